@@ -1,0 +1,78 @@
+/* Elementary functions that give the same bits everywhere, which no C library promises. They use
+ * only IEEE 754's basic operations and have no branches, so loops over them vectorise. */
+#ifndef GB_MATH_H
+#define GB_MATH_H
+
+#include "gb_support.h"
+
+#include <float.h>
+#include <math.h>
+
+GB_INLINE uint32_t gb_float_bits(float value) {
+    uint32_t bits;
+    __builtin_memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+GB_INLINE float gb_bits_float(uint32_t bits) {
+    float value;
+    __builtin_memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+GB_INLINE uint64_t gb_double_bits(double value) {
+    uint64_t bits;
+    __builtin_memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+GB_INLINE double gb_bits_double(uint64_t bits) {
+    double value;
+    __builtin_memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* NaN becomes `high`. */
+GB_INLINE double gb_clamp(double value, double low, double high) {
+    const double capped = GB_MIN(value, high);
+    return GB_MAX(capped, low);
+}
+
+/* e^x to within a few units in the last place, with x held between -708 and 708.
+ *
+ * x = k ln 2 + r with k whole and |r| <= ln 2 / 2, so e^x = 2^k e^r. Adding 1.5 * 2^52 rounds to k
+ * and leaves it in the low bits. The first part of ln 2 ends in zeros, so its product is exact. The
+ * Taylor series of e^r is summed in pairs, whose chains are short enough to overlap. */
+GB_INLINE double gb_exp(double x) {
+    const double held = gb_clamp(x, -708, 708);
+    const double shifted = held * 0x1.71547652b82fep0 + 0x1.8p52;
+    const double k = shifted - 0x1.8p52;
+    const double r = (held - k * 0x1.62e42feep-1) - k * 0x1.a39ef35793c76p-33;
+    const double r2 = r * r, r4 = r2 * r2;
+    const double from_2 = (1.0 / 2 + r * (1.0 / 6)) + r2 * (1.0 / 24 + r * (1.0 / 120));
+    const double from_6 = (1.0 / 720 + r * (1.0 / 5040)) + r2 * (1.0 / 40320 + r * (1.0 / 362880));
+    const double from_10 = (1.0 / 3628800 + r * (1.0 / 39916800)) + r2 * (1.0 / 479001600);
+    const double series = 1 + (r + r2 * (from_2 + r4 * (from_6 + r4 * from_10)));
+    return series * gb_bits_double((gb_double_bits(shifted) + 1023) << 52);
+}
+
+/* The natural logarithm of a positive normal number, to within a few units in the last place.
+ *
+ * x = 2^k m with m between the square roots of 1/2 and 2, and ln m = 2 atanh((m - 1) / (m + 1)). */
+GB_INLINE double gb_log(double x) {
+    const uint64_t root_half = 0x3fe6a09e667f3bcd;
+    const uint64_t moved = gb_double_bits(x) + (gb_double_bits(1) - root_half);
+    const double k = (int32_t)(moved >> 52) - 1023;
+    const double m = gb_bits_double((moved & 0xfffffffffffff) + root_half);
+    const double s = (m - 1) / (m + 1), s2 = s * s;
+    double series = 0;
+    for (int power = 21; power >= 1; power -= 2)
+        series = series * s2 + 2.0 / power;
+    return k * 0x1.62e42feep-1 + (s * series + k * 0x1.a39ef35793c76p-33);
+}
+
+GB_INLINE double gb_sigmoid(double x) {
+    return 1 / (1 + gb_exp(-x));
+}
+
+#endif

@@ -1,0 +1,408 @@
+/* The contract between libgb and a backend.
+ *
+ * A backend is a shared library named libgb_NAME.so that exports one function, gb_plugin_entry,
+ * and does not link libgb. The core decides (cuts, growth, stopping, formats); a backend computes.
+ * Every backend gives the same models and predictions, bit for bit. The headers beside this one
+ * hold the arithmetic that makes it so; compile them without fast-math and without contraction
+ * into fused multiply-adds. `gb check PATH` tests a backend against this contract.
+ *
+ * Versions. Host and plugin must have the same major version; any two minors work together. A
+ * struct that begins with `size` grows only at its end, so guard a field that is newer than the
+ * oldest minor you support with GB_HAS_FIELD. Work that needs a newer field is never sent to a
+ * plugin that has not declared the matching objective, option or bin layout.
+ *
+ * Errors. A slot that fails writes the cause into `error`, returns a status and keeps nothing that
+ * it allocated. Nothing aborts, exits or throws. After a failure the core may only destroy the
+ * grower or bins involved; every other object stays usable. Arguments have been validated, and
+ * pointers are valid for the call alone unless a slot says otherwise.
+ *
+ * Order. Operations on one gb_device take effect in the order of their calls but need not be
+ * finished on return, so a backend may queue, fuse or record them, and may report a failure from a
+ * later call. Slots that hand results to the host wait for them.
+ *
+ * Threads. A gb_device is used by one thread at a time, except for the `run` slots of prediction
+ * and SHAP, which any number of threads call at once. Bins may be read through any gb_device of
+ * the same ordinal, by several at once. `threads` is always the most host threads that a call may
+ * use, and at least one. The calling thread rounds to nearest and keeps subnormal numbers; a
+ * plugin does the same on threads of its own (gb_float_mode.h). */
+#ifndef GB_PLUGIN_H
+#define GB_PLUGIN_H
+
+#include "gb_types.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define GB_ABI_MAJOR 1
+#define GB_ABI_MINOR 0
+
+/* Rises whenever a formula changes a trained model's bytes. Training needs the host's revision. */
+#define GB_ARITHMETIC_REVISION 1
+
+/* Whether the sized struct at `pointer` is long enough to hold `field`. */
+#define GB_HAS_FIELD(pointer, field)                                                               \
+    ((const char *)(&(pointer)->field + 1) <= (const char *)(pointer) + (pointer)->size)
+
+/* ---- What the host offers ------------------------------------------------------------------- */
+
+typedef enum gb_log_level { GB_LOG_NOTICE = 1, GB_LOG_INFO = 2, GB_LOG_DEBUG = 3 } gb_log_level;
+
+/* One piece of a parallel loop. No two tasks run at once with the same `worker`, which is below
+ * the loop's `threads`. */
+typedef void gb_task(void *context, int64_t index, int32_t worker);
+
+/* Valid, and callable from any thread, for the life of the process. */
+typedef struct gb_host {
+    size_t size;
+    uint32_t abi_major, abi_minor;
+    void (*log)(gb_log_level level, const char *message);
+    /* Returns `count` zeroed items, aligned to 64 bytes and on huge pages if they are many, or NULL
+     * if memory ran out. */
+    void *(*allocate)(size_t count, size_t item_size);
+    void (*release)(void *memory); /* Accepts NULL. */
+    /* Runs `task` for each index below `count` on the CPU backend's threads, or serially. */
+    void (*parallel_for)(int32_t threads, int64_t count, gb_task *task, void *context);
+} gb_host;
+
+/* ---- Device: required ----------------------------------------------------------------------- */
+
+/* A queue of operations on one piece of hardware. The plugin defines this and the other opaque
+ * types. */
+typedef struct gb_device gb_device;
+
+typedef struct gb_device_info {
+    size_t size;
+    char name[128];
+    uint64_t memory_bytes; /* Zero where the device works in the host's memory. */
+} gb_device_info;
+
+typedef struct gb_device_slots {
+    size_t size;
+    /* Finds the hardware, loading the driver if there is one. Gives a count of at least one, or
+     * fails: with GB_ERROR_NO_DEVICE if there is nothing to use, and with GB_ERROR_UNAVAILABLE if
+     * something stands in the way, such as an old driver. Called once, before any slot below. */
+    gb_status (*count)(int32_t *count, gb_error *error);
+    /* Fills in `info`, then fails with GB_ERROR_UNAVAILABLE if this device cannot be used. */
+    gb_status (*describe)(int32_t ordinal, gb_device_info *info, gb_error *error);
+    /* Called for every dataset, training run and model, so it should be cheap after the first. */
+    gb_status (*open)(int32_t ordinal, gb_device **device, gb_error *error);
+    /* Called after everything made through `device` has been destroyed. */
+    void (*close)(gb_device *device);
+    /* Waits for every operation so far. */
+    gb_status (*synchronize)(gb_device *device, gb_error *error);
+    /* Optional. A CPU backend lends the core its threads here; see gb_host.parallel_for. */
+    void (*parallel_for)(int32_t threads, int64_t count, gb_task *task, void *context);
+} gb_device_slots;
+
+/* ---- Memory: required. gb_host_memory.h has all of it for a backend on the CPU. -------------- */
+
+typedef struct gb_buffer gb_buffer;
+
+typedef struct gb_memory_slots {
+    size_t size;
+    /* Makes a buffer of `bytes` zeros. */
+    gb_status (*allocate)(gb_device *device, size_t bytes, gb_buffer **buffer, gb_error *error);
+    /* Makes a buffer, never written to, with the content of `source`. That memory outlives the
+     * buffer unchanged, so the buffer may be the memory itself. */
+    gb_status (*mirror)(gb_device *device, const void *source, size_t bytes, gb_buffer **buffer,
+                        gb_error *error);
+    void (*release)(gb_device *device, gb_buffer *buffer);
+    gb_status (*upload)(gb_device *device, gb_buffer *buffer, size_t offset, const void *source,
+                        size_t bytes, gb_error *error);
+    gb_status (*download)(gb_device *device, const gb_buffer *buffer, size_t offset, void *target,
+                          size_t bytes, gb_error *error);
+} gb_memory_slots;
+
+/* ---- Objective: for training, with the histogram and split groups --------------------------- */
+
+typedef enum gb_objective {
+    GB_OBJECTIVE_SQUARED_ERROR = 0,
+    GB_OBJECTIVE_LOGISTIC = 1,
+    GB_OBJECTIVE_SOFTMAX = 2, /* Labels are the numbers of outputs. */
+} gb_objective;
+
+/* The first and second derivatives of one row's loss in one margin. Both are finite. */
+typedef struct gb_gradient {
+    float gradient, hessian;
+} gb_gradient;
+
+/* How many of an output's derivatives have each float32 exponent. */
+typedef struct gb_magnitudes {
+    uint64_t gradient[256], hessian[256];
+} gb_magnitudes;
+
+typedef struct gb_gradient_job {
+    size_t size;
+    int32_t threads;
+    gb_objective objective;
+    uint32_t rows, outputs;
+    const gb_buffer *labels;     /* double[rows] */
+    const gb_buffer *weights;    /* double[rows], or NULL for ones */
+    const gb_buffer *intercepts; /* double[outputs] */
+    const gb_buffer *sums;       /* float[outputs][rows]: the leaves so far */
+    gb_buffer *gradients;        /* gb_gradient[outputs][rows], written */
+    gb_buffer *magnitudes;       /* gb_magnitudes[outputs], written */
+} gb_gradient_job;
+
+typedef struct gb_objective_slots {
+    size_t size;
+    /* Computes every row's derivatives (gb_objective.h) and counts their exponents (gb_fixed.h). */
+    gb_status (*gradients)(gb_device *device, const gb_gradient_job *job, gb_error *error);
+} gb_objective_slots;
+
+/* ---- Histogram -------------------------------------------------------------------------------
+ *
+ * A tree grows in steps. Its table of nodes ends with a batch of *open* nodes, which each step
+ * replaces with their children:
+ *
+ *     histogram.start                                       the root is open
+ *     histogram.build, split.find, histogram.partition      once a step, in this order
+ *     split.finish                                          the open nodes become leaves
+ *
+ * Derivatives are rounded to integers at the start, so their sums are exact in any order. */
+
+/* A training table with each value replaced by the number of its bin. */
+typedef struct gb_bins gb_bins;
+
+/* The node table, each row's node, and the histograms of the tree that is growing. */
+typedef struct gb_grower gb_grower;
+
+/* Feature f has the rising cuts values[starts[f]] up to values[starts[f + 1]]. A missing value is
+ * in bin 0, and any other in bin 1 + the number of cuts below it (gb_route.h). */
+typedef struct gb_cuts {
+    size_t size;
+    uint32_t features;
+    const uint64_t *starts;
+    const double *values;
+    double missing; /* As in gb_forest. */
+} gb_cuts;
+
+/* A sum of rounded derivatives. */
+typedef struct gb_sum {
+    int64_t gradient, hessian;
+} gb_sum;
+
+/* The powers of two that a tree's derivatives are multiplied by before rounding. */
+typedef struct gb_scale {
+    float gradient, hessian;
+} gb_scale;
+
+typedef struct gb_split {
+    double score;    /* Of the two children together (gb_split.h). */
+    gb_sum left;     /* Of the rows that go left. */
+    int32_t feature; /* GB_LEAF for no split. */
+    uint32_t bin;    /* Bins from 1 up to and including this one go left. */
+    uint32_t flags;  /* GB_NODE_MISSING_LEFT for bin 0. */
+    uint32_t unused;
+} gb_split;
+
+typedef struct gb_growth_node {
+    gb_sum sum;
+    gb_split split;
+    uint32_t parent; /* Zero at the root. */
+    uint32_t left;   /* Zero until the node has children; `left + 1` is the right one. */
+} gb_growth_node;
+
+/* A node table in host memory, which the plugin owns. */
+typedef struct gb_growth {
+    size_t size;
+    const gb_growth_node *nodes;
+    uint32_t count;
+    uint32_t open; /* How many nodes at the end are open. */
+    gb_scale scale;
+} gb_growth;
+
+/* The training parameters of the same names. */
+typedef struct gb_rules {
+    size_t size;
+    double learning_rate, reg_lambda, reg_alpha, gamma, min_child_weight, max_delta_step;
+} gb_rules;
+
+/* Takes a finished tree; see split.finish. A slot returns any failure of this as its own. */
+typedef gb_status gb_tree_sink(void *context, const gb_growth *tree, gb_error *error);
+
+typedef struct gb_grower_job {
+    size_t size;
+    int32_t threads;
+    const gb_bins *bins; /* Outlives the grower. */
+    const gb_rules *rules;
+    uint32_t most_nodes; /* In any tree. */
+    /* The most memory to hold in histograms that wait to be subtracted from. The children of a node
+     * whose histogram was not kept are both built from their rows. */
+    uint64_t pool_bytes;
+    /* Whether the core may call histogram.read and .write, whatever that costs in memory. */
+    bool exposes_histograms;
+    gb_tree_sink *sink;
+    void *sink_context;
+} gb_grower_job;
+
+/* The buffers are those of gb_gradient_job, and are left alone by the core until split.finish. */
+typedef struct gb_tree_job {
+    size_t size;
+    uint32_t output;
+    gb_buffer *gradients; /* This output's part may be overwritten. */
+    const gb_buffer *magnitudes;
+    gb_buffer *sums;
+} gb_tree_job;
+
+/* The same for the three calls of a step. */
+typedef struct gb_step {
+    size_t size;
+    uint32_t depth;     /* Of the open nodes; zero for the root. */
+    uint32_t most_open; /* A bound on their number, which may turn out to be zero. */
+    bool last;          /* split.finish comes next, so no histogram is needed again. */
+} gb_step;
+
+typedef struct gb_histogram_slots {
+    size_t size;
+    /* Makes room for a table of at least one row. `cuts` outlives the bins. */
+    gb_status (*create_bins)(gb_device *device, const gb_cuts *cuts, uint32_t rows, gb_bins **bins,
+                             gb_error *error);
+    void (*destroy_bins)(gb_device *device, gb_bins *bins);
+    /* Bins the rows of a host matrix as the table's rows from `first_row` on, and is done with the
+     * matrix on return. Calls come in the order of the rows and cover each once. */
+    gb_status (*bin)(gb_device *device, gb_bins *bins, uint32_t first_row, const gb_matrix *matrix,
+                     int32_t threads, gb_error *error);
+    /* Writes the bins of `rows` rows to numbers[row][feature]. */
+    gb_status (*read_bins)(gb_device *device, const gb_bins *bins, uint32_t first_row,
+                           uint32_t rows, uint32_t *numbers, gb_error *error);
+
+    gb_status (*create_grower)(gb_device *device, const gb_grower_job *job, gb_grower **grower,
+                               gb_error *error);
+    void (*destroy_grower)(gb_grower *grower);
+    /* Chooses the scale and rounds the derivatives (gb_fixed.h). The table becomes one open node,
+     * which holds every row and whose sum is known by the end of the first build. */
+    gb_status (*start)(gb_grower *grower, const gb_tree_job *job, gb_error *error);
+    /* Sums the derivatives of each open node's rows by feature and bin. */
+    gb_status (*build)(gb_grower *grower, const gb_step *step, gb_error *error);
+    /* Appends two children (gb_split_child) for each open node that has a split, in the order of
+     * the table, and divides its rows between them. The children are now the open nodes. */
+    gb_status (*partition)(gb_grower *grower, const gb_step *step, gb_error *error);
+
+    /* The seam between build and split.find where workers add up their histograms. `cells` holds
+     * the bins of each feature of an open node in turn: feature f begins at starts[f] + 2 f.
+     * Writing the root's histogram also replaces its sum, with the total of feature 0. */
+    gb_status (*read)(gb_grower *grower, uint32_t node, gb_sum *cells, gb_error *error);
+    gb_status (*write)(gb_grower *grower, uint32_t node, const gb_sum *cells, gb_error *error);
+} gb_histogram_slots;
+
+/* ---- Split ---------------------------------------------------------------------------------- */
+
+typedef struct gb_split_slots {
+    size_t size;
+    /* Gives each open node the split that comes of passing every feature and every bin from 1 to
+     * gb_split_consider, and the best of them to gb_split_settle (gb_split.h). */
+    gb_status (*find)(gb_grower *grower, const gb_step *step, gb_error *error);
+    /* Shows the table as it stands, until the next call on this grower. */
+    gb_status (*read)(gb_grower *grower, gb_growth *growth, gb_error *error);
+    /* Adds to each row's sum the gb_leaf_value of its node, and passes the table to the sink. That
+     * may wait for a later call on this grower, but trees arrive in order, on the calling thread.
+     */
+    gb_status (*finish)(gb_grower *grower, gb_error *error);
+    /* Passes every finished tree that is still waiting to the sink. */
+    gb_status (*flush)(gb_grower *grower, gb_error *error);
+} gb_split_slots;
+
+/* ---- Prediction and SHAP: each optional ----------------------------------------------------- */
+
+/* Tables that the core derives from a forest for fast kernels (gb_plan.h). A plugin that works
+ * from the forest alone ignores them. */
+typedef struct gb_plan gb_plan;
+typedef struct gb_shap_plan gb_shap_plan;
+
+typedef struct gb_predictor gb_predictor;
+typedef struct gb_explainer gb_explainer;
+
+/* The matrix has at least one row, and a column for each feature. It is in the host's memory or,
+ * given GB_OPTION_DEVICE_MATRIX, on this device; the result goes to the same space. */
+typedef struct gb_rows_job {
+    size_t size;
+    int32_t threads;
+    const gb_matrix *matrix;
+    uint32_t first_tree, end_tree; /* The trees that count; there may be none. */
+} gb_rows_job;
+
+typedef struct gb_predict_slots {
+    size_t size;
+    /* The forest and the plan outlive the predictor. */
+    gb_status (*create)(gb_device *device, const gb_forest *forest, const gb_plan *plan,
+                        gb_predictor **predictor, gb_error *error);
+    void (*destroy)(gb_predictor *predictor);
+    /* Writes each row's margins (see gb_forest), through gb_link_apply (gb_objective.h), to
+     * predictions[row][output], and returns when they are there. */
+    gb_status (*run)(gb_predictor *predictor, const gb_rows_job *job, gb_link link,
+                     double *predictions, gb_error *error);
+} gb_predict_slots;
+
+typedef struct gb_shap_slots {
+    size_t size;
+    /* The forest and the plans outlive the explainer. */
+    gb_status (*create)(gb_device *device, const gb_forest *forest, const gb_plan *plan,
+                        const gb_shap_plan *shap_plan, gb_explainer **explainer, gb_error *error);
+    void (*destroy)(gb_explainer *explainer);
+    /* Writes path-dependent SHAP values to values[row][feature][output], and returns when they are
+     * there. A feature that is not known divides a row between a node's children by gb_left_share
+     * (gb_route.h). The values repeat exactly for the same matrix, and differ from exact ones by at
+     * most 1e-5 of the largest. */
+    gb_status (*run)(gb_explainer *explainer, const gb_rows_job *job, float *values,
+                     gb_error *error);
+} gb_shap_slots;
+
+/* ---- The table ------------------------------------------------------------------------------ */
+
+enum {
+    GB_OPTION_CATEGORICAL = 1 << 0,     /* Forests with GB_NODE_CATEGORICAL. */
+    GB_OPTION_ZERO_IS_MISSING = 1 << 1, /* Forests with GB_NODE_ZERO_IS_MISSING. */
+    GB_OPTION_DEVICE_MATRIX = 1 << 2,   /* Matrices in the plugin's own `space`. */
+};
+
+enum {
+    GB_BINS_DENSE_8 = 1 << 0, /* Up to 256 bins a feature. */
+};
+
+/* The first three fields keep their place in every major version. */
+typedef struct gb_plugin {
+    size_t size;
+    uint32_t abi_major, abi_minor;
+    uint32_t arithmetic_revision;
+
+    /* Automatic selection takes the highest priority that can do a job and is worth it. The
+     * built-in backends have 0 (reference), 100 (OpenMP) and 200 (GPUs). */
+    int32_t priority;
+    /* A job is worth it if the CPU would need longer than this: */
+    double start_seconds; /* ...before the first device is open, */
+    double call_seconds;  /* ...and afterwards, for each prediction, explanation or tree. */
+    int32_t space;        /* Of the device's memory, as in gb_matrix. */
+    /* Set by built-in backends that have been verified on their hardware. All others must pass a
+     * known-answer test before automatic use. */
+    bool proven;
+
+    uint64_t objectives;  /* Bit n for the gb_objective n. */
+    uint64_t links;       /* Bit n for the gb_link n. */
+    uint64_t options;     /* GB_OPTION_* */
+    uint64_t bin_layouts; /* GB_BINS_* */
+
+    /* A group is NULL, or valid for the life of the process with every slot filled that is not
+     * marked optional. */
+    const gb_device_slots *device;
+    const gb_memory_slots *memory;
+    const gb_objective_slots *objective;
+    const gb_histogram_slots *histogram;
+    const gb_split_slots *split;
+    const gb_predict_slots *predict;
+    const gb_shap_slots *shap;
+} gb_plugin;
+
+#define GB_PLUGIN_EXPORT __attribute__((visibility("default")))
+
+/* Called once. Writes no more than `table->size` bytes of the zeroed table, which
+ * gb_plugin_publish (gb_support.h) sees to. It must be quick and leave drivers alone, because it is
+ * also called for jobs that end up on another backend. */
+GB_PLUGIN_EXPORT gb_status gb_plugin_entry(const gb_host *host, gb_plugin *table, gb_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

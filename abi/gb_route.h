@@ -1,0 +1,74 @@
+/* Reading a matrix, and the rules that send a value to a bin or down a tree. */
+#ifndef GB_ROUTE_H
+#define GB_ROUTE_H
+
+#include "gb_math.h"
+
+/* The value that marks a missing entry of a matrix of `type`. A float32 matrix holds the marker
+ * rounded. */
+GB_INLINE double gb_missing_marker(double missing, gb_type type) {
+    return type == GB_FLOAT32 && fabs(missing) <= FLT_MAX ? (double)(float)missing : missing;
+}
+
+/* An entry, or NaN if it equals `marker`. */
+GB_INLINE double gb_matrix_at(const gb_matrix *matrix, int64_t row, int64_t column, double marker) {
+    const int64_t index = row * matrix->row_stride + column * matrix->column_stride;
+    const double value = matrix->type == GB_FLOAT32 ? ((const float *)matrix->values)[index]
+                                                    : ((const double *)matrix->values)[index];
+    return value == marker ? (double)NAN : value;
+}
+
+/* The largest float32 at or below `threshold`. A float32 compares the same with both. */
+GB_INLINE float gb_threshold_narrow(double threshold) {
+    const float nearest = (float)threshold;
+    if (nearest <= threshold) return nearest;
+    const uint32_t bits = gb_float_bits(nearest);
+    return gb_bits_float(threshold > 0 ? bits - 1 : bits + 1);
+}
+
+/* The bin of `value` among `count` rising cuts; see gb_cuts. */
+GB_INLINE uint32_t gb_bin_find(const double *cuts, uint32_t count, double value) {
+    if (value != value) return 0;
+    uint32_t below = 0;
+    while (count > 0) {
+        const uint32_t half = count / 2;
+        const bool past = cuts[below + half] < value;
+        below += past ? count - half : 0;
+        count = half;
+    }
+    return 1 + below;
+}
+
+/* The number of bins of a feature, the missing one included. */
+GB_INLINE uint32_t gb_bin_count(const gb_cuts *cuts, uint32_t feature) {
+    return (uint32_t)(cuts->starts[feature + 1] - cuts->starts[feature]) + 2;
+}
+
+/* Where a feature begins among the cells of histogram.read and .write. */
+GB_INLINE uint64_t gb_first_cell(const gb_cuts *cuts, uint32_t feature) {
+    return cuts->starts[feature] + 2 * (uint64_t)feature;
+}
+
+/* A value's whole part is its category. Negative values and those past the set are not in it. */
+GB_INLINE bool gb_set_contains(const uint32_t *set, double value) {
+    if (!(value >= 0 && value < 32.0 * set[0])) return false;
+    const uint32_t category = (uint32_t)value;
+    return set[1 + category / 32] >> category % 32 & 1;
+}
+
+/* `sets` is gb_forest.sets, and `value` comes from gb_matrix_at. */
+GB_INLINE bool gb_node_goes_left(const gb_node *node, const uint32_t *sets, double value) {
+    if (value != value || (node->flags & GB_NODE_ZERO_IS_MISSING && fabs(value) <= GB_ZERO_BAND))
+        return node->flags & GB_NODE_MISSING_LEFT;
+    if (node->flags & GB_NODE_CATEGORICAL) return gb_set_contains(sets + node->set, value);
+    return value <= node->threshold;
+}
+
+/* The part of a split's cover that goes left; `tree` points to the root. Children that no training
+ * row reached share equally. */
+GB_INLINE double gb_left_share(const gb_node *tree, const gb_node *node) {
+    const double left = tree[node->left].cover, both = left + tree[node->left + 1].cover;
+    return both > 0 ? left / both : 0.5;
+}
+
+#endif

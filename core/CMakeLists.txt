@@ -1,0 +1,18 @@
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+# Plumbing that the command uses too.
+add_library(gb_base OBJECT base/log.c base/memory.c base/staged_file.c)
+target_include_directories(gb_base PUBLIC .)
+target_link_libraries(gb_base PUBLIC gb::abi Threads::Threads)
+
+file(GLOB sources CONFIGURE_DEPENDS
+  version.c backend/*.c data/*.c infer/*.c model/*.c params/*.c train/*.c)
+add_library(gb SHARED ${sources} $<TARGET_OBJECTS:gb_base>)
+add_library(gb::gb ALIAS gb)
+set_target_properties(gb PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR})
+target_compile_definitions(gb PRIVATE GB_VERSION="${PROJECT_VERSION}")
+target_include_directories(gb PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
+target_include_directories(gb SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_link_libraries(gb PUBLIC gb::abi PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
+# Plugins are never unloaded and keep pointers into the core, so the core stays too.
+target_link_options(gb PRIVATE LINKER:-z,nodelete)

@@ -1,0 +1,176 @@
+/* libgb: train gradient-boosted trees, predict with them and explain them.
+ *
+ * A function that can fail returns a gb_status and writes the cause into `error`, which must not be
+ * NULL; it then leaves nothing to free. Each _destroy function accepts NULL. Arguments are borrowed
+ * for the call alone. Datasets and models never change, so any number of threads may share one.
+ * Text is UTF-8. A struct that begins with `size` needs it set to the struct's sizeof, and has zero
+ * as the default of every other field.
+ *
+ * A `backend` is "auto", "cpu", "gpu", a name such as "omp" or "cuda:1", or a plugin's absolute
+ * path; NULL leaves the choice to GB_BACKEND, and then to "auto". A backend that is named runs the
+ * job or fails; it never falls back. `threads` is the most host threads to use, where zero or less
+ * means as many as the process may have. */
+#ifndef GB_H
+#define GB_H
+
+#include "gb_types.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define GB_API __attribute__((visibility("default")))
+
+/* Such as "1.2.3". */
+GB_API const char *gb_version(void);
+
+/* ---- Matrices ------------------------------------------------------------------------------- */
+
+/* A matrix in host memory whose rows follow each other without gaps. */
+static inline gb_matrix gb_matrix_dense(const void *values, gb_type type, int64_t rows,
+                                        int64_t columns) {
+    const gb_matrix matrix = {sizeof matrix, values, type, rows, columns, columns, 1, 0, 0, NULL};
+    return matrix;
+}
+
+/* ---- Parameters ----------------------------------------------------------------------------- */
+
+typedef struct gb_params gb_params;
+
+typedef struct gb_param_info {
+    const char *name;
+    const char *aliases;       /* Other spellings, separated by spaces. */
+    const char *values;        /* What it accepts, in words. */
+    const char *default_value; /* As gb_params_set would take it. */
+    const char *help;
+} gb_param_info;
+
+/* Describes each parameter in turn, from index zero; NULL past the last. */
+GB_API const gb_param_info *gb_param_describe(size_t index);
+
+/* Makes a set of parameters, each at its default. */
+GB_API GB_MUST_USE gb_status gb_params_create(gb_params **params, gb_error *error);
+GB_API void gb_params_destroy(gb_params *params);
+
+/* Sets a parameter from text, whatever the locale. `name` may be an alias, and may have dashes for
+ * underscores. */
+GB_API GB_MUST_USE gb_status gb_params_set(gb_params *params, const char *name, const char *value,
+                                           gb_error *error);
+
+/* ---- Datasets ------------------------------------------------------------------------------- */
+
+/* A training table, binned once and reusable. It keeps no reference to the matrix. */
+typedef struct gb_dataset gb_dataset;
+
+/* Text that a model carries for its user. */
+typedef struct gb_attribute {
+    const char *key, *value;
+} gb_attribute;
+
+/* The names that a dataset passes on to its models. All are optional. */
+typedef struct gb_names {
+    size_t size;
+    const char *const *features; /* One per column, all different. */
+    uint32_t class_count;
+    const char *const *classes; /* If given, each label is an index into these. */
+    uint32_t attribute_count;
+    const gb_attribute *attributes;
+} gb_names;
+
+typedef struct gb_dataset_source {
+    size_t size;
+    const gb_matrix *matrix;
+    const double *labels;  /* One per row, finite. */
+    const double *weights; /* One per row, finite and not negative; or NULL. */
+    const gb_names *names; /* Or NULL. */
+} gb_dataset_source;
+
+/* `params` may be NULL. `max_bin` and `missing` are fixed here; `backend` and `threads` also apply
+ * to training, unless it is given its own. */
+GB_API GB_MUST_USE gb_status gb_dataset_create(const gb_dataset_source *source,
+                                               const gb_params *params, gb_dataset **dataset,
+                                               gb_error *error);
+GB_API void gb_dataset_destroy(gb_dataset *dataset);
+
+/* ---- Training ------------------------------------------------------------------------------- */
+
+typedef struct gb_model gb_model;
+
+typedef struct gb_train_options {
+    size_t size;
+    /* Called after each round, on the caller's thread. Returning false ends training, which then
+     * succeeds with the rounds so far. */
+    bool (*progress)(void *context, uint32_t rounds_done, uint32_t rounds);
+    void *context;
+} gb_train_options;
+
+/* `params` and `options` may be NULL. The same data and parameters give the same model, byte for
+ * byte, on every backend and with any number of threads. */
+GB_API GB_MUST_USE gb_status gb_train(const gb_dataset *dataset, const gb_params *params,
+                                      const gb_train_options *options, gb_model **model,
+                                      gb_error *error);
+
+/* ---- Models --------------------------------------------------------------------------------- */
+
+typedef struct gb_model_info {
+    size_t size;
+    const gb_forest *forest;
+    const gb_names *names; /* Never NULL in a description. */
+    const char *objective; /* As the parameter spells it. */
+    uint32_t trees_per_round;
+    /* Zero unless the model classifies. With two classes and one output, that output is for the
+     * second class; otherwise each class has its own. */
+    uint32_t class_count;
+    const double *class_labels; /* The label that each class had in training, rising. */
+} gb_model_info;
+
+/* Valid for as long as the model is. */
+GB_API const gb_model_info *gb_model_describe(const gb_model *model);
+
+/* Makes a model from a copy of `info`, which is validated. The trees' depths need not be set. */
+GB_API GB_MUST_USE gb_status gb_model_create(const gb_model_info *info, gb_model **model,
+                                             gb_error *error);
+GB_API void gb_model_destroy(gb_model *model);
+
+/* Replaces the file in one step: a failure or a crash leaves the old one whole. */
+GB_API GB_MUST_USE gb_status gb_model_save(const gb_model *model, const char *path,
+                                           gb_error *error);
+GB_API GB_MUST_USE gb_status gb_model_load(const char *path, gb_model **model, gb_error *error);
+
+/* The content of the model's file, valid for as long as the model is. */
+GB_API const void *gb_model_bytes(const gb_model *model, size_t *count);
+GB_API GB_MUST_USE gb_status gb_model_from_bytes(const void *bytes, size_t count, gb_model **model,
+                                                 gb_error *error);
+
+/* ---- Predicting and explaining -------------------------------------------------------------- */
+
+/* NULL stands for the defaults. */
+typedef struct gb_run_options {
+    size_t size;
+    const char *backend;
+    int32_t threads;
+    uint32_t first_round, end_round; /* The rounds that count. An end of zero is the model's. */
+    bool margin;                     /* gb_predict: margins rather than probabilities. */
+} gb_run_options;
+
+/* Writes predictions[row][output], in the memory space of the matrix. They are the same bits on
+ * every backend and for every size of batch. After the first call, one row allocates nothing. */
+GB_API GB_MUST_USE gb_status gb_predict(const gb_model *model, const gb_matrix *matrix,
+                                        const gb_run_options *options, double *predictions,
+                                        gb_error *error);
+
+/* Writes exact path-dependent SHAP values to values[row][feature][output], in the memory space of
+ * the matrix. A row's values and the base value add up to its margin. */
+GB_API GB_MUST_USE gb_status gb_explain(const gb_model *model, const gb_matrix *matrix,
+                                        const gb_run_options *options, float *values,
+                                        gb_error *error);
+
+/* Writes the margin expected of a row of which nothing is known, for each output. */
+GB_API GB_MUST_USE gb_status gb_base_values(const gb_model *model, const gb_run_options *options,
+                                            double *values, gb_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
