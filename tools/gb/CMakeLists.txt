@@ -1,0 +1,16 @@
+find_package(ZLIB REQUIRED)
+find_path(JSON_C_INCLUDE_DIR json_object.h PATH_SUFFIXES json-c REQUIRED)
+find_library(JSON_C_LIBRARY NAMES libjson-c.a json-c REQUIRED)
+
+add_executable(gb_command
+  arguments.c help.c main.c options.c
+  commands/backends.c commands/check.c
+  output/interrupt.c
+  text/dictionary.c text/number.cpp text/span.c)
+set_target_properties(gb_command PROPERTIES OUTPUT_NAME gb)
+target_include_directories(gb_command PRIVATE .)
+target_include_directories(gb_command SYSTEM PRIVATE ${JSON_C_INCLUDE_DIR})
+target_link_libraries(gb_command PRIVATE gb::gb gb_base gb_check ZLIB::ZLIB ${JSON_C_LIBRARY} m)
+# The C++ runtime is here for its number conversions alone, and stays hidden from plugins.
+target_link_options(gb_command PRIVATE
+  -static-libstdc++ -static-libgcc LINKER:--gc-sections LINKER:--exclude-libs,ALL)

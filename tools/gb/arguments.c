@@ -1,0 +1,99 @@
+#include "arguments.h"
+
+#include "gb_support.h"
+
+typedef struct parser {
+    const command *chosen;
+    char **next;
+    settings *given;
+    option_set seen;
+    int operand_count;
+} parser;
+
+/* `spelling` has its dashes. Returns OPTION_COUNT if the command has no such option. */
+static option_id find_option(const command *chosen, const char *spelling) {
+    for (option_id id = 0; id < OPTION_COUNT; id++) {
+        const option_info *const option = &option_table[id];
+        const bool matches = spelling[1] == '-' ? strcmp(spelling + 2, option->name) == 0
+                                                : spelling[1] == option->letter && !spelling[2];
+        if (matches && option_is_in(chosen->options | COMMON_OPTIONS, id)) return id;
+    }
+    return OPTION_COUNT;
+}
+
+/* A value may begin with one dash, as a negative number does, but not with two. */
+static const char *take_value(parser *state) {
+    return *state->next && strncmp(*state->next, "--", 2) != 0 ? *state->next++ : NULL;
+}
+
+static gb_status set_option(parser *state, option_id id, const char *value, gb_error *error) {
+    const option_info *const option = &option_table[id];
+    if (option_is_in(state->seen, id) && !option->kind->repeats)
+        return GB_FAIL(error, GB_ERROR_ARGUMENT, "--%s is given twice", option->name);
+    state->seen |= (option_set)1 << id;
+
+    if (option->value && !value) value = take_value(state);
+    if (option->value && !value)
+        return GB_FAIL(error, GB_ERROR_ARGUMENT, "--%s needs a value: --%s %s", option->name,
+                       option->name, option->value);
+    if ((value && !option->value) ||
+        !option->kind->store(value, (char *)state->given + option->offset))
+        return GB_FAIL(error, GB_ERROR_ARGUMENT, "--%s takes %s, not '%s'", option->name,
+                       option->kind->takes, EXCERPT(value ? value : ""));
+
+    if (state->chosen->trains && (id == OPTION_BACKEND || id == OPTION_THREADS))
+        return gb_params_set(state->given->parameters, option->name, value, error);
+    return GB_OK;
+}
+
+static gb_status parse_option(parser *state, const char *argument, gb_error *error) {
+    const size_t length = strcspn(argument, "=");
+    const excerpt spelling = excerpt_of((span){argument, length});
+    const char *value = argument[length] ? argument + length + 1 : NULL;
+
+    const option_id id = find_option(state->chosen, spelling.text);
+    if (id != OPTION_COUNT) return set_option(state, id, value, error);
+    if (!state->chosen->trains || argument[1] != '-')
+        return GB_FAIL(error, GB_ERROR_ARGUMENT, "unknown option '%s'", spelling.text);
+    if (!value) value = take_value(state);
+    return gb_params_set(state->given->parameters, spelling.text + 2, value ? value : "", error);
+}
+
+static gb_status add_operand(parser *state, const char *argument, gb_error *error) {
+    if (state->operand_count == state->chosen->most_operands)
+        return GB_FAIL(error, GB_ERROR_ARGUMENT, "unexpected argument '%s'", EXCERPT(argument));
+    state->given->operands[state->operand_count++] = argument;
+    return GB_OK;
+}
+
+static gb_status check_complete(const parser *state, gb_error *error) {
+    const command *const chosen = state->chosen;
+    if (state->operand_count < chosen->fewest_operands)
+        return GB_FAIL(error, GB_ERROR_ARGUMENT, "too few arguments: gb %s %s", chosen->name,
+                       chosen->synopsis);
+    for (option_id id = 0; id < OPTION_COUNT; id++)
+        if (option_is_in(chosen->required & ~state->seen, id))
+            return GB_FAIL(error, GB_ERROR_ARGUMENT, "--%s is needed: %s", option_table[id].name,
+                           option_table[id].help);
+    if (state->given->table.header && state->given->table.no_header)
+        return GB_FAIL(error, GB_ERROR_ARGUMENT, "--header and --no-header contradict each other");
+    return GB_OK;
+}
+
+gb_status arguments_parse(const command *chosen, char **arguments, settings *given,
+                          gb_error *error) {
+    if (chosen->trains) GB_TRY(gb_params_create(&given->parameters, error));
+
+    parser state = {.chosen = chosen, .next = arguments, .given = given};
+    bool options_ended = false;
+    while (*state.next && !given->help) {
+        const char *const argument = *state.next++;
+        if (options_ended || argument[0] != '-' || !argument[1])
+            GB_TRY(add_operand(&state, argument, error));
+        else if (strcmp(argument, "--") == 0)
+            options_ended = true;
+        else
+            GB_TRY(parse_option(&state, argument, error));
+    }
+    return given->help ? GB_OK : check_complete(&state, error);
+}

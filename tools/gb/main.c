@@ -1,0 +1,68 @@
+#include "arguments.h"
+#include "gb_support.h"
+#include "help.h"
+#include "output/interrupt.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+enum { EXIT_USAGE = 2 };
+
+static const command *const commands[] = {&backends_command, &check_command, NULL};
+
+static const command *find_command(const char *name) {
+    for (const command *const *each = commands; *each; each++)
+        if (strcmp(name, (*each)->name) == 0) return *each;
+    return NULL;
+}
+
+static int run(const command *chosen, char **arguments) {
+    settings given = {0};
+    gb_error error;
+    int code = EXIT_SUCCESS;
+    if (arguments_parse(chosen, arguments, &given, &error) != GB_OK) {
+        fprintf(stderr, "gb: %s\nSee 'gb %s --help'.\n", error.message, chosen->name);
+        code = EXIT_USAGE;
+    } else if (given.help) {
+        help_command(chosen);
+    } else if (chosen->run(&given, &error) != GB_OK) {
+        fflush(stdout);
+        fprintf(stderr, "gb: %s\n", error.message);
+        code = EXIT_FAILURE;
+    }
+    settings_destroy(&given);
+    return code;
+}
+
+static int dispatch(char **arguments) {
+    const bool wants_help =
+        arguments[0] &&
+        span_is_among(span_of(arguments[0]), (const char *const[]){"help", "--help", "-h", NULL});
+    const char *const name = arguments[wants_help];
+    if (!name) {
+        help_overview(wants_help ? stdout : stderr, commands);
+        return wants_help ? EXIT_SUCCESS : EXIT_USAGE;
+    }
+    if (strcmp(name, "--version") == 0) {
+        printf("gb %s\n", gb_version());
+        return EXIT_SUCCESS;
+    }
+    const command *const chosen = find_command(name);
+    if (!chosen) {
+        fprintf(stderr, "gb: unknown command '%s'\nSee 'gb --help'.\n", EXCERPT(name));
+        return EXIT_USAGE;
+    }
+    if (!wants_help) return run(chosen, arguments + 1);
+    help_command(chosen);
+    return EXIT_SUCCESS;
+}
+
+int main(int count, char **arguments) {
+    interrupt_install();
+    const int code = dispatch(arguments + (count > 0));
+    if (code == EXIT_SUCCESS && (fflush(stdout) != 0 || ferror(stdout))) {
+        fprintf(stderr, "gb: cannot write to standard output: %s\n", strerror(errno));
+        return EXIT_FAILURE;
+    }
+    return code == EXIT_SUCCESS ? interrupt_exit_code() : code;
+}

@@ -1,0 +1,90 @@
+/* Every option of every subcommand. A new one takes a field in `settings`, a name in `option_id`, a
+ * row in options.c, and its bit in the commands that accept it. */
+#ifndef GB_OPTIONS_H
+#define GB_OPTIONS_H
+
+#include "gb.h"
+#include "table/options.h"
+
+enum { MAX_OPERANDS = 2 };
+
+typedef struct round_range {
+    uint32_t first, end;
+} round_range;
+
+/* A command line, parsed. Whatever was not given is zero. */
+typedef struct settings {
+    const char *operands[MAX_OPERANDS];
+    const char *label, *weight, *output, *backend, *only;
+    dictionary ignore, use, text, keep; /* Each word is a column, or several joined by commas. */
+    round_range rounds;
+    uint32_t threads, seed;
+    bool margin, json, bench, quick, quiet, help;
+    table_options table;
+    gb_params *parameters; /* For a command that trains. */
+} settings;
+
+/* In the order in which help lists them. */
+typedef enum option_id {
+    OPTION_LABEL,
+    OPTION_OUTPUT,
+    OPTION_WEIGHT,
+    OPTION_IGNORE,
+    OPTION_USE,
+    OPTION_TEXT,
+    OPTION_KEEP,
+    OPTION_MARGIN,
+    OPTION_ROUNDS,
+    OPTION_JSON,
+    OPTION_BENCH,
+    OPTION_QUICK,
+    OPTION_ONLY,
+    OPTION_SEED,
+    OPTION_BACKEND,
+    OPTION_THREADS,
+    OPTION_QUIET,
+    OPTION_HELP,
+    OPTION_DELIMITER,
+    OPTION_DECIMAL,
+    OPTION_DATES,
+    OPTION_NA,
+    OPTION_HEADER,
+    OPTION_NO_HEADER,
+    OPTION_SKIP,
+    OPTION_ENCODING,
+    OPTION_COUNT
+} option_id;
+
+typedef uint64_t option_set;
+
+#define OPTION(name) ((option_set)1 << OPTION_##name)
+#define COMMON_OPTIONS (OPTION(BACKEND) | OPTION(THREADS) | OPTION(HELP))
+#define TABLE_OPTIONS                                                                              \
+    (OPTION(DELIMITER) | OPTION(DECIMAL) | OPTION(DATES) | OPTION(NA) | OPTION(HEADER) |           \
+     OPTION(NO_HEADER) | OPTION(SKIP) | OPTION(ENCODING))
+
+static inline bool option_is_in(option_set set, option_id id) {
+    return set >> id & 1;
+}
+
+typedef struct option_kind {
+    /* Stores `text`, which is NULL for a flag. Returns false if it is not what the kind takes. */
+    bool (*store)(const char *text, void *field);
+    const char *takes; /* In words. */
+    bool repeats;
+} option_kind;
+
+typedef struct option_info {
+    const char *name;
+    char letter;       /* Or zero. */
+    const char *value; /* What help calls its value; NULL for a flag. */
+    const option_kind *kind;
+    size_t offset; /* Of its field in `settings`. */
+    const char *help;
+} option_info;
+
+extern const option_info option_table[OPTION_COUNT];
+
+void settings_destroy(settings *given);
+
+#endif
