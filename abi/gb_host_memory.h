@@ -1,11 +1,33 @@
-/* The memory group for a backend that works in the host's memory. The plugin defines
- * `gb_plugin_host`, sets it in gb_plugin_entry, and publishes gb_host_memory_slots(). */
+/* For a backend that works in the host's memory: the memory group, and the device slots that have
+ * nothing to do there. The plugin defines `gb_plugin_host` and sets it in gb_plugin_entry. */
 #ifndef GB_HOST_MEMORY_H
 #define GB_HOST_MEMORY_H
 
 #include "gb_support.h"
 
 extern const gb_host *gb_plugin_host;
+
+static inline gb_status gb_host_count(int32_t *count, gb_error *error) {
+    (void)error;
+    *count = 1;
+    return GB_OK;
+}
+
+/* There is no queue to keep, so any pointer but NULL serves as the device. */
+static inline gb_status gb_host_open(int32_t ordinal, gb_device **device, gb_error *error) {
+    (void)ordinal, (void)error;
+    *device = (gb_device *)gb_plugin_host;
+    return GB_OK;
+}
+
+static inline void gb_host_close(gb_device *device) {
+    (void)device;
+}
+
+static inline gb_status gb_host_synchronize(gb_device *device, gb_error *error) {
+    (void)device, (void)error;
+    return GB_OK;
+}
 
 struct gb_buffer {
     void *data;
@@ -20,10 +42,11 @@ static inline void *gb_buffer_data(const gb_buffer *buffer) {
 static inline gb_status gb_host_mirror(gb_device *device, const void *source, size_t bytes,
                                        gb_buffer **buffer, gb_error *error) {
     (void)device, (void)bytes;
-    *buffer = (gb_buffer *)gb_plugin_host->allocate(1, sizeof **buffer);
-    if (!*buffer) return GB_OUT_OF_MEMORY(error);
-    (*buffer)->data = (void *)source;
-    (*buffer)->borrowed = true;
+    gb_buffer *const made = (gb_buffer *)gb_plugin_host->allocate(1, sizeof *made);
+    if (!made) return GB_OUT_OF_MEMORY(error);
+    made->data = (void *)source;
+    made->borrowed = true;
+    *buffer = made;
     return GB_OK;
 }
 

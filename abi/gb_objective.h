@@ -4,6 +4,10 @@
 
 #include "gb_math.h"
 
+/* What this header implements, as gb_plugin declares it. */
+#define GB_ALL_OBJECTIVES (((uint64_t)2 << GB_OBJECTIVE_SOFTMAX) - 1)
+#define GB_ALL_LINKS (((uint64_t)2 << GB_LINK_SOFTMAX) - 1)
+
 GB_INLINE double gb_margin(double intercept, float sum) {
     return intercept + (double)sum;
 }

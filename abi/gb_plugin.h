@@ -11,10 +11,11 @@
  * oldest minor you support with GB_HAS_FIELD. Work that needs a newer field is never sent to a
  * plugin that has not declared the matching objective, option or bin layout.
  *
- * Errors. A slot that fails writes the cause into `error`, returns a status and keeps nothing that
- * it allocated. Nothing aborts, exits or throws. After a failure the core may only destroy the
- * grower or bins involved; every other object stays usable. Arguments have been validated, and
- * pointers are valid for the call alone unless a slot says otherwise.
+ * Errors. A slot that fails writes the cause into `error`, returns a status, keeps nothing that it
+ * allocated and leaves the handle that it was to make as it was. A handle is never NULL. Nothing
+ * aborts, exits or throws. After a failure the core may only destroy the grower or bins involved;
+ * every other object stays usable. Arguments have been validated, and pointers are valid for the
+ * call alone unless a slot says otherwise.
  *
  * Order. Operations on one gb_device take effect in the order of their calls but need not be
  * finished on return, so a backend may queue, fuse or record them, and may report a failure from a

@@ -1,12 +1,13 @@
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 # Plumbing that the command uses too.
-add_library(gb_base OBJECT base/log.c base/memory.c base/staged_file.c)
+add_library(gb_base OBJECT base/error.c base/log.c base/memory.c base/staged_file.c)
 target_include_directories(gb_base PUBLIC .)
 target_link_libraries(gb_base PUBLIC gb::abi Threads::Threads)
 
 file(GLOB sources CONFIGURE_DEPENDS
-  version.c backend/*.c data/*.c infer/*.c model/*.c params/*.c train/*.c)
+  version.c base/exact_sum.c base/last_used.c base/sort.c
+  backend/*.c data/*.c infer/*.c model/*.c params/*.c train/*.c)
 add_library(gb SHARED ${sources} $<TARGET_OBJECTS:gb_base>)
 add_library(gb::gb ALIAS gb)
 set_target_properties(gb PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR})

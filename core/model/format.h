@@ -1,0 +1,27 @@
+/* The model file, which docs/model-format.md describes: a header, arrays as they lie in memory, and
+ * a checksum. */
+#ifndef GB_MODEL_FORMAT_H
+#define GB_MODEL_FORMAT_H
+
+#include "model/model.h"
+
+/* The first bytes of a file, which are enough to tell what it is and how long it should be. */
+enum { GB_FORMAT_OPENING = 24 };
+
+/* `available` is how many bytes there are at `opening`. */
+GB_MUST_USE gb_status gb_format_recognise(const void *opening, size_t available,
+                                          uint64_t *file_bytes, gb_error *error);
+
+/* Checks that an image is whole and undamaged. */
+GB_MUST_USE gb_status gb_format_verify(const void *image, size_t bytes, gb_error *error);
+
+/* Lays out `info`, with the names of `names`, as the image of an empty model. The checksum is left
+ * to gb_format_seal. */
+GB_MUST_USE gb_status gb_format_write(gb_model *model, const gb_model_info *info,
+                                      const gb_name_store *names, gb_error *error);
+void gb_format_seal(gb_model *model);
+
+/* Points the model's description into its image. What that describes is yet to be validated. */
+GB_MUST_USE gb_status gb_format_read(gb_model *model, gb_error *error);
+
+#endif

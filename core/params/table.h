@@ -1,0 +1,25 @@
+/* The one list of parameters, which the C API, the command and Python all read. */
+#ifndef GB_PARAMS_TABLE_H
+#define GB_PARAMS_TABLE_H
+
+#include "params/params.h"
+
+typedef enum gb_param_kind {
+    GB_PARAM_INTEGER,   /* int64_t, from `low` to `high` */
+    GB_PARAM_NUMBER,    /* double, from `low` to `high`; or NaN if that is the default */
+    GB_PARAM_TEXT,      /* char[`high`]: one of `choices`, if there are any */
+    GB_PARAM_OBJECTIVE, /* const gb_objective_info * */
+} gb_param_kind;
+
+typedef struct gb_param {
+    gb_param_info info;
+    gb_param_kind kind;
+    size_t offset; /* Into gb_params. */
+    double low, high;
+    const char *choices; /* Separated by spaces. */
+} gb_param;
+
+extern const gb_param gb_param_table[];
+extern const size_t gb_param_count;
+
+#endif

@@ -1,0 +1,222 @@
+/* Grows a tree with every histogram summed from its node's rows: no subtraction, and no pool. */
+#include "gb_route.h"
+#include "gb_split.h"
+#include "reference.h"
+
+#define NO_ROW UINT32_MAX
+
+struct gb_grower {
+    gb_grower_job job;
+    gb_rules rules;
+    const gb_bins *bins;
+    size_t cell_count;
+
+    gb_growth growth;
+    gb_criteria criteria;
+    gb_growth_node *nodes;
+    uint32_t *first_rows; /* [node]: its rows are a list that goes on through `next_rows`. */
+    uint32_t *next_rows;  /* [row] */
+    gb_fixed *derivatives;
+    float *sums;
+    gb_sum *cells; /* The open nodes' histograms if they are exposed; otherwise room for one. */
+};
+
+static void destroy(gb_grower *self) {
+    gb_plugin_host->release(self->nodes);
+    gb_plugin_host->release(self->first_rows);
+    gb_plugin_host->release(self->next_rows);
+    gb_plugin_host->release(self->derivatives);
+    gb_plugin_host->release(self->cells);
+    gb_plugin_host->release(self);
+}
+
+static gb_status create(gb_device *device, const gb_grower_job *job, gb_grower **grower,
+                        gb_error *error) {
+    (void)device;
+    gb_grower *const self = gb_plugin_host->allocate(1, sizeof *self);
+    if (!self) return GB_OUT_OF_MEMORY(error);
+    self->job.size = sizeof self->job;
+    self->rules.size = sizeof self->rules;
+    gb_sized_copy(&self->job, job);
+    gb_sized_copy(&self->rules, job->rules);
+    self->bins = job->bins;
+    self->cell_count = gb_first_cell(job->bins->cuts, job->bins->cuts->features);
+
+    self->nodes = gb_plugin_host->allocate(job->most_nodes, sizeof *self->nodes);
+    self->first_rows = gb_plugin_host->allocate(job->most_nodes, sizeof *self->first_rows);
+    self->next_rows = gb_plugin_host->allocate(job->bins->rows, sizeof *self->next_rows);
+    self->derivatives = gb_plugin_host->allocate(job->bins->rows, sizeof *self->derivatives);
+    self->cells = gb_plugin_host->allocate(self->cell_count, sizeof *self->cells);
+    if (!self->nodes || !self->first_rows || !self->next_rows || !self->derivatives ||
+        !self->cells) {
+        destroy(self);
+        return GB_OUT_OF_MEMORY(error);
+    }
+    *grower = self;
+    return GB_OK;
+}
+
+static void join(gb_grower *self, uint32_t node, uint32_t row) {
+    self->next_rows[row] = self->first_rows[node];
+    self->first_rows[node] = row;
+}
+
+static gb_status start(gb_grower *self, const gb_tree_job *job, gb_error *error) {
+    (void)error;
+    const size_t first = (size_t)job->output * self->bins->rows;
+    const gb_gradient *const gradients = gb_buffer_data(job->gradients);
+    const gb_magnitudes *const magnitudes = gb_buffer_data(job->magnitudes);
+    const gb_scale scale = gb_scale_choose(&magnitudes[job->output]);
+
+    self->sums = (float *)gb_buffer_data(job->sums) + first;
+    self->criteria = gb_criteria_make(&self->rules, scale);
+    self->growth = (gb_growth){sizeof self->growth, self->nodes, 1, 1, scale};
+    self->nodes[0] = (gb_growth_node){.split = gb_split_none()};
+    self->first_rows[0] = NO_ROW;
+    for (uint32_t row = 0; row < self->bins->rows; row++) {
+        self->derivatives[row] = gb_fixed_round(gradients[first + row], scale);
+        self->nodes[0].sum = gb_sum_add(self->nodes[0].sum, gb_sum_of(self->derivatives[row]));
+        join(self, 0, row);
+    }
+    return GB_OK;
+}
+
+static uint32_t first_open(const gb_grower *self) {
+    return self->growth.count - self->growth.open;
+}
+
+static uint32_t bin_at(const gb_grower *self, uint32_t row, uint32_t feature) {
+    return self->bins->numbers[(size_t)row * self->bins->cuts->features + feature];
+}
+
+static gb_sum *cells_of(const gb_grower *self, uint32_t node) {
+    const size_t index = self->job.exposes_histograms ? node - first_open(self) : 0;
+    return self->cells + index * self->cell_count;
+}
+
+static void sum_histogram(gb_grower *self, uint32_t node) {
+    const gb_cuts *const cuts = self->bins->cuts;
+    gb_sum *const cells = cells_of(self, node);
+    memset(cells, 0, self->cell_count * sizeof *cells);
+    for (uint32_t row = self->first_rows[node]; row != NO_ROW; row = self->next_rows[row])
+        for (uint32_t feature = 0; feature < cuts->features; feature++) {
+            gb_sum *const cell = cells + gb_first_cell(cuts, feature) + bin_at(self, row, feature);
+            *cell = gb_sum_add(*cell, gb_sum_of(self->derivatives[row]));
+        }
+}
+
+/* Unless the core may look at them, histograms wait for `find`, which needs one at a time. */
+static gb_status build(gb_grower *self, const gb_step *step, gb_error *error) {
+    (void)step;
+    if (!self->job.exposes_histograms) return GB_OK;
+    gb_plugin_host->release(self->cells);
+    self->cells = gb_plugin_host->allocate(self->growth.open * self->cell_count, sizeof(gb_sum));
+    if (!self->cells) return GB_OUT_OF_MEMORY(error);
+    for (uint32_t node = first_open(self); node < self->growth.count; node++)
+        sum_histogram(self, node);
+    return GB_OK;
+}
+
+static gb_status read_histogram(gb_grower *self, uint32_t node, gb_sum *cells, gb_error *error) {
+    (void)error;
+    memcpy(cells, cells_of(self, node), self->cell_count * sizeof *cells);
+    return GB_OK;
+}
+
+static gb_status write_histogram(gb_grower *self, uint32_t node, const gb_sum *cells,
+                                 gb_error *error) {
+    (void)error;
+    memcpy(cells_of(self, node), cells, self->cell_count * sizeof *cells);
+    if (node != 0) return GB_OK;
+    self->nodes[0].sum = (gb_sum){0, 0};
+    for (uint32_t bin = 0; bin < gb_bin_count(self->bins->cuts, 0); bin++)
+        self->nodes[0].sum = gb_sum_add(self->nodes[0].sum, cells[bin]);
+    return GB_OK;
+}
+
+static gb_split best_split(const gb_grower *self, uint32_t node) {
+    const gb_cuts *const cuts = self->bins->cuts;
+    const gb_sum total = self->nodes[node].sum;
+    gb_split best = gb_split_none();
+    for (uint32_t feature = 0; feature < cuts->features; feature++) {
+        const gb_sum *const cells = cells_of(self, node) + gb_first_cell(cuts, feature);
+        gb_sum below = {0, 0};
+        for (uint32_t bin = 1; bin < gb_bin_count(cuts, feature); bin++) {
+            below = gb_sum_add(below, cells[bin]);
+            gb_split_consider(&best, &self->criteria, total, below, cells[0], (int32_t)feature,
+                              bin);
+        }
+    }
+    return gb_split_settle(&self->criteria, total, best);
+}
+
+static gb_status find(gb_grower *self, const gb_step *step, gb_error *error) {
+    (void)step, (void)error;
+    for (uint32_t node = first_open(self); node < self->growth.count; node++) {
+        if (!self->job.exposes_histograms) sum_histogram(self, node);
+        self->nodes[node].split = best_split(self, node);
+    }
+    return GB_OK;
+}
+
+static void divide(gb_grower *self, uint32_t node) {
+    gb_growth_node *const parent = &self->nodes[node];
+    parent->left = self->growth.count;
+    for (int side = 0; side < 2; side++) {
+        self->nodes[self->growth.count] = gb_split_child(parent, node, side);
+        self->first_rows[self->growth.count++] = NO_ROW;
+    }
+    while (self->first_rows[node] != NO_ROW) {
+        const uint32_t row = self->first_rows[node];
+        const uint32_t bin = bin_at(self, row, (uint32_t)parent->split.feature);
+        self->first_rows[node] = self->next_rows[row];
+        join(self, parent->left + !gb_split_goes_left(&parent->split, bin), row);
+    }
+}
+
+static gb_status partition(gb_grower *self, const gb_step *step, gb_error *error) {
+    (void)step, (void)error;
+    const uint32_t first = first_open(self), end = self->growth.count;
+    for (uint32_t node = first; node < end; node++)
+        if (self->nodes[node].split.feature != GB_LEAF) divide(self, node);
+    self->growth.open = self->growth.count - end;
+    return GB_OK;
+}
+
+static gb_status read_growth(gb_grower *self, gb_growth *growth, gb_error *error) {
+    (void)error;
+    gb_sized_copy(growth, &self->growth);
+    return GB_OK;
+}
+
+static gb_status finish(gb_grower *self, gb_error *error) {
+    for (uint32_t node = 0; node < self->growth.count; node++) {
+        const float value = gb_leaf_value(&self->criteria, self->nodes[node].sum);
+        for (uint32_t row = self->first_rows[node]; row != NO_ROW; row = self->next_rows[row])
+            self->sums[row] += value;
+    }
+    return self->job.sink(self->job.sink_context, &self->growth, error);
+}
+
+/* `finish` keeps no tree waiting. */
+static gb_status flush(gb_grower *self, gb_error *error) {
+    (void)self, (void)error;
+    return GB_OK;
+}
+
+const gb_histogram_slots histogram_slots = {
+    .size = sizeof histogram_slots,
+    .create_bins = bins_create,
+    .destroy_bins = bins_destroy,
+    .bin = bins_fill,
+    .read_bins = bins_read,
+    .create_grower = create,
+    .destroy_grower = destroy,
+    .start = start,
+    .build = build,
+    .partition = partition,
+    .read = read_histogram,
+    .write = write_histogram,
+};
+
+const gb_split_slots split_slots = {sizeof split_slots, find, read_growth, finish, flush};

@@ -1,0 +1,28 @@
+/* The reference backend: textbook loops on one thread, written to be plainly right. It is the
+ * oracle that `gb check` holds other backends to, and a place to start a new one from. */
+#ifndef GB_REFERENCE_H
+#define GB_REFERENCE_H
+
+#include "gb_host_memory.h"
+
+struct gb_bins {
+    const gb_cuts *cuts;
+    uint32_t rows;
+    uint32_t *numbers; /* [row][feature] */
+};
+
+gb_status bins_create(gb_device *device, const gb_cuts *cuts, uint32_t rows, gb_bins **bins,
+                      gb_error *error);
+void bins_destroy(gb_device *device, gb_bins *bins);
+gb_status bins_fill(gb_device *device, gb_bins *bins, uint32_t first_row, const gb_matrix *matrix,
+                    int32_t threads, gb_error *error);
+gb_status bins_read(gb_device *device, const gb_bins *bins, uint32_t first_row, uint32_t rows,
+                    uint32_t *numbers, gb_error *error);
+
+extern const gb_objective_slots objective_slots;
+extern const gb_histogram_slots histogram_slots;
+extern const gb_split_slots split_slots;
+extern const gb_predict_slots predict_slots;
+extern const gb_shap_slots shap_slots;
+
+#endif
