@@ -1,0 +1,238 @@
+/* The slots that grow a tree, driven in step on both sides. The three checks look less and less
+ * closely, which leaves a backend more and more freedom to fuse and queue:
+ *
+ *     exposed   reads the histograms of every step, and in some cases writes them
+ *     stepped   reads the node table after split.find and histogram.partition
+ *     queued    reads nothing until the last of several trees */
+#include "compare.h"
+#include "draw/derivatives.h"
+#include "slots/grower.h"
+#include "slots/slots.h"
+
+#include "gb_fixed.h"
+#include "gb_route.h"
+
+#include <inttypes.h>
+
+typedef enum scrutiny { EXPOSED, STEPPED, QUEUED } scrutiny;
+
+typedef struct growth_shape {
+    uint32_t rows, features, most_cuts, depth;
+    check_pattern pattern;
+} growth_shape;
+
+enum { QUICK_SHAPES = 11 };
+static const growth_shape shapes[] = {
+    {1, 1, 0, 2, CHECK_ANY_PATTERN},       {2, 3, 254, 3, CHECK_SIGNAL},
+    {33, 1, 254, 1, CHECK_SIGNAL},         {65, 5, 3, 8, CHECK_ANY_PATTERN},
+    {200, 33, 254, 3, CHECK_SIGNAL},       {257, 4, 30, 14, CHECK_MIXED_SCALES},
+    {500, 7, 16, 5, CHECK_TWO_LEVELS},     {700, 66, 15, 4, CHECK_ANY_PATTERN},
+    {1025, 9, 127, 5, CHECK_ANY_PATTERN},  {1500, 3, 63, 4, CHECK_OUTLIERS},
+    {40001, 2, 1, 1, CHECK_POSITIVE},      {1000, 300, 254, 3, CHECK_SIGNAL},
+    {4097, 32, 254, 6, CHECK_SIGNAL},      {5000, 17, 40, 12, CHECK_UNIT_HESSIANS},
+    {3000, 6, 254, 30, CHECK_ANY_PATTERN}, {9000, 40, 100, 5, CHECK_ANY_PATTERN},
+    {70001, 3, 2, 3, CHECK_NEGATIVE},      {66000, 5, 254, 4, CHECK_OUTLIERS},
+    {140000, 2, 20, 2, CHECK_POSITIVE},
+};
+static const growth_shape timed_shape = {100000, 28, 254, 8, CHECK_SIGNAL};
+
+typedef struct growth_run {
+    check_trial *trial;
+    const growth_shape *shape;
+    scrutiny scrutiny;
+    bool writes; /* Doubles each histogram, as a second worker with the same rows would. */
+    check_growth_case growth;
+    check_grower *growers;
+    gb_growth table; /* The reference's, as last read. */
+    size_t cell_count;
+    gb_sum *cells[CHECK_SIDES];
+} growth_run;
+
+static const gb_rules *draw_rules(check_trial *trial, bool plain) {
+    static const double lambdas[] = {0, 0, 1, 1, 0.3, 100}, alphas[] = {0, 0, 0, 0.1, 2};
+    static const double gammas[] = {0, 0, 0, 0.05, 3}, weights[] = {0, 0, 1, 1, 7.5};
+    static const double limits[] = {0, 0, 0, 0.05, 0.7};
+    gb_rules *const rules = check_allocate(trial, 1, sizeof *rules);
+    *rules = (gb_rules){.size = sizeof *rules, .learning_rate = check_uniform(trial, 0.01, 1)};
+    if (plain) return rules;
+    rules->reg_lambda = CHECK_PICK(trial, lambdas);
+    rules->reg_alpha = CHECK_PICK(trial, alphas);
+    rules->gamma = CHECK_PICK(trial, gammas);
+    rules->min_child_weight = CHECK_PICK(trial, weights);
+    rules->max_delta_step = CHECK_PICK(trial, limits);
+    return rules;
+}
+
+static void draw_case(growth_run *run) {
+    check_trial *const trial = run->trial;
+    const growth_shape *const shape = run->shape;
+    check_growth_case *const growth = &run->growth;
+    growth->table = check_draw_table(trial, shape->rows, shape->features, shape->most_cuts);
+    growth->outputs = !trial->timed && shape->rows < 10000 ? check_between(trial, 1, 3) : 1;
+    run->writes = run->scrutiny == EXPOSED && trial->index % 2;
+    run->cell_count = gb_first_cell(&growth->table.cuts, shape->features);
+    for (int side = 0; side < CHECK_SIDES; side++)
+        run->cells[side] = check_output(trial, run->cell_count, sizeof(gb_sum));
+
+    const size_t sum_count = (size_t)growth->outputs * shape->rows;
+    float *const sums = check_allocate(trial, sum_count, sizeof *sums);
+    for (size_t index = 0; index < sum_count; index++)
+        sums[index] = (float)check_uniform(trial, -1, 1);
+    growth->sums = sums;
+
+    const uint64_t pools[] = {256 << 20, 3 * run->cell_count * sizeof(gb_sum), 0};
+    const uint64_t leaves = GB_MIN(UINT64_C(1) << shape->depth, shape->rows);
+    const gb_rules *const rules = draw_rules(trial, trial->timed || check_one_in(trial, 4));
+    growth->job = (gb_grower_job){.size = sizeof growth->job,
+                                  .rules = rules,
+                                  .most_nodes = (uint32_t)(2 * leaves - 1),
+                                  .pool_bytes = pools[trial->index % GB_COUNT_OF(pools)],
+                                  .exposes_histograms = run->scrutiny == EXPOSED};
+    check_describe(trial, ", depth %" PRIu32 ", pool %" PRIu64 "%s", shape->depth,
+                   growth->job.pool_bytes, run->writes ? ", written histograms" : "");
+    check_describe(trial, ", lambda %g, alpha %g, gamma %g, child weight %g, delta step %g",
+                   rules->reg_lambda, rules->reg_alpha, rules->gamma, rules->min_child_weight,
+                   rules->max_delta_step);
+}
+
+static gb_status compare_tables(growth_run *run, const char *slot, bool splits) {
+    gb_growth tables[CHECK_SIDES] = {{.size = sizeof *tables}, {.size = sizeof *tables}};
+    for (int side = 0; side < CHECK_SIDES; side++) {
+        const check_grower *const grower = &run->growers[side];
+        GB_TRY(CHECK_SLOT(grower->side, split, read, grower->handle, &tables[side]));
+    }
+    run->table = tables[CHECK_REFERENCE];
+    GB_TRY(check_tables_equal(run->trial, slot, &run->table, &tables[CHECK_SUBJECT], splits));
+    const check_array open = {slot, "the count of open nodes", CHECK_U32, 1, 1};
+    return check_equal(run->trial, &open, &run->table.open, &tables[CHECK_SUBJECT].open);
+}
+
+static gb_status compare_histograms(growth_run *run, const char *slot, uint32_t node) {
+    const size_t bytes = run->cell_count * sizeof(gb_sum);
+    for (int side = 0; side < CHECK_SIDES; side++) {
+        const check_grower *const grower = &run->growers[side];
+        memset(run->cells[side], CHECK_POISON, bytes);
+        GB_TRY(CHECK_SLOT(grower->side, histogram, read, grower->handle, node, run->cells[side]));
+        GB_TRY(check_guards(run->trial, "histogram.read", run->cells[side], bytes));
+    }
+    const gb_cuts *const cuts = &run->growth.table.cuts;
+    if (memcmp(run->cells[CHECK_REFERENCE], run->cells[CHECK_SUBJECT], bytes) == 0) return GB_OK;
+    for (uint32_t feature = 0; feature < cuts->features; feature++) {
+        char name[96];
+        snprintf(name, sizeof name, "in node %" PRIu32 ", feature %" PRIu32 ", the bin's sum", node,
+                 feature);
+        const check_array bins = {slot, name, CHECK_I64, gb_bin_count(cuts, feature), 2};
+        const uint64_t first = gb_first_cell(cuts, feature);
+        GB_TRY(check_equal(run->trial, &bins, run->cells[CHECK_REFERENCE] + first,
+                           run->cells[CHECK_SUBJECT] + first));
+    }
+    return GB_OK;
+}
+
+static gb_status double_histogram(growth_run *run, uint32_t node) {
+    for (int side = 0; side < CHECK_SIDES; side++) {
+        const check_grower *const grower = &run->growers[side];
+        gb_sum *const cells = run->cells[side];
+        for (size_t cell = 0; cell < run->cell_count; cell++)
+            cells[cell] = gb_sum_add(cells[cell], cells[cell]);
+        GB_TRY(CHECK_SLOT(grower->side, histogram, write, grower->handle, node, cells));
+    }
+    return compare_histograms(run, "histogram.write", node);
+}
+
+static gb_status inspect_build(growth_run *run, const gb_step *step) {
+    const char *const slot = step->depth == 0 ? "histogram.build, .start or .read"
+                                              : "histogram.build or histogram.partition";
+    GB_TRY(compare_tables(run, slot, false));
+    for (uint32_t node = run->table.count - run->table.open; node < run->table.count; node++) {
+        GB_TRY(compare_histograms(run, slot, node));
+        if (run->writes) GB_TRY(double_histogram(run, node));
+    }
+    return run->writes ? compare_tables(run, "histogram.write", false) : GB_OK;
+}
+
+static gb_status take_step(growth_run *run, const gb_step *step) {
+    const check_grower *const first = run->growers, *const end = first + CHECK_SIDES;
+    for (const check_grower *grower = first; grower < end; grower++)
+        GB_TRY(CHECK_SLOT(grower->side, histogram, build, grower->handle, step));
+    if (run->scrutiny == EXPOSED) GB_TRY(inspect_build(run, step));
+
+    for (const check_grower *grower = first; grower < end; grower++)
+        GB_TRY(CHECK_SLOT(grower->side, split, find, grower->handle, step));
+    if (run->scrutiny != QUEUED) GB_TRY(compare_tables(run, "split.find", true));
+
+    for (const check_grower *grower = first; grower < end; grower++)
+        GB_TRY(CHECK_SLOT(grower->side, histogram, partition, grower->handle, step));
+    return run->scrutiny != QUEUED ? compare_tables(run, "histogram.partition", true) : GB_OK;
+}
+
+static gb_status grow_tree(growth_run *run, uint32_t output) {
+    const check_grower *const first = run->growers, *const end = first + CHECK_SIDES;
+    for (const check_grower *grower = first; grower < end; grower++) {
+        const gb_tree_job job = {sizeof job, output, grower->gradients.handle,
+                                 grower->magnitudes.handle, grower->sums.handle};
+        GB_TRY(CHECK_SLOT(grower->side, histogram, start, grower->handle, &job));
+    }
+    for (uint32_t depth = 0; depth < run->shape->depth; depth++) {
+        const bool exact = run->scrutiny == STEPPED && depth > 0 && run->trial->index % 2;
+        if (exact && run->table.open == 0) break;
+        const uint32_t bound = exact ? run->table.open : GB_MIN(1U << depth, run->shape->rows);
+        const gb_step step = {sizeof step, depth, bound, depth + 1 == run->shape->depth};
+        GB_TRY(take_step(run, &step));
+    }
+    for (const check_grower *grower = first; grower < end; grower++)
+        GB_TRY(CHECK_SLOT(grower->side, split, finish, grower->handle));
+    return GB_OK;
+}
+
+static gb_status grow_round(growth_run *run) {
+    check_trial *const trial = run->trial;
+    const size_t rows = run->shape->rows, outputs = run->growth.outputs;
+    gb_gradient *const derivatives = check_allocate(trial, outputs * rows, sizeof *derivatives);
+    gb_magnitudes *const magnitudes = check_allocate(trial, outputs, sizeof *magnitudes);
+    for (size_t output = 0; output < outputs; output++)
+        check_draw_derivatives(trial, &run->growth.table,
+                               output ? CHECK_ANY_PATTERN : run->shape->pattern,
+                               derivatives + output * rows, &magnitudes[output]);
+
+    for (int side = 0; side < CHECK_SIDES; side++) {
+        const check_grower *const grower = &run->growers[side];
+        GB_TRY(check_buffer_write(grower->side, &grower->gradients, derivatives));
+        GB_TRY(check_buffer_write(grower->side, &grower->magnitudes, magnitudes));
+    }
+    for (uint32_t output = 0; output < outputs; output++)
+        GB_TRY(grow_tree(run, output));
+    return GB_OK;
+}
+
+static gb_status run_with(check_trial *trial, scrutiny level) {
+    const growth_shape *const shape = &shapes[trial->index % GB_COUNT_OF(shapes)];
+    growth_run run = {.trial = trial, .scrutiny = level};
+    run.shape = trial->timed ? &timed_shape : shape;
+    draw_case(&run);
+    GB_TRY(check_growers_create(trial, &run.growth, &run.growers));
+    const uint32_t rounds = level == QUEUED || run.growth.outputs == 1 ? 2 : 1;
+    for (uint32_t round = 0; round < rounds; round++)
+        GB_TRY(grow_round(&run));
+    return check_growers_agree(run.growers, &run.growth, rounds * run.growth.outputs);
+}
+
+static gb_status run_exposed(check_trial *trial) {
+    return run_with(trial, EXPOSED);
+}
+
+static gb_status run_stepped(check_trial *trial) {
+    return run_with(trial, STEPPED);
+}
+
+static gb_status run_queued(check_trial *trial) {
+    return run_with(trial, QUEUED);
+}
+
+/* The number of shapes is prime, so each meets another pool on every pass. */
+const check_definition check_growth[] = {
+    {"growth.exposed", run_exposed, QUICK_SHAPES, 2 * GB_COUNT_OF(shapes), .timed = false},
+    {"growth.stepped", run_stepped, QUICK_SHAPES, 2 * GB_COUNT_OF(shapes), .timed = false},
+    {"growth.queued", run_queued, QUICK_SHAPES, 3 * GB_COUNT_OF(shapes), .timed = true},
+    {0},
+};

@@ -1,0 +1,56 @@
+#include "timing.h"
+
+#include "gb_support.h"
+
+#include <assert.h>
+#include <math.h>
+#include <time.h>
+
+#define LEAST_SECONDS 1e-4
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static size_t find(const check_timings *timings, const char *slot) {
+    size_t index = 0;
+    while (index < timings->count && strcmp(timings->slots[index].slot, slot) != 0)
+        index++;
+    return index;
+}
+
+void check_timings_start(check_timings *timings) {
+    timings->started = now();
+}
+
+void check_timings_stop(check_timings *timings, const char *slot) {
+    const double seconds = now() - timings->started;
+    const size_t index = find(timings, slot);
+    assert(index < GB_COUNT_OF(timings->slots));
+    if (index == timings->count)
+        timings->slots[timings->count++] = (check_timing){slot, 0, INFINITY};
+    timings->slots[index].seconds += seconds;
+}
+
+void check_timings_end_repeat(check_timings *timings) {
+    for (size_t index = 0; index < timings->count; index++) {
+        check_timing *const timing = &timings->slots[index];
+        timing->best = GB_MIN(timing->seconds, timing->best);
+        timing->seconds = 0;
+    }
+}
+
+void check_timings_print(const check_timings *reference, const check_timings *subject,
+                         FILE *report) {
+    for (size_t index = 0; index < subject->count; index++) {
+        const check_timing *const timing = &subject->slots[index];
+        const size_t twin = find(reference, timing->slot);
+        if (twin == reference->count) continue;
+        const double baseline = reference->slots[twin].best;
+        if (GB_MAX(baseline, timing->best) < LEAST_SECONDS) continue;
+        fprintf(report, "    %-24s %9.3f ms   reference %9.3f ms   %7.1fx\n", timing->slot,
+                1e3 * timing->best, 1e3 * baseline, baseline / timing->best);
+    }
+}
