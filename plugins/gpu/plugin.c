@@ -1,0 +1,27 @@
+#include "gb_objective.h"
+#include "runtime/queue.h"
+#include "slots.h"
+
+const gb_host *gb_plugin_host;
+
+gb_status gb_plugin_entry(const gb_host *host, gb_plugin *table, gb_error *error) {
+    (void)error;
+    gb_plugin_host = host;
+    gb_plugin plugin = {
+        .priority = 200,
+        .objectives = GB_ALL_OBJECTIVES,
+        .links = GB_ALL_LINKS,
+        .options = GB_OPTION_CATEGORICAL | GB_OPTION_ZERO_IS_MISSING | GB_OPTION_DEVICE_MATRIX,
+        .bin_layouts = GB_BINS_DENSE_8,
+        .device = gpu_device_slots(),
+        .memory = gpu_memory_slots(),
+        .objective = gpu_objective_slots ? gpu_objective_slots() : NULL,
+        .histogram = gpu_histogram_slots ? gpu_histogram_slots() : NULL,
+        .split = gpu_split_slots ? gpu_split_slots() : NULL,
+        .predict = gpu_predict_slots ? gpu_predict_slots() : NULL,
+        .shap = gpu_shap_slots ? gpu_shap_slots() : NULL,
+    };
+    vendor_declare(&plugin);
+    gb_plugin_publish(table, &plugin);
+    return GB_OK;
+}

@@ -1,0 +1,20 @@
+/* Copies within the host's memory, on its threads: one thread cannot keep a GPU's bus busy. */
+#ifndef GPU_PACK_H
+#define GPU_PACK_H
+
+#include "gb_support.h"
+
+static inline size_t gpu_value_bytes(const gb_matrix *matrix) {
+    return matrix->type == GB_FLOAT32 ? sizeof(float) : sizeof(double);
+}
+
+/* A view of some rows of a matrix in any space. */
+gb_matrix gpu_matrix_rows(const gb_matrix *matrix, int64_t first_row, int64_t rows);
+
+/* Copies a matrix to `target` without gaps, and describes the copy. It is by rows or by columns,
+ * whichever the source is nearer to. */
+gb_matrix gpu_pack(const gb_matrix *source, void *target, int32_t threads);
+
+void gpu_parallel_copy(void *target, const void *source, size_t bytes, int32_t threads);
+
+#endif
