@@ -1,0 +1,193 @@
+// The runtime calls of gpu/vendor.h, for one device that finishes everything before it returns.
+// GB_EMULATOR_MEMORY, read at each allocation, sets the bytes of memory that the device has.
+#include "block.h"
+#include "fenced.h"
+
+#include <cstdlib>
+#include <map>
+#include <memory>
+#include <mutex>
+
+struct vendor_stream {};
+struct vendor_event {};
+
+namespace {
+
+using emulator::fault;
+using emulator::Fenced;
+
+constexpr int32_t dlpack_extension_device = 12, processors = 6;
+
+thread_local int entries;
+
+void require_current() {
+    if (entries == 0) fault("the runtime was called with no current device");
+}
+
+class Heap {
+public:
+    int allocate(size_t bytes, size_t capacity, void **memory) {
+        require_current();
+        const std::lock_guard<std::mutex> lock(mutex);
+        if (bytes > capacity - GB_MIN(used, capacity)) return VENDOR_OUT_OF_MEMORY;
+        auto block = std::make_unique<Fenced>(bytes);
+        if (!block->data()) return VENDOR_OUT_OF_MEMORY;
+        *memory = block->data();
+        blocks[*memory] = std::move(block);
+        used += bytes;
+        return 0;
+    }
+
+    int release(void *memory) {
+        require_current();
+        const std::lock_guard<std::mutex> lock(mutex);
+        const auto found = blocks.find(memory);
+        if (found == blocks.end()) fault("memory was released twice, or as the wrong kind");
+        found->second->check();
+        used -= found->second->size();
+        blocks.erase(found);
+        return 0;
+    }
+
+    void require_holds(const void *memory, size_t bytes) {
+        require_current();
+        const std::lock_guard<std::mutex> lock(mutex);
+        auto found = blocks.upper_bound(memory);
+        const Fenced *const block = found == blocks.begin() ? nullptr : (--found)->second.get();
+        if (!block || static_cast<const char *>(memory) + bytes > block->data() + block->size())
+            fault("a transfer of %zu bytes goes outside the device's memory", bytes);
+    }
+
+    size_t left_of(size_t capacity) {
+        const std::lock_guard<std::mutex> lock(mutex);
+        return capacity - GB_MIN(used, capacity);
+    }
+
+private:
+    std::mutex mutex;
+    std::map<const void *, std::unique_ptr<Fenced>> blocks;
+    size_t used = 0;
+};
+
+Heap device_heap, pinned_heap;
+
+size_t device_capacity() {
+    const char *const text = getenv("GB_EMULATOR_MEMORY");
+    return text ? strtoull(text, nullptr, 10) : size_t{16} << 30;
+}
+
+template <typename Object> int create(Object **object) {
+    require_current();
+    *object = new Object;
+    return 0;
+}
+
+template <typename Object> int destroy(Object *object) {
+    require_current();
+    delete object;
+    return 0;
+}
+
+} // namespace
+
+void vendor_declare(gb_plugin *plugin) {
+    plugin->space = dlpack_extension_device;
+}
+
+gb_status vendor_count(int32_t *count, gb_error *) {
+    *count = 1;
+    return GB_OK;
+}
+
+gb_status vendor_describe(int32_t, gb_device_info *info, gb_error *) {
+    (void)snprintf(info->name, sizeof info->name, "Emulated GPU");
+    info->memory_bytes = device_capacity();
+    return GB_OK;
+}
+
+const char *vendor_explain(int failure) {
+    return failure == VENDOR_OUT_OF_MEMORY ? "out of memory" : "invalid launch";
+}
+
+int vendor_enter(int32_t, void **previous) {
+    *previous = nullptr;
+    entries++;
+    return 0;
+}
+
+void vendor_leave(void *) {
+    entries--;
+}
+
+int vendor_processors(int32_t, int32_t *count) {
+    *count = processors;
+    return 0;
+}
+
+int vendor_free_bytes(size_t *bytes) {
+    *bytes = device_heap.left_of(device_capacity());
+    return 0;
+}
+
+int vendor_allocate(size_t bytes, void **memory) {
+    return device_heap.allocate(bytes, device_capacity(), memory);
+}
+
+int vendor_release(void *memory) {
+    return device_heap.release(memory);
+}
+
+int vendor_allocate_pinned(size_t bytes, void **memory) {
+    return pinned_heap.allocate(bytes, PTRDIFF_MAX, memory);
+}
+
+int vendor_release_pinned(void *memory) {
+    return pinned_heap.release(memory);
+}
+
+int vendor_stream_create(vendor_stream **stream) {
+    return create(stream);
+}
+
+int vendor_stream_destroy(vendor_stream *stream) {
+    return destroy(stream);
+}
+
+int vendor_stream_wait(vendor_stream *) {
+    require_current();
+    return 0;
+}
+
+int vendor_upload(vendor_stream *, void *target, const void *source, size_t bytes) {
+    device_heap.require_holds(target, bytes);
+    memcpy(target, source, bytes);
+    return 0;
+}
+
+int vendor_download(vendor_stream *, void *target, const void *source, size_t bytes) {
+    device_heap.require_holds(source, bytes);
+    memcpy(target, source, bytes);
+    return 0;
+}
+
+int vendor_clear(vendor_stream *, void *target, size_t bytes) {
+    device_heap.require_holds(target, bytes);
+    memset(target, 0, bytes);
+    return 0;
+}
+
+int vendor_event_create(vendor_event **event) {
+    return create(event);
+}
+
+int vendor_event_destroy(vendor_event *event) {
+    return destroy(event);
+}
+
+int vendor_event_record(vendor_stream *stream, vendor_event *) {
+    return vendor_stream_wait(stream);
+}
+
+int vendor_event_wait(vendor_event *) {
+    return vendor_stream_wait(nullptr);
+}
