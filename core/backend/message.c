@@ -11,12 +11,3 @@ void gb_message_append(gb_error *error, const char *format, ...) {
     vsnprintf(error->message + used, sizeof error->message - used, format, arguments);
     va_end(arguments);
 }
-
-void gb_message_prepend(gb_error *error, const char *format, ...) {
-    const gb_error rest = *error;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(error->message, sizeof error->message, format, arguments);
-    va_end(arguments);
-    gb_message_append(error, "%s", rest.message);
-}

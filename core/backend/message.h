@@ -6,7 +6,5 @@
 
 __attribute__((format(printf, 2, 3))) void gb_message_append(gb_error *error, const char *format,
                                                              ...);
-__attribute__((format(printf, 2, 3))) void gb_message_prepend(gb_error *error, const char *format,
-                                                              ...);
 
 #endif

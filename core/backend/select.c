@@ -5,13 +5,11 @@
 #include "backend/registry.h"
 #include "backend/request.h"
 #include "backend/trial.h"
+#include "base/error.h"
 #include "base/log.h"
 #include "gb_support.h"
 
 #include <math.h>
-
-/* Stands in for the start_seconds of a plugin that does not load, and so cannot give its own. */
-static const double ASSUMED_START_SECONDS = 0.5;
 
 /* ---- One module ----------------------------------------------------------------------------- */
 
@@ -48,9 +46,17 @@ static bool is_in_scope(const gb_module *module, gb_scope scope) {
     return (module->table.space == GB_SPACE_HOST) == (scope == GB_SCOPE_CPU);
 }
 
+/* A plugin that does not load cannot state its cost, so this decides whether to mention it. One of
+ * ours that needs no special hardware is missed by every job. */
+static bool is_missed(const gb_module *module, const gb_need *need) {
+    const double usual_start_seconds = 0.5;
+    return need->cpu_seconds > usual_start_seconds ||
+           (module->built_in && module->hardware == GB_HARDWARE_UNKNOWN);
+}
+
 /* Priority zero is for backends of last resort, which no job is large enough to be worth. */
 static bool is_worth_it(const gb_module *module, const gb_need *need) {
-    if (!is_loaded(module)) return need->cpu_seconds > ASSUMED_START_SECONDS;
+    if (!is_loaded(module)) return is_missed(module, need);
     const gb_plugin *const table = &module->table;
     const double start = atomic_load(&module->started) ? 0 : table->start_seconds;
     const double cost = start + need->calls * table->call_seconds;
@@ -63,8 +69,7 @@ static void report_unused(gb_module *module, gb_scope scope, const gb_need *need
     if (scope != GB_SCOPE_AUTO || isinf(need->cpu_seconds) || atomic_load(&module->reported) ||
         atomic_exchange(&module->reported, true))
         return;
-    const bool present = module->hardware == GB_HARDWARE_PRESENT ||
-                         (is_loaded(module) && status != GB_ERROR_NO_DEVICE);
+    const bool present = module->hardware == GB_HARDWARE_PRESENT || status != GB_ERROR_NO_DEVICE;
     gb_say(present ? GB_LOG_NOTICE : GB_LOG_INFO, "not using the %s backend: %s", module->name,
            error->message);
 }
@@ -135,9 +140,7 @@ static gb_status choose(gb_scope scope, const gb_need *need, gb_module_device **
 static gb_status force(const gb_request *request, const gb_need *need, gb_module_device **device,
                        gb_error *error) {
     const gb_status status = find_device(request->module, request->ordinal, need, device, error);
-    if (status != GB_OK)
-        gb_message_prepend(error, "cannot use the backend %s: ", request->module->name);
-    return status;
+    return gb_error_context(status, error, "cannot use the backend %s", request->module->name);
 }
 
 gb_status gb_backend_select(const char *request, const gb_need *need, const gb_backend **backend,

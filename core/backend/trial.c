@@ -1,7 +1,8 @@
 #include "backend/trial.h"
 
-#include "backend/message.h"
 #include "backend/registry.h"
+#include "base/error.h"
+#include "base/last_used.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "gb_random.h"
@@ -178,18 +179,19 @@ typedef struct trial {
     gb_job job;
 } trial;
 
-/* Both backends are named in every call, so no call comes back here. */
+/* Both backends are named in every call, so no call comes back here. None of them counts as the
+ * user's latest job. */
 static gb_status hold_trial(void *context, gb_error *error) {
     const trial *const held = context;
     gb_say(GB_LOG_DEBUG, "testing %s for %s", held->backend->name, gb_job_name(held->job));
     workspace *const work = gb_allocate(1, sizeof *work);
     if (!work) return GB_OUT_OF_MEMORY(error);
+    const char *const last_used = gb_backend_last_used();
     const gb_status status = run_exercises(work, held->backend, held->job, error);
+    gb_last_used_set(last_used);
     gb_release(work);
-    if (status != GB_OK)
-        gb_message_prepend(error,
-                           "it failed the known-answer test for %s: ", gb_job_name(held->job));
-    return status;
+    return gb_error_context(status, error, "it failed the known-answer test for %s",
+                            gb_job_name(held->job));
 }
 
 gb_status gb_trial_run(gb_module_device *device, gb_job job, gb_error *error) {
