@@ -7,40 +7,21 @@ const gb_host *gb_plugin_host;
 
 /* ---- The device ----------------------------------------------------------------------------- */
 
-/* An accelerator would keep its queue here. */
-struct gb_device {
-    int32_t ordinal;
-};
-
-/* The place to load a driver, and to fail with GB_ERROR_NO_DEVICE if there is no hardware. */
-static gb_status count_devices(int32_t *count, gb_error *error) {
-    (void)error;
-    *count = 1;
-    return GB_OK;
-}
-
 static gb_status describe_device(int32_t ordinal, gb_device_info *info, gb_error *error) {
     (void)ordinal, (void)error;
     snprintf(info->name, sizeof info->name, "Example processor");
     return GB_OK;
 }
 
-static gb_status open_device(int32_t ordinal, gb_device **device, gb_error *error) {
-    *device = gb_plugin_host->allocate(1, sizeof **device);
-    if (!*device) return GB_OUT_OF_MEMORY(error);
-    (*device)->ordinal = ordinal;
-    return GB_OK;
-}
-
-static void close_device(gb_device *device) {
-    gb_plugin_host->release(device);
-}
-
-/* Every operation here is finished when it returns. */
-static gb_status synchronize(gb_device *device, gb_error *error) {
-    (void)device, (void)error;
-    return GB_OK;
-}
+/* An accelerator would load its driver in `count`, and make a queue in `open`. */
+static const gb_device_slots device_slots = {
+    .size = sizeof device_slots,
+    .count = gb_host_count,
+    .describe = describe_device,
+    .open = gb_host_open,
+    .close = gb_host_close,
+    .synchronize = gb_host_synchronize,
+};
 
 /* ---- Prediction ----------------------------------------------------------------------------- */
 
@@ -53,9 +34,10 @@ struct gb_predictor {
 static gb_status create_predictor(gb_device *device, const gb_forest *forest, const gb_plan *plan,
                                   gb_predictor **predictor, gb_error *error) {
     (void)device, (void)plan;
-    *predictor = gb_plugin_host->allocate(1, sizeof **predictor);
-    if (!*predictor) return GB_OUT_OF_MEMORY(error);
-    (*predictor)->forest = forest;
+    gb_predictor *const made = gb_plugin_host->allocate(1, sizeof *made);
+    if (!made) return GB_OUT_OF_MEMORY(error);
+    made->forest = forest;
+    *predictor = made;
     return GB_OK;
 }
 
@@ -120,15 +102,6 @@ static gb_status predict(gb_predictor *predictor, const gb_rows_job *job, gb_lin
 
 /* ---- The table ------------------------------------------------------------------------------ */
 
-static const gb_device_slots device_slots = {
-    .size = sizeof device_slots,
-    .count = count_devices,
-    .describe = describe_device,
-    .open = open_device,
-    .close = close_device,
-    .synchronize = synchronize,
-};
-
 static const gb_predict_slots predict_slots = {
     .size = sizeof predict_slots,
     .create = create_predictor,
@@ -142,7 +115,7 @@ gb_status gb_plugin_entry(const gb_host *host, gb_plugin *table, gb_error *error
     const gb_plugin plugin = {
         .priority = 150, /* Above the OpenMP backend, so that automatic selection takes it. */
         .space = GB_SPACE_HOST,
-        .links = 1 << GB_LINK_IDENTITY | 1 << GB_LINK_LOGISTIC | 1 << GB_LINK_SOFTMAX,
+        .links = GB_ALL_LINKS,
         .options = GB_OPTION_CATEGORICAL | GB_OPTION_ZERO_IS_MISSING,
         .device = &device_slots,
         .memory = gb_host_memory_slots(),
