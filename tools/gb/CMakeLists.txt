@@ -2,11 +2,8 @@ find_package(ZLIB REQUIRED)
 find_path(JSON_C_INCLUDE_DIR json_object.h PATH_SUFFIXES json-c REQUIRED)
 find_library(JSON_C_LIBRARY NAMES libjson-c.a json-c REQUIRED)
 
-add_executable(gb_command
-  arguments.c help.c main.c options.c
-  commands/backends.c commands/check.c
-  output/interrupt.c
-  text/dictionary.c text/number.cpp text/span.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c commands/*.c data/*.c output/*.c table/*.c text/*.c)
+add_executable(gb_command ${sources} text/number.cpp)
 set_target_properties(gb_command PROPERTIES OUTPUT_NAME gb)
 target_include_directories(gb_command PRIVATE .)
 target_include_directories(gb_command SYSTEM PRIVATE ${JSON_C_INCLUDE_DIR})

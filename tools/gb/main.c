@@ -1,6 +1,7 @@
 #include "arguments.h"
 #include "gb_support.h"
 #include "help.h"
+#include "output/console.h"
 #include "output/interrupt.h"
 
 #include <errno.h>
@@ -8,12 +9,23 @@
 
 enum { EXIT_USAGE = 2 };
 
-static const command *const commands[] = {&backends_command, &check_command, NULL};
+static const command *const commands[] = {&train_command,    &predict_command, &explain_command,
+                                          &backends_command, &check_command,   NULL};
 
 static const command *find_command(const char *name) {
     for (const command *const *each = commands; *each; each++)
         if (strcmp(name, (*each)->name) == 0) return *each;
     return NULL;
+}
+
+static int execute(const command *chosen, const settings *given) {
+    gb_error error;
+    console_start(given->quiet);
+    if (chosen->run(given, &error) == GB_OK) return EXIT_SUCCESS;
+    console_end_progress();
+    fflush(stdout);
+    fprintf(stderr, "gb: %s\n", error.message);
+    return EXIT_FAILURE;
 }
 
 static int run(const command *chosen, char **arguments) {
@@ -25,10 +37,8 @@ static int run(const command *chosen, char **arguments) {
         code = EXIT_USAGE;
     } else if (given.help) {
         help_command(chosen);
-    } else if (chosen->run(&given, &error) != GB_OK) {
-        fflush(stdout);
-        fprintf(stderr, "gb: %s\n", error.message);
-        code = EXIT_FAILURE;
+    } else {
+        code = execute(chosen, &given);
     }
     settings_destroy(&given);
     return code;

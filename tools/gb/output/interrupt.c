@@ -1,6 +1,7 @@
 #include "output/interrupt.h"
 
 #include "gb_support.h"
+#include "output/clock.h"
 
 #include <signal.h>
 #include <stdatomic.h>
@@ -10,6 +11,7 @@
 static const char *_Atomic doomed_path;
 static atomic_bool deferring;
 static atomic_int noted_code;
+static atomic_llong noted_at;
 
 static void leave(int code) {
     const char *const path = doomed_path;
@@ -17,10 +19,18 @@ static void leave(int code) {
     _exit(code);
 }
 
+/* One request may arrive twice, from a parent and through the process group, so a signal counts as
+ * a second one only after a while. */
 static void handle(int signal_number) {
+    enum { ECHO_MILLISECONDS = 250 };
     const int code = 128 + signal_number;
-    const bool may_wait = deferring && (signal_number == SIGINT || signal_number == SIGTERM);
-    if (!may_wait || atomic_exchange(&noted_code, code) != 0) leave(code);
+    if (!deferring || (signal_number != SIGINT && signal_number != SIGTERM)) leave(code);
+
+    const long long now = clock_milliseconds();
+    long long first = 0;
+    if (!atomic_compare_exchange_strong(&noted_at, &first, now) && now - first > ECHO_MILLISECONDS)
+        leave(code);
+    noted_code = code;
 }
 
 void interrupt_install(void) {
@@ -38,13 +48,10 @@ void interrupt_removes(const char *path) {
     doomed_path = path;
 }
 
-void interrupt_defer(void) {
-    deferring = true;
-}
-
-void interrupt_resume(void) {
-    deferring = false;
-    if (noted_code) leave(noted_code);
+bool interrupt_defer(bool defer) {
+    const bool before = atomic_exchange(&deferring, defer);
+    if (!defer && noted_code) leave(noted_code);
+    return before;
 }
 
 int interrupt_exit_code(void) {

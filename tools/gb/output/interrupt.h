@@ -9,12 +9,10 @@ void interrupt_install(void);
 /* Names the file to remove on the way out, or none with NULL. The text is borrowed. */
 void interrupt_removes(const char *path);
 
-/* From now on the first Ctrl-C or SIGTERM is only noted, so that the work so far can be kept. A
- * second one ends the process. */
-void interrupt_defer(void);
-
-/* Ends the deferral, and the process too if a signal was noted. */
-void interrupt_resume(void);
+/* While `defer` holds, the first Ctrl-C or SIGTERM is only noted, so that the work so far can be
+ * kept; a second one ends the process, and so does lifting it after the first. Returns its former
+ * value. */
+bool interrupt_defer(bool defer);
 
 /* What to exit with because of a signal that was noted; zero if none was. */
 int interrupt_exit_code(void);

@@ -1,6 +1,7 @@
 #include "text/number.h"
 
 #include <charconv>
+#include <cmath>
 
 const char *number_parse(const char *first, const char *last, double *value) {
     const std::from_chars_result result = std::from_chars(first, last, *value);
@@ -8,6 +9,9 @@ const char *number_parse(const char *first, const char *last, double *value) {
 }
 
 char *number_format(char *target, double value) {
+    // A label of 100000 should not come back as 1e+05, although that is shorter.
+    if (std::fabs(value) < 1e15 && value == std::trunc(value))
+        return std::to_chars(target, target + NUMBER_MAX_LENGTH, static_cast<long long>(value)).ptr;
     return std::to_chars(target, target + NUMBER_MAX_LENGTH, value).ptr;
 }
 

@@ -11,7 +11,7 @@ enum { NUMBER_MAX_LENGTH = 24 };
 /* Reads the number that begins at `first`. Returns its end, or NULL if there is none. */
 const char *number_parse(const char *first, const char *last, double *value);
 
-/* Write the shortest text that reads back as `value`, with no terminator, and return its end. */
+/* Write the fewest digits that read back as `value`, with no terminator, and return their end. */
 char *number_format(char *target, double value);
 char *number_format_float(char *target, float value);
 

@@ -1,0 +1,124 @@
+#include "command.h"
+#include "data/training.h"
+#include "gb_backends.h"
+#include "gb_support.h"
+#include "output/console.h"
+#include "output/interrupt.h"
+#include "output/output.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DEFAULT_MODEL "model.gb"
+
+typedef struct training {
+    output target;
+    char other_path[PATH_MAX];
+    gb_dataset *dataset;
+    gb_model *model;
+    uint32_t rounds_done;
+} training;
+
+static bool exists(const char *path) {
+    struct stat found;
+    return lstat(path, &found) == 0;
+}
+
+static gb_status open_target(training *self, const settings *given, gb_error *error) {
+    if (!given->output && exists(DEFAULT_MODEL))
+        return GB_FAIL(error, GB_ERROR_ARGUMENT,
+                       DEFAULT_MODEL
+                       " exists; name another file with -o, or replace it with -o " DEFAULT_MODEL);
+    GB_TRY(output_open(&self->target, given->output ? given->output : DEFAULT_MODEL,
+                       given->operands, MAX_OPERANDS, error));
+    if (isatty(fileno(self->target.stream)))
+        return GB_FAIL(error, GB_ERROR_ARGUMENT,
+                       "a model is not text, so it is not written to a terminal");
+    return GB_OK;
+}
+
+static bool after_round(void *context, uint32_t rounds_done, uint32_t rounds) {
+    training *const self = context;
+    self->rounds_done = rounds_done;
+    console_progress("training", rounds_done, rounds, "rounds");
+    return interrupt_exit_code() == 0;
+}
+
+/* Turns to a free name beside the target. */
+static gb_status step_aside(training *self, const char *suffix, gb_error *error) {
+    const char *const path = self->target.path;
+    snprintf(self->other_path, sizeof self->other_path, "%s.%s", path, suffix);
+    for (int attempt = 2; exists(self->other_path); attempt++)
+        snprintf(self->other_path, sizeof self->other_path, "%s.%s-%d", path, suffix, attempt);
+    output_discard(&self->target);
+    return output_open(&self->target, self->other_path, NULL, 0, error);
+}
+
+/* A file is replaced only by a finished model, and only if -o named it. */
+static gb_status save(training *self, const settings *given, gb_error *error) {
+    const bool interrupted = interrupt_exit_code() != 0;
+    const bool replaces = self->target.file.staging[0] && exists(self->target.path);
+    if (replaces && (interrupted || !given->output))
+        GB_TRY(step_aside(self, interrupted ? "partial" : "new", error));
+
+    size_t count;
+    const void *const bytes = gb_model_bytes(self->model, &count);
+    GB_TRY(output_write(&self->target, bytes, count, error));
+    GB_TRY(output_commit(&self->target, error));
+
+    const char *const place = self->target.path ? self->target.path : "standard output";
+    if (interrupted || self->other_path[0]) console_insist();
+    console_note("model", "%s (%s%u round%s)", place, interrupted ? "interrupted after " : "",
+                 self->rounds_done, plural(self->rounds_done));
+    return GB_OK;
+}
+
+static void report_model(const gb_model_info *model) {
+    if (model->class_count > 0)
+        console_note("objective", "%s, for %u classes", model->objective, model->class_count);
+    else
+        console_note("objective", "%s", model->objective);
+    console_note("backend", "%s", gb_backend_last_used());
+}
+
+static gb_status train(training *self, const settings *given, gb_error *error) {
+    GB_TRY(open_target(self, given, error));
+    GB_TRY(training_load(given, &self->dataset, error));
+
+    const gb_train_options options = {sizeof options, after_round, self};
+    console_end_progress();
+    interrupt_defer(true);
+    GB_TRY(gb_train(self->dataset, given->parameters, &options, &self->model, error));
+    report_model(gb_model_describe(self->model));
+    return save(self, given, error);
+}
+
+static gb_status run_train(const settings *given, gb_error *error) {
+    training self = {0};
+    const gb_status status = train(&self, given, error);
+    output_discard(&self.target);
+    gb_model_destroy(self.model);
+    gb_dataset_destroy(self.dataset);
+    return status;
+}
+
+const command train_command = {
+    .name = "train",
+    .synopsis = "FILE --label COLUMN",
+    .summary = "Train a model on a table",
+    .description =
+        "Trains a model to predict one column of a table from the others. FILE is CSV or "
+        "TSV, plain or gzip, or - for standard input. Text or two-valued labels classify "
+        "and other numbers regress, unless --objective says otherwise. Without -o the "
+        "model goes to " DEFAULT_MODEL ", which must not exist. Ctrl-C keeps the finished rounds.",
+    .examples = "  gb train loans.csv --label defaulted -o loans.gb\n"
+                "  gb train events.tsv.gz --label 1 --rounds 500 --max-depth 8 --eta 0.05\n"
+                "  gb train sales.csv --label total --ignore store,notes --weight visits\n",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .options = OPTION(LABEL) | OPTION(OUTPUT) | OPTION(WEIGHT) | OPTION(IGNORE) | OPTION(USE) |
+               OPTION(TEXT) | OPTION(QUIET) | TABLE_OPTIONS,
+    .required = OPTION(LABEL),
+    .trains = true,
+    .run = run_train,
+};

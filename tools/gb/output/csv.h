@@ -1,0 +1,22 @@
+/* Builds lines of CSV in memory. */
+#ifndef GB_OUTPUT_CSV_H
+#define GB_OUTPUT_CSV_H
+
+#include "text/span.h"
+
+/* All zeros is an empty one. Release `text` with gb_release. */
+typedef struct csv {
+    char *text;
+    size_t length, capacity;
+    bool out_of_memory; /* Once this is set, the text is not to be used. */
+} csv;
+
+/* Each adds a field. Text that a spreadsheet would run as a formula gets a leading apostrophe. */
+void csv_text(csv *lines, span text);
+void csv_number(csv *lines, double value);
+void csv_float(csv *lines, float value);
+
+/* The line has at least one field. */
+void csv_end_line(csv *lines);
+
+#endif

@@ -1,0 +1,73 @@
+#include "output/output.h"
+
+#include "gb_support.h"
+#include "output/interrupt.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_standard(const char *path) {
+    return !path || strcmp(path, "-") == 0;
+}
+
+static bool find_file(const char *path, int standard, struct stat *found) {
+    return (is_standard(path) ? fstat(standard, found) : stat(path, found)) == 0 &&
+           S_ISREG(found->st_mode);
+}
+
+static bool overwrites(const char *path, const char *input) {
+    struct stat written, read;
+    return input && find_file(path, STDOUT_FILENO, &written) &&
+           find_file(input, STDIN_FILENO, &read) && written.st_dev == read.st_dev &&
+           written.st_ino == read.st_ino;
+}
+
+gb_status output_open(output *target, const char *path, const char *const *inputs,
+                      size_t input_count, gb_error *error) {
+    for (size_t i = 0; i < input_count; i++)
+        if (overwrites(path, inputs[i]))
+            return GB_FAIL(error, GB_ERROR_ARGUMENT,
+                           "the output would overwrite the input '%.900s'; choose another with -o",
+                           inputs[i]);
+    if (is_standard(path)) {
+        *target = (output){.stream = stdout};
+        return GB_OK;
+    }
+    /* A signal must not fall between the making of the staging file and the noting of its name. */
+    const bool was_deferring = interrupt_defer(true);
+    const gb_status status = gb_staged_file_open(&target->file, path, error);
+    if (status == GB_OK) {
+        interrupt_removes(target->file.staging);
+        target->stream = target->file.stream;
+        target->path = path;
+    }
+    interrupt_defer(was_deferring);
+    return status;
+}
+
+static gb_status cannot_write(const output *target, gb_error *error) {
+    if (!target->path)
+        return GB_FAIL(error, GB_ERROR_IO, "cannot write to standard output: %s", strerror(errno));
+    return GB_FAIL(error, GB_ERROR_IO, "cannot write '%.900s': %s", target->path, strerror(errno));
+}
+
+gb_status output_write(output *target, const void *bytes, size_t count, gb_error *error) {
+    return count == 0 || fwrite(bytes, 1, count, target->stream) == count
+               ? GB_OK
+               : cannot_write(target, error);
+}
+
+gb_status output_commit(output *target, gb_error *error) {
+    target->stream = NULL;
+    if (!target->path) return fflush(stdout) == 0 ? GB_OK : cannot_write(target, error);
+    const gb_status status = gb_staged_file_commit(&target->file, error);
+    interrupt_removes(NULL);
+    return status;
+}
+
+void output_discard(output *target) {
+    if (target->stream && target->path) gb_staged_file_discard(&target->file);
+    interrupt_removes(NULL);
+    target->stream = NULL;
+}

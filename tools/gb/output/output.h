@@ -1,0 +1,27 @@
+/* Where a command's result goes: standard output, or a file that changes only on success. */
+#ifndef GB_OUTPUT_OUTPUT_H
+#define GB_OUTPUT_OUTPUT_H
+
+#include "base/staged_file.h"
+
+/* All zeros is a closed one. */
+typedef struct output {
+    FILE *stream;
+    const char *path; /* NULL for standard output. */
+    gb_staged_file file;
+} output;
+
+/* `path` is borrowed, and is NULL or "-" for standard output. Refuses to write over any of the
+ * `inputs`, among which "-" is standard input and NULL is nothing. */
+GB_MUST_USE gb_status output_open(output *target, const char *path, const char *const *inputs,
+                                  size_t input_count, gb_error *error);
+
+GB_MUST_USE gb_status output_write(output *target, const void *bytes, size_t count,
+                                   gb_error *error);
+
+GB_MUST_USE gb_status output_commit(output *target, gb_error *error);
+
+/* Does nothing to one that is closed, as it is after a commit. */
+void output_discard(output *target);
+
+#endif

@@ -1,0 +1,36 @@
+/* Finds the columns that a user or a model names. */
+#ifndef GB_TABLE_LOOKUP_H
+#define GB_TABLE_LOOKUP_H
+
+#include "table/table.h"
+
+/* All zeros is an empty list. Release `items` with gb_release. */
+typedef struct column_list {
+    size_t *items;
+    size_t count, capacity;
+} column_list;
+
+/* By name, and failing that in any letter case. Returns false if there is no such column. */
+bool lookup_name(const table_reader *input, span name, size_t *column);
+
+/* Fails if the column shares its name with another. */
+GB_MUST_USE gb_status lookup_check_unique(const table_reader *input, size_t column,
+                                          gb_error *error);
+
+/* By name, or else by position from 1. `option` is the one that gave `text`. */
+GB_MUST_USE gb_status lookup_column(const table_reader *input, const char *option, span text,
+                                    size_t *column, gb_error *error);
+
+/* Each of `words` is one column's name, or else several columns joined by commas. */
+GB_MUST_USE gb_status lookup_columns(const table_reader *input, const char *option,
+                                     const dictionary *words, column_list *found, gb_error *error);
+
+/* Names for a message, as many as fit: "'a', 'b' and 3 more". All zeros is an empty one. */
+typedef struct name_list {
+    char text[400];
+    size_t count, shown, length;
+} name_list;
+
+void name_list_add(name_list *names, const char *name);
+
+#endif

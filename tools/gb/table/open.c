@@ -1,0 +1,151 @@
+/* From the top of a file to its first row. */
+#include "base/memory.h"
+#include "gb_backends.h"
+#include "gb_support.h"
+#include "table/layout.h"
+#include "table/table.h"
+
+/* The whole lines of the window, from `next` on. */
+static gb_status whole_lines(table_reader *input, scanner *lines, gb_error *error) {
+    window *const text = &input->text;
+    GB_TRY(window_check_encoding(text, text->next, text->end, error));
+    const char *end = window_limit(text);
+    while (end > text->next && !is_line_end(end[-1]))
+        end--;
+    if (end == text->next && !text->input.ended) return window_fail_endless(text, error);
+    end += end < text->end && *end == '\n';
+    *lines = (scanner){text->next, end, '\n'};
+    return GB_OK;
+}
+
+static void skip_line(scanner *lines) {
+    while (!is_line_end(*lines->at))
+        lines->at++;
+    scanner_pass(lines);
+}
+
+/* Passes over the lines that the user asked to, then over one such as "sep=;", meant for Excel. */
+static void skip_preamble(table_options *options, scanner *lines) {
+    for (uint32_t i = 0; i < options->skipped_lines && lines->at < lines->end; i++)
+        skip_line(lines);
+    const char *const at = lines->at;
+    if (lines->end - at < 6 || memcmp(at, "sep=", 4) != 0 || !strchr(",;|\t", at[4]) ||
+        !is_line_end(at[5]))
+        return;
+    if (!options->delimiter) options->delimiter = at[4];
+    skip_line(lines);
+}
+
+static gb_status name_column(table_reader *input, size_t index, span heading, gb_error *error) {
+    char position[32];
+    snprintf(position, sizeof position, POSITIONAL_NAME, index + 1);
+    const size_t known = input->names.count;
+    const int32_t name =
+        dictionary_add(&input->names, heading.length ? heading : span_of(position));
+    if (name == NOT_FOUND) return GB_OUT_OF_MEMORY(error);
+
+    table_column *const column = &input->columns[index];
+    *column = (table_column){
+        .name = input->names.words[name], .value_slot = NO_SLOT, .text_slot = NO_SLOT};
+    if (input->names.count > known) {
+        input->named_columns[name] = index;
+    } else {
+        column->namesake = input->named_columns[name] + 1;
+        input->columns[input->named_columns[name]].namesake = index + 1;
+    }
+    return GB_OK;
+}
+
+/* Names and judges the columns, and moves `header` past the header if there is one. */
+static gb_status make_columns(table_reader *input, const sample *rows, size_t first,
+                              scanner *header, gb_error *error) {
+    input->columns = gb_allocate(input->width, sizeof *input->columns);
+    input->named_columns = gb_allocate(input->width, sizeof *input->named_columns);
+    if (!input->columns || !input->named_columns) return GB_OUT_OF_MEMORY(error);
+
+    bool more = input->has_header;
+    for (size_t index = 0; index < input->width || more; index++) {
+        field heading = {.text = span_of("")};
+        if (more) more = scanner_next(header, &heading);
+        if (heading.malformed)
+            return window_fail(&input->text, heading.text.text, error,
+                               "the name '%s' has a misplaced quote",
+                               excerpt_of(heading.text).text);
+        if (index >= input->width) continue;
+        GB_TRY(name_column(input, index, field_unescape(heading), error));
+        table_column *const column = &input->columns[index];
+        const char *const written = heading.text.length ? column->name : "";
+        GB_TRY(column_infer(column, input->has_header ? written : NULL, &input->options, rows,
+                            first + input->has_header, index, error));
+    }
+    return GB_OK;
+}
+
+static gb_status reject_record(const table_reader *input, const char *start, gb_error *error) {
+    const gb_error predicate = *error;
+    const excerpt line = excerpt_of((span){start, strcspn(start, "\r\n")});
+    return window_fail(&input->text, start, error, "'%s' %s", line.text, predicate.message);
+}
+
+static gb_status read_head(table_reader *input, const dictionary *expected, sample *rows,
+                           gb_error *error) {
+    scanner lines;
+    GB_TRY(whole_lines(input, &lines, error));
+    skip_preamble(&input->options, &lines);
+    if (!input->options.delimiter)
+        GB_TRY(layout_find_delimiter(&input->options, lines, rows, error));
+    lines.delimiter = input->options.delimiter;
+    GB_TRY(sample_take(rows, lines, SAMPLE_RECORDS, error));
+    if (rows->count == 0)
+        return GB_FAIL(error, GB_ERROR_FORMAT, "%s is empty", input->text.input.name);
+
+    layout found;
+    const gb_status status = layout_find(&input->options, rows, expected, &found, error);
+    if (status == GB_ERROR_FORMAT)
+        return reject_record(input, rows->records[found.first].start, error);
+    if (status != GB_OK) return status;
+    input->has_header = found.has_header;
+    input->column_count = found.columns;
+    input->width = found.width;
+
+    if (found.has_header || found.first > 0) lines.at = rows->records[found.first].start;
+    input->title_lines = window_line(&input->text, lines.at) - 1;
+    GB_TRY(make_columns(input, rows, found.first, &lines, error));
+    window_consume(&input->text, lines.at);
+    return GB_OK;
+}
+
+gb_status table_open(table_reader *input, const char *path, const table_options *options,
+                     const dictionary *expected, int32_t threads, gb_error *error) {
+    input->options = *options;
+    input->threads = gb_threads_resolve(threads);
+    GB_TRY(window_open(&input->text, path, options->encoding, error));
+    sample rows = {0};
+    const gb_status status = read_head(input, expected, &rows, error);
+    sample_destroy(&rows);
+    return status;
+}
+
+void table_close(table_reader *input) {
+    window_close(&input->text);
+    gb_release(input->columns);
+    gb_release(input->named_columns);
+    dictionary_destroy(&input->names);
+}
+
+int32_t table_want_values(table_reader *input, size_t column, value_type type) {
+    input->columns[column].type = type;
+    input->columns[column].is_read = true;
+    return input->columns[column].value_slot = (int32_t)input->value_slots++;
+}
+
+int32_t table_want_text(table_reader *input, size_t column) {
+    int32_t *const slot = &input->columns[column].text_slot;
+    if (*slot == NO_SLOT) *slot = (int32_t)input->text_slots++;
+    return *slot;
+}
+
+int32_t table_want_readable_text(table_reader *input, size_t column) {
+    input->columns[column].is_read = true;
+    return table_want_text(input, column);
+}

@@ -1,0 +1,106 @@
+#include "table/piece.h"
+
+#include "gb_support.h"
+#include "text/number.h"
+
+void piece_measure(piece *part) {
+    part->lines = count_line_ends(part->begin, part->end);
+    const char *flawed;
+    gb_error unused;
+    part->suspect = source_find_flaw(part->begin, part->end, &flawed, &unused) != GB_OK || flawed;
+}
+
+/* A sound row has a byte for each column at the least, and a flawed one is the last. */
+size_t piece_most_rows(const table_reader *input, const piece *part) {
+    return GB_MIN(part->lines, (size_t)(part->end - part->begin) / input->column_count + 1);
+}
+
+typedef struct row_parser {
+    const table_reader *input;
+    scanner cursor;
+    bool plain_numbers;
+    double *values;
+    span *texts;
+    flaw *found;
+} row_parser;
+
+/* The common case, in one pass over the text: a number that fills its field. */
+static bool take_plain_number(row_parser *row, const table_column *column) {
+    if (column->value_slot == NO_SLOT || column->text_slot != NO_SLOT ||
+        column->type != VALUE_NUMBER)
+        return false;
+    const char *const end =
+        number_parse(row->cursor.at, row->cursor.end, &row->values[column->value_slot]);
+    if (!end || !scanner_ends_field(&row->cursor, *end)) return false;
+    row->cursor.at += end - row->cursor.at;
+    return true;
+}
+
+static gb_status store_field(const row_parser *row, const table_column *column, field cell,
+                             gb_error *error) {
+    if (cell.malformed)
+        return GB_FAIL(
+            error, GB_ERROR_FORMAT,
+            "has a misplaced quote; put the whole field in quotes, and double those inside it");
+    if (column->value_slot != NO_SLOT)
+        GB_TRY(value_read(&row->input->options, column->type, cell.text,
+                          &row->values[column->value_slot], error));
+    if (column->text_slot != NO_SLOT) row->texts[column->text_slot] = field_unescape(cell);
+    return GB_OK;
+}
+
+/* Returns whether the record has another field. */
+static bool take_field(row_parser *row, size_t index) {
+    const table_column *const column = &row->input->columns[index];
+    if (row->plain_numbers && take_plain_number(row, column)) return scanner_pass(&row->cursor);
+
+    field cell;
+    const bool more = scanner_next(&row->cursor, &cell);
+    flaw *const found = row->found;
+    if (found->kind == FLAW_NONE && store_field(row, column, cell, &found->predicate) != GB_OK) {
+        found->kind = FLAW_CELL;
+        found->text = cell.text;
+        found->count = index;
+    }
+    return more;
+}
+
+/* A wrong width outranks a bad cell, because it is the likely cause of one. */
+static void parse_row(row_parser *row) {
+    const table_reader *const input = row->input;
+    const char *const start = row->cursor.at;
+    size_t count = 0;
+    bool more = true, spilled = false;
+    while (more && count < input->column_count)
+        more = take_field(row, count++);
+    for (field spare; more; count++) {
+        more = scanner_next(&row->cursor, &spare);
+        spilled |= spare.text.length > 0;
+    }
+    if (count == input->column_count || (count == input->width && !spilled)) return;
+    *row->found = (flaw){.kind = FLAW_WIDTH, .text = {start, 0}, .count = count};
+}
+
+void piece_parse(const table_reader *input, piece *part) {
+    row_parser row = {
+        .input = input,
+        .cursor = {part->begin, part->end, input->options.delimiter},
+        .plain_numbers = value_numbers_are_plain(&input->options),
+        .values = part->values,
+        .texts = part->texts,
+        .found = &part->first_flaw,
+    };
+    while (row.cursor.at < part->end && part->first_flaw.kind == FLAW_NONE) {
+        /* In a table of one column, "" is how a missing value differs from an empty row. */
+        const bool lone_quotes = input->width == 1 && *row.cursor.at == '"';
+        if (!lone_quotes && scanner_skip_empty(&row.cursor)) {
+            part->empty_rows++;
+            continue;
+        }
+        part->last_row = row.cursor.at;
+        parse_row(&row);
+        row.values += input->value_slots;
+        row.texts += input->text_slots;
+        part->rows++;
+    }
+}

@@ -1,0 +1,35 @@
+/* The bytes of a file or of standard input, inflated if they are gzip, and as UTF-8. */
+#ifndef GB_TABLE_SOURCE_H
+#define GB_TABLE_SOURCE_H
+
+#include "gb_types.h"
+
+#include <iconv.h>
+#include <zlib.h>
+
+typedef struct byte_source {
+    char name[256]; /* For messages, in quotes if it is a path. */
+    bool ended;
+    gzFile file;
+    const char *encoding; /* If not NULL, `converter` is open. */
+    iconv_t converter;
+    size_t raw_count;
+    char raw[1 << 16]; /* Read but not yet converted. */
+} byte_source;
+
+/* `path` is "-" for standard input, and `encoding` NULL for UTF-8. `input` starts as zeros, and is
+ * to be closed whatever the result. */
+GB_MUST_USE gb_status source_open(byte_source *input, const char *path, const char *encoding,
+                                  gb_error *error);
+void source_close(byte_source *input);
+
+/* Reads up to `limit`, or within a character of it, unless the input ends. Advances `*end`. */
+GB_MUST_USE gb_status source_read(byte_source *input, char **end, const char *limit,
+                                  gb_error *error);
+
+/* Points `*flaw` at the first byte that is NUL or not UTF-8, or at NULL. A character that `end`
+ * cuts short passes. */
+GB_MUST_USE gb_status source_find_flaw(const char *text, const char *end, const char **flaw,
+                                       gb_error *error);
+
+#endif

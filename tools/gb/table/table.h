@@ -1,0 +1,64 @@
+/* Reads a table as people save one, a block at a time. docs/command.md has the rules.
+ *
+ * Open the table, look at its columns, ask for those that are wanted, then read until no rows come.
+ * Nothing here depends on the number of threads. */
+#ifndef GB_TABLE_TABLE_H
+#define GB_TABLE_TABLE_H
+
+#include "table/column.h"
+#include "table/window.h"
+
+typedef struct table_reader {
+    table_options options; /* The user's, with what the file has shown filled in. */
+    int32_t threads;
+    window text;
+    bool has_header;
+    table_column *columns; /* `width` of them. */
+    /* Columns past the count have neither names nor values in the first rows: they come from bare
+     * delimiters. Before reading, the count may be raised as far as the width. */
+    size_t column_count, width;
+    dictionary names;
+    size_t *named_columns; /* For each of `names`, the first column that has it. */
+    size_t value_slots, text_slots;
+    uint64_t title_lines, rows, empty_rows;
+    uint64_t totals_line; /* Of the latest row, if it begins with a word such as "Total". */
+} table_reader;
+
+/* All zeros is an empty set of rows. */
+typedef struct table_rows {
+    double *values; /* [count][value_slots]. Reading appends; set `count` to zero to stream. */
+    size_t count, capacity;
+    size_t fresh; /* How many the latest read added. */
+    span *texts;  /* [fresh][text_slots], valid until the next read. */
+    size_t text_capacity;
+} table_rows;
+
+/* Reads as far as the first row. `options` is borrowed until the table is closed; `expected` holds
+ * names that a header is likely to have. `input` starts as zeros, and is to be closed whatever the
+ * result. */
+GB_MUST_USE gb_status table_open(table_reader *input, const char *path,
+                                 const table_options *options, const dictionary *expected,
+                                 int32_t threads, gb_error *error);
+void table_close(table_reader *input);
+
+/* Ask for a column as numbers, or as it is spelled. Each returns the column's slot, and slots are
+ * numbered in the order of asking. */
+int32_t table_want_values(table_reader *input, size_t column, value_type type);
+int32_t table_want_text(table_reader *input, size_t column);
+
+/* As table_want_text, for a column whose cells the caller will pass to value_read. */
+int32_t table_want_readable_text(table_reader *input, size_t column);
+
+/* Reads the next block's rows. There are none only at the end. */
+GB_MUST_USE gb_status table_read(table_reader *input, table_rows *rows, gb_error *error);
+void table_rows_destroy(table_rows *rows);
+
+/* Fails with a sentence about a cell of the latest read, which `predicate` completes. `predicate`
+ * may be `error->message`. */
+GB_MUST_USE gb_status table_reject_cell(const table_reader *input, size_t column, span cell,
+                                        const char *predicate, gb_error *error);
+
+/* Says in a line or two how the table was read. */
+void table_report(const table_reader *input);
+
+#endif
