@@ -106,7 +106,9 @@ static gb_status run_checks(suite_state *suite, gb_error *error) {
  * the checks that go through gb.h ask for the subject by its own name. */
 static gb_status pin_subject(suite_state *suite, int32_t ordinal, gb_error *error) {
     check_side *const subject = &suite->trial.sides[CHECK_SUBJECT];
-    if (subject->backend && subject->backend[0] == '/') return GB_OK;
+    if (!subject->backend) subject->backend = getenv("GB_BACKEND");
+    if (!subject->backend) subject->backend = "auto";
+    if (subject->backend[0] == '/') return GB_OK;
     gb_backend_report *reports;
     size_t count;
     GB_TRY(gb_backends_list(&reports, &count, error));
@@ -121,7 +123,6 @@ static gb_status pin_subject(suite_state *suite, int32_t ordinal, gb_error *erro
         subject->backend = suite->chosen;
     }
     gb_backends_destroy(reports);
-    if (!subject->backend) subject->backend = getenv("GB_BACKEND");
     return GB_OK;
 }
 
@@ -132,9 +133,7 @@ static gb_status open_side(suite_state *suite, int which, const char *backend, i
     int32_t ordinal;
     GB_TRY(gb_backend_table(backend, &side->table, &ordinal, error));
     if (which == CHECK_SUBJECT) GB_TRY(pin_subject(suite, ordinal, error));
-    GB_TRY(side->table->device->open(ordinal, &side->device, error));
-    side->open = true;
-    return GB_OK;
+    return side->table->device->open(ordinal, &side->device, error);
 }
 
 static gb_status open_and_run(suite_state *suite, gb_error *error) {
@@ -154,7 +153,7 @@ gb_status check_run(const check_options *options, FILE *report, int *failures, g
 
     check_trial_close(&suite.trial);
     for (const check_side *side = suite.trial.sides; side < suite.trial.sides + CHECK_SIDES; side++)
-        if (side->open) side->table->device->close(side->device);
+        if (side->device) side->table->device->close(side->device);
     *failures = suite.failed;
     return status;
 }

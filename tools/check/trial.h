@@ -19,7 +19,6 @@ typedef struct check_side {
     const char *backend; /* As gb.h takes it. */
     const gb_plugin *table;
     gb_device *device;
-    bool open; /* A backend without state may have a NULL device. */
     int32_t threads;
     check_timings timings;
 } check_side;

@@ -36,7 +36,9 @@ static gb_gradient draw_row(check_trial *trial, const check_table *table, check_
         if (check_one_in(trial, 2)) return narrow(check_one_in(trial, 9) ? signal : -0.0, 0);
         return narrow(signal, hessian);
     case CHECK_TWO_LEVELS: {
-        const double middle = table->cuts.values[table->cuts.starts[1] / 2];
+        uint32_t count;
+        const double *const cuts = check_table_cuts(table, 0, &count);
+        const double middle = count ? cuts[count / 2] : 0;
         return narrow(table->values[(size_t)row * table->cuts.features] > middle ? 1 : -1, 1);
     }
     case CHECK_ZEROS: return narrow(0, hessian);

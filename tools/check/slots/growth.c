@@ -159,7 +159,9 @@ static gb_status take_step(growth_run *run, const gb_step *step) {
 
     for (const check_grower *grower = first; grower < end; grower++)
         GB_TRY(CHECK_SLOT(grower->side, split, find, grower->handle, step));
-    if (run->scrutiny != QUEUED) GB_TRY(compare_tables(run, "split.find", true));
+    if (run->scrutiny == EXPOSED) GB_TRY(compare_tables(run, "split.find", true));
+    if (run->scrutiny == STEPPED)
+        GB_TRY(compare_tables(run, "split.find or histogram.build", true));
 
     for (const check_grower *grower = first; grower < end; grower++)
         GB_TRY(CHECK_SLOT(grower->side, histogram, partition, grower->handle, step));
