@@ -6,7 +6,9 @@ function(gb_add_plugin name)
   add_library(gb_${name} MODULE ${plugin_UNPARSED_ARGUMENTS})
   target_link_libraries(gb_${name} PRIVATE gb::abi)
   target_link_options(gb_${name} PRIVATE LINKER:--version-script=${exports})
-  set_target_properties(gb_${name} PROPERTIES LINK_DEPENDS ${exports} INSTALL_RPATH $ORIGIN)
+  # Otherwise CMake pads the run path with empty entries, which mean the working directory.
+  set_target_properties(gb_${name} PROPERTIES
+    LINK_DEPENDS ${exports} INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
   if(plugin_TEST_ONLY)
     set_target_properties(gb_${name} PROPERTIES
       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/plugins)
