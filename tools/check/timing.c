@@ -6,8 +6,6 @@
 #include <math.h>
 #include <time.h>
 
-#define LEAST_SECONDS 1e-4
-
 static double now(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
@@ -46,11 +44,8 @@ void check_timings_print(const check_timings *reference, const check_timings *su
                          FILE *report) {
     for (size_t index = 0; index < subject->count; index++) {
         const check_timing *const timing = &subject->slots[index];
-        const size_t twin = find(reference, timing->slot);
-        if (twin == reference->count) continue;
-        const double baseline = reference->slots[twin].best;
-        if (GB_MAX(baseline, timing->best) < LEAST_SECONDS) continue;
-        fprintf(report, "    %-24s %9.3f ms   reference %9.3f ms   %7.1fx\n", timing->slot,
+        const double baseline = reference->slots[find(reference, timing->slot)].best;
+        fprintf(report, "    %-26s %9.3f ms   reference %9.3f ms   %7.1fx\n", timing->slot,
                 1e3 * timing->best, 1e3 * baseline, baseline / timing->best);
     }
 }

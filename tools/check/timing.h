@@ -14,7 +14,7 @@ typedef struct check_timing {
 typedef struct check_timings {
     double started;
     size_t count;
-    check_timing slots[24];
+    check_timing slots[8];
 } check_timings;
 
 void check_timings_start(check_timings *timings);
@@ -24,7 +24,7 @@ void check_timings_stop(check_timings *timings, const char *slot);
 
 void check_timings_end_repeat(check_timings *timings);
 
-/* Prints a line for each slot that took either backend a measurable time. */
+/* Prints a line for each slot; both must have timed the same ones. */
 void check_timings_print(const check_timings *reference, const check_timings *subject,
                          FILE *report);
 

@@ -65,7 +65,7 @@ gb_status check_call_end(check_side *side, const char *name, gb_status status) {
     check_trial *const trial = side->trial;
     if (status == GB_OK && trial->timed) {
         status = side->table->device->synchronize(side->device, &trial->error);
-        check_timings_stop(&side->timings, name);
+        if (strstr(trial->check->timed, name)) check_timings_stop(&side->timings, name);
     }
     if (status == GB_OK) return GB_OK;
     const gb_error cause = trial->error;

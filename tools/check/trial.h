@@ -28,7 +28,7 @@ typedef struct check_definition {
     /* Tries the case `trial->index`. Cases are ordered so that the quick ones come first. */
     gb_status (*run)(check_trial *trial);
     uint32_t quick_cases, cases;
-    bool timed; /* Whether it has a case for benchmarks. */
+    const char *timed; /* The slots that a benchmark times, or NULL if there is none. */
     /* What a backend must offer. A job of GB_JOB_COUNT needs only the required groups. */
     gb_job job;
     gb_objective objective;
@@ -73,6 +73,9 @@ void check_defer(check_side *side, check_release *release, void *object);
 /* Adds to the description of the case. */
 __attribute__((format(printf, 2, 3))) void check_describe(check_trial *trial, const char *format,
                                                           ...);
+
+/* The same for what only a failure's report needs, and a benchmark's does not. */
+#define CHECK_DETAIL(trial, ...) ((trial)->timed ? (void)0 : check_describe(trial, __VA_ARGS__))
 
 /* Fails the trial in the name of `slot`. */
 #define CHECK_FAIL(trial, slot, format, ...)                                                       \

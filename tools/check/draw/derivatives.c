@@ -60,7 +60,7 @@ void check_draw_derivatives(check_trial *trial, const check_table *table, check_
     const float unit = pattern == CHECK_ANY_PATTERN ? CHECK_PICK(trial, units) : 1;
     if (pattern == CHECK_ANY_PATTERN)
         pattern = check_between(trial, CHECK_SIGNAL, CHECK_PATTERN_COUNT - 1);
-    check_describe(trial, ", %s", pattern_names[pattern]);
+    CHECK_DETAIL(trial, ", %s", pattern_names[pattern]);
 
     for (uint32_t row = 0; row < table->rows; row++)
         derivatives[row] = draw_row(trial, table, pattern, row);

@@ -161,7 +161,7 @@ static void draw_strides(check_trial *trial, gb_matrix *matrix) {
     const uint32_t layout = trial->timed ? 0 : check_below(trial, GB_COUNT_OF(layouts));
     matrix->row_stride = layouts[layout].row;
     matrix->column_stride = layouts[layout].column;
-    check_describe(trial, ", %" PRId64 " rows %s", rows, layouts[layout].name);
+    CHECK_DETAIL(trial, ", %" PRId64 " rows %s", rows, layouts[layout].name);
 }
 
 gb_matrix check_draw_matrix(check_trial *trial, const check_table *table, uint32_t first_row,

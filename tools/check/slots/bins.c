@@ -65,6 +65,6 @@ static gb_status run(check_trial *trial) {
 }
 
 const check_definition check_bins[] = {
-    {"histogram.bin", run, QUICK_SHAPES, 4 * GB_COUNT_OF(shapes), .timed = true},
+    {"histogram.bin", run, QUICK_SHAPES, 4 * GB_COUNT_OF(shapes), .timed = "histogram.bin"},
     {0},
 };

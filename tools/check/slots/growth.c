@@ -28,11 +28,11 @@ static const growth_shape shapes[] = {
     {200, 33, 254, 3, CHECK_SIGNAL},       {257, 4, 30, 14, CHECK_MIXED_SCALES},
     {500, 7, 16, 5, CHECK_TWO_LEVELS},     {700, 66, 15, 4, CHECK_ANY_PATTERN},
     {1025, 9, 127, 5, CHECK_ANY_PATTERN},  {1500, 3, 63, 4, CHECK_OUTLIERS},
-    {40001, 2, 1, 1, CHECK_POSITIVE},      {1000, 300, 254, 3, CHECK_SIGNAL},
+    {72001, 2, 0, 1, CHECK_POSITIVE},      {1000, 300, 254, 3, CHECK_SIGNAL},
     {4097, 32, 254, 6, CHECK_SIGNAL},      {5000, 17, 40, 12, CHECK_UNIT_HESSIANS},
     {3000, 6, 254, 30, CHECK_ANY_PATTERN}, {9000, 40, 100, 5, CHECK_ANY_PATTERN},
     {70001, 3, 2, 3, CHECK_NEGATIVE},      {66000, 5, 254, 4, CHECK_OUTLIERS},
-    {140000, 2, 20, 2, CHECK_POSITIVE},
+    {300001, 2, 1, 2, CHECK_POSITIVE},
 };
 static const growth_shape timed_shape = {100000, 28, 254, 8, CHECK_SIGNAL};
 
@@ -88,11 +88,12 @@ static void draw_case(growth_run *run) {
                                   .most_nodes = (uint32_t)(2 * leaves - 1),
                                   .pool_bytes = pools[trial->index % GB_COUNT_OF(pools)],
                                   .exposes_histograms = run->scrutiny == EXPOSED};
-    check_describe(trial, ", depth %" PRIu32 ", pool %" PRIu64 "%s", shape->depth,
-                   growth->job.pool_bytes, run->writes ? ", written histograms" : "");
-    check_describe(trial, ", lambda %g, alpha %g, gamma %g, child weight %g, delta step %g",
-                   rules->reg_lambda, rules->reg_alpha, rules->gamma, rules->min_child_weight,
-                   rules->max_delta_step);
+    check_describe(trial, ", depth %" PRIu32, shape->depth);
+    CHECK_DETAIL(trial, ", pool %" PRIu64 "%s", growth->job.pool_bytes,
+                 run->writes ? ", written histograms" : "");
+    CHECK_DETAIL(trial, ", lambda %g, alpha %g, gamma %g, child weight %g, delta step %g",
+                 rules->reg_lambda, rules->reg_alpha, rules->gamma, rules->min_child_weight,
+                 rules->max_delta_step);
 }
 
 static gb_status compare_tables(growth_run *run, const char *slot, bool splits) {
@@ -231,10 +232,12 @@ static gb_status run_queued(check_trial *trial) {
     return run_with(trial, QUEUED);
 }
 
+#define TIMED_SLOTS "histogram.start histogram.build split.find histogram.partition split.finish"
+
 /* The number of shapes is prime, so each meets another pool on every pass. */
 const check_definition check_growth[] = {
-    {"growth.exposed", run_exposed, QUICK_SHAPES, 2 * GB_COUNT_OF(shapes), .timed = false},
-    {"growth.stepped", run_stepped, QUICK_SHAPES, 2 * GB_COUNT_OF(shapes), .timed = false},
-    {"growth.queued", run_queued, QUICK_SHAPES, 3 * GB_COUNT_OF(shapes), .timed = true},
+    {"growth.exposed", run_exposed, QUICK_SHAPES, 2 * GB_COUNT_OF(shapes), .timed = NULL},
+    {"growth.stepped", run_stepped, QUICK_SHAPES, 2 * GB_COUNT_OF(shapes), .timed = NULL},
+    {"growth.queued", run_queued, QUICK_SHAPES, 3 * GB_COUNT_OF(shapes), .timed = TIMED_SLOTS},
     {0},
 };

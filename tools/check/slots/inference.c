@@ -147,14 +147,15 @@ static gb_status run_shap(check_trial *trial) {
     const double growth[] = {[CHECK_FULL] = 2, [CHECK_RAGGED] = 1.3, [CHECK_CHAIN] = 1};
     const double leaves = pow(growth[forest->outline], forest->depth) + forest->depth;
     const double rows = 2e7 / (forest->rounds * forest->outputs * leaves * depth * depth);
-    shape.rows = trial->timed ? 256 : (uint32_t)GB_MIN(rows + 2, shape.rows);
+    shape.rows = trial->timed ? 1000 : (uint32_t)GB_MIN(rows + 2, shape.rows);
     return run_batches(trial, shape, check_explanations);
 }
 
 enum { QUICK = QUICK_SHAPES, ALL = GB_COUNT_OF(shapes) };
 
 const check_definition check_inference[] = {
-    {"predict.identity", run_predict, QUICK, 2 * ALL, .timed = true, .job = GB_JOB_PREDICT},
+    {"predict.identity", run_predict, QUICK, 2 * ALL, .timed = "predict.run",
+     .job = GB_JOB_PREDICT},
     {"predict.logistic", run_predict, 4, QUICK + 2, .job = GB_JOB_PREDICT,
      .link = GB_LINK_LOGISTIC},
     {"predict.softmax", run_predict, 4, ALL, .job = GB_JOB_PREDICT, .link = GB_LINK_SOFTMAX},
@@ -164,7 +165,7 @@ const check_definition check_inference[] = {
      .options = GB_OPTION_ZERO_IS_MISSING},
     {"predict.mixed", run_predict, 7, ALL, .job = GB_JOB_PREDICT,
      .options = GB_OPTION_CATEGORICAL | GB_OPTION_ZERO_IS_MISSING},
-    {"shap.numeric", run_shap, QUICK, ALL, .timed = true, .job = GB_JOB_EXPLAIN},
+    {"shap.numeric", run_shap, QUICK, ALL, .timed = "shap.run", .job = GB_JOB_EXPLAIN},
     {"shap.categorical", run_shap, 7, ALL, .job = GB_JOB_EXPLAIN, .options = GB_OPTION_CATEGORICAL},
     {"shap.zero_is_missing", run_shap, 7, QUICK + 1, .job = GB_JOB_EXPLAIN,
      .options = GB_OPTION_ZERO_IS_MISSING},

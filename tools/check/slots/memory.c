@@ -66,6 +66,7 @@ static gb_status run(check_trial *trial) {
 }
 
 const check_definition check_memory[] = {
-    {"memory", run, 6, GB_COUNT_OF(sizes), .timed = true, .job = GB_JOB_COUNT},
+    {"memory", run, 6, GB_COUNT_OF(sizes), .timed = "memory.upload memory.download",
+     .job = GB_JOB_COUNT},
     {0},
 };

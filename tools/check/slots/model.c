@@ -147,8 +147,9 @@ static gb_status run(check_trial *trial) {
 enum { QUICK = QUICK_SHAPES, ALL = GB_COUNT_OF(shapes) };
 
 const check_definition check_model[] = {
-    {"model.squared", run, QUICK, ALL, .timed = false, .objective = GB_OBJECTIVE_SQUARED_ERROR},
-    {"model.logistic", run, QUICK, ALL, .timed = true, .objective = GB_OBJECTIVE_LOGISTIC},
-    {"model.softmax", run, QUICK, ALL, .timed = false, .objective = GB_OBJECTIVE_SOFTMAX},
+    {"model.squared", run, QUICK, ALL, .timed = NULL, .objective = GB_OBJECTIVE_SQUARED_ERROR},
+    {"model.logistic", run, QUICK, ALL, .timed = "gb_dataset_create gb_train",
+     .objective = GB_OBJECTIVE_LOGISTIC},
+    {"model.softmax", run, QUICK, ALL, .timed = NULL, .objective = GB_OBJECTIVE_SOFTMAX},
     {0},
 };

@@ -108,8 +108,8 @@ static gb_status run(check_trial *trial) {
 enum { QUICK = 8, FULL = 2 * GB_COUNT_OF(row_counts) };
 
 const check_definition check_objective[] = {
-    {SLOT ".squared", run, QUICK, FULL, .timed = true, .objective = GB_OBJECTIVE_SQUARED_ERROR},
-    {SLOT ".logistic", run, QUICK, FULL, .timed = true, .objective = GB_OBJECTIVE_LOGISTIC},
-    {SLOT ".softmax", run, QUICK, FULL, .timed = true, .objective = GB_OBJECTIVE_SOFTMAX},
+    {SLOT ".squared", run, QUICK, FULL, .timed = SLOT, .objective = GB_OBJECTIVE_SQUARED_ERROR},
+    {SLOT ".logistic", run, QUICK, FULL, .timed = SLOT, .objective = GB_OBJECTIVE_LOGISTIC},
+    {SLOT ".softmax", run, QUICK, FULL, .timed = SLOT, .objective = GB_OBJECTIVE_SOFTMAX},
     {0},
 };
