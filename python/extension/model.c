@@ -1,0 +1,102 @@
+#include "model.h"
+
+#include "errors.h"
+#include "text.h"
+
+static const char capsule_name[] = "libgb.model";
+
+static void destroy(PyObject *capsule) {
+    gb_model_destroy(PyCapsule_GetPointer(capsule, capsule_name));
+}
+
+PyObject *model_wrap(gb_model *model) {
+    PyObject *const capsule = PyCapsule_New(model, capsule_name, destroy);
+    if (!capsule) gb_model_destroy(model);
+    return capsule;
+}
+
+const gb_model *model_unwrap(PyObject *capsule) {
+    return PyCapsule_GetPointer(capsule, capsule_name);
+}
+
+static PyObject *load(PyObject *Py_UNUSED(module), PyObject *argument) {
+    const char *path;
+    if (!PyArg_Parse(argument, "y", &path)) return NULL;
+    gb_model *model;
+    gb_error error;
+    PyThreadState *const thread = PyEval_SaveThread();
+    const gb_status status = gb_model_load(path, &model, &error);
+    PyEval_RestoreThread(thread);
+    return succeeded(status, &error) ? model_wrap(model) : NULL;
+}
+
+static PyObject *save(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *capsule;
+    const char *path;
+    if (!PyArg_ParseTuple(arguments, "Oy", &capsule, &path)) return NULL;
+    const gb_model *const model = model_unwrap(capsule);
+    if (!model) return NULL;
+    gb_error error;
+    PyThreadState *const thread = PyEval_SaveThread();
+    const gb_status status = gb_model_save(model, path, &error);
+    PyEval_RestoreThread(thread);
+    return succeeded(status, &error) ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyObject *from_bytes(PyObject *Py_UNUSED(module), PyObject *argument) {
+    Py_buffer bytes;
+    if (PyObject_GetBuffer(argument, &bytes, PyBUF_SIMPLE) < 0) return NULL;
+    gb_model *model;
+    gb_error error;
+    PyThreadState *const thread = PyEval_SaveThread();
+    const gb_status status = gb_model_from_bytes(bytes.buf, (size_t)bytes.len, &model, &error);
+    PyEval_RestoreThread(thread);
+    PyBuffer_Release(&bytes);
+    return succeeded(status, &error) ? model_wrap(model) : NULL;
+}
+
+static PyObject *to_bytes(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    const gb_model *const model = model_unwrap(capsule);
+    if (!model) return NULL;
+    size_t count;
+    const void *const bytes = gb_model_bytes(model, &count);
+    return PyBytes_FromStringAndSize(bytes, (Py_ssize_t)count);
+}
+
+static PyObject *attributes_to_list(const gb_names *names) {
+    PyObject *list = PyList_New(names->attribute_count);
+    for (uint32_t i = 0; list && i < names->attribute_count; i++) {
+        const gb_attribute *const attribute = &names->attributes[i];
+        PyObject *const pair = Py_BuildValue("ss", attribute->key, attribute->value);
+        if (!pair || PyList_SetItem(list, i, pair) < 0) Py_CLEAR(list);
+    }
+    return list;
+}
+
+static PyObject *describe_model(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    const gb_model *const model = model_unwrap(capsule);
+    if (!model) return NULL;
+    const gb_model_info *const info = gb_model_describe(model);
+    const gb_forest *const forest = info->forest;
+    const gb_names *const names = info->names;
+
+    PyObject *const features = texts_to_tuple(names->features, forest->features);
+    PyObject *const classes = features ? texts_to_tuple(names->classes, names->class_count) : NULL;
+    PyObject *const attributes = classes ? attributes_to_list(names) : NULL;
+    /* "N" takes over a reference, and passes on the exception behind a NULL. */
+    return Py_BuildValue("{ss sI sI sI sN sN sN sy#}", "objective", info->objective, "features",
+                         forest->features, "outputs", forest->outputs, "rounds",
+                         forest->tree_count / info->trees_per_round, "feature_names", features,
+                         "class_names", classes, "attributes", attributes, "class_labels",
+                         info->class_count ? (const char *)info->class_labels : NULL,
+                         (Py_ssize_t)(info->class_count * sizeof *info->class_labels));
+}
+
+PyMethodDef model_functions[] = {
+    {"load", load, METH_O, NULL},
+    {"save", save, METH_VARARGS, NULL},
+    {"from_bytes", from_bytes, METH_O, NULL},
+    {"to_bytes", to_bytes, METH_O, NULL},
+    {"describe_model", describe_model, METH_O, NULL},
+    {0},
+};

@@ -1,0 +1,9 @@
+/* Training, which a signal can interrupt. */
+#ifndef GB_PYTHON_TRAIN_H
+#define GB_PYTHON_TRAIN_H
+
+#include <Python.h>
+
+extern PyMethodDef train_functions[];
+
+#endif

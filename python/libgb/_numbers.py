@@ -1,0 +1,88 @@
+"""Anything numeric in the host's memory as floats that the core can read."""
+
+import math
+import sys
+from decimal import Decimal
+from numbers import Integral, Real
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]  # Of 32 or 64 bits.
+
+FLOAT32 = np.dtype(np.float32)
+FLOAT64 = np.dtype(np.float64)
+
+
+_LARGEST_SAFE_INTEGER = 2**53
+
+
+def as_floats(values: Any, what: str) -> Floats:
+    """Convert without loss, with NaN for what is missing. Floats are not copied.
+
+    `what` names the values in an error.
+    """
+    array = as_array(values, what)
+    if isinstance(array, np.ma.MaskedArray):
+        present = ~np.ma.getmaskarray(array)
+        known = as_floats(array.data[present], what)
+        filled = np.full(array.shape, np.nan, known.dtype)
+        filled[present] = known
+        return filled
+    if array.dtype.kind == "O":
+        return np.array([_as_float(item, what) for item in array.flat]).reshape(array.shape)
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"{what} must hold numbers, not {array.dtype}")
+    dtype = FLOAT32 if np.can_cast(array.dtype, FLOAT32) else FLOAT64
+    floats: Floats = np.require(array, dtype, ["ALIGNED", "ENSUREARRAY"])
+    if not _is_exact(array, floats):
+        raise _inexact(what)
+    return floats
+
+
+def as_array(values: Any, what: str) -> NDArray[Any]:
+    """Give a NumPy array of the values' own type, which is masked if they are."""
+    if isinstance(values, np.ma.MaskedArray):
+        return values
+    if isinstance(values, list | tuple) and np.ma.MaskedArray in set(map(type, values)):
+        return np.ma.stack(values)
+    if hasattr(values, "__dlpack__") and not hasattr(values, "__array__"):
+        return np.from_dlpack(values)
+    try:
+        return np.asarray(values)
+    except ValueError as error:
+        raise ValueError(f"{what} is not a rectangular array: {error}") from None
+
+
+def is_missing(item: object) -> bool:
+    """Whether a Python object is one of the usual marks of a missing value."""
+    pandas_mark = getattr(sys.modules.get("pandas"), "NA", None)
+    return item is None or item is pandas_mark or item is np.ma.masked or bool(item != item)
+
+
+def _as_float(item: Any, what: str) -> float:
+    if isinstance(item, Integral) and (
+        abs(int(item)) > sys.float_info.max or int(float(item)) != item
+    ):
+        raise _inexact(what)
+    if isinstance(item, Real | Decimal | np.bool_):
+        return float(item)
+    if not hasattr(item, "__len__") and is_missing(item):
+        return math.nan
+    raise ValueError(f"{what} must hold numbers, not {type(item).__name__}")
+
+
+def _is_exact(array: NDArray[Any], floats: Floats) -> bool:
+    if array.dtype.kind == "f":
+        return array.itemsize <= 8 or np.array_equal(array, floats, equal_nan=True)
+    if max(-int(array.min(initial=0)), int(array.max(initial=0))) <= _LARGEST_SAFE_INTEGER:
+        return True
+    with np.errstate(invalid="ignore"):
+        return np.array_equal(array, floats.astype(array.dtype))
+
+
+def _inexact(what: str) -> ValueError:
+    return ValueError(
+        f"{what} holds numbers that float64 cannot hold exactly; to round them, convert it first"
+    )
