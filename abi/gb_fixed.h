@@ -67,6 +67,13 @@ GB_INLINE gb_sum gb_sum_subtract(gb_sum a, gb_sum b) {
     return sum;
 }
 
+GB_INLINE gb_sum gb_sum_total(const gb_sum *sums, uint32_t count) {
+    gb_sum total = {0, 0};
+    for (uint32_t i = 0; i < count; i++)
+        total = gb_sum_add(total, sums[i]);
+    return total;
+}
+
 GB_INLINE bool gb_sum_is_zero(gb_sum sum) {
     return (sum.gradient | sum.hessian) == 0;
 }

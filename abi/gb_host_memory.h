@@ -1,4 +1,4 @@
-/* For a backend that works in the host's memory: the memory group, and the device slots that have
+/* For a backend that works in the host's memory: the memory group, and the slots that have
  * nothing to do there. The plugin defines `gb_plugin_host` and sets it in gb_plugin_entry. */
 #ifndef GB_HOST_MEMORY_H
 #define GB_HOST_MEMORY_H
@@ -26,6 +26,12 @@ static inline void gb_host_close(gb_device *device) {
 
 static inline gb_status gb_host_synchronize(gb_device *device, gb_error *error) {
     (void)device, (void)error;
+    return GB_OK;
+}
+
+/* For a split.finish that passes its tree to the sink at once. */
+static inline gb_status gb_host_flush(gb_grower *grower, gb_error *error) {
+    (void)grower, (void)error;
     return GB_OK;
 }
 

@@ -6,6 +6,7 @@
 #include "params/words.h"
 #include "train/objectives.h"
 
+#include <fenv.h>
 #include <locale.h>
 #include <math.h>
 #include <stdlib.h>
@@ -14,7 +15,10 @@ static bool parse_number(const char *text, double *number) {
     /* glibc answers a request for the C locale with its built-in one, so this cannot fail. */
     const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     char *end;
+    const int rounding = fegetround();
+    fesetround(FE_TONEAREST);
     *number = strtod_l(text, &end, plain);
+    fesetround(rounding);
     freelocale(plain);
     return end != text && *end == '\0';
 }

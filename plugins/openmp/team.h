@@ -5,6 +5,9 @@
 
 #include "gb_plugin.h"
 
+/* Call once, before any loop. Returns false if memory ran out. */
+bool team_prepare(void);
+
 /* As gb_host.parallel_for. Indices are handed out in order, one at a time. A single task or thread
  * runs on the caller's thread without touching OpenMP. */
 void team_for(int32_t threads, int64_t count, gb_task *task, void *context);

@@ -127,10 +127,7 @@ static gb_status write_histogram(gb_grower *self, uint32_t node, const gb_sum *c
                                  gb_error *error) {
     (void)error;
     memcpy(cells_of(self, node), cells, self->cell_count * sizeof *cells);
-    if (node != 0) return GB_OK;
-    self->nodes[0].sum = (gb_sum){0, 0};
-    for (uint32_t bin = 0; bin < gb_bin_count(self->bins->cuts, 0); bin++)
-        self->nodes[0].sum = gb_sum_add(self->nodes[0].sum, cells[bin]);
+    if (node == 0) self->nodes[0].sum = gb_sum_total(cells, gb_bin_count(self->bins->cuts, 0));
     return GB_OK;
 }
 
@@ -198,12 +195,6 @@ static gb_status finish(gb_grower *self, gb_error *error) {
     return self->job.sink(self->job.sink_context, &self->growth, error);
 }
 
-/* `finish` keeps no tree waiting. */
-static gb_status flush(gb_grower *self, gb_error *error) {
-    (void)self, (void)error;
-    return GB_OK;
-}
-
 const gb_histogram_slots histogram_slots = {
     .size = sizeof histogram_slots,
     .create_bins = bins_create,
@@ -219,4 +210,4 @@ const gb_histogram_slots histogram_slots = {
     .write = write_histogram,
 };
 
-const gb_split_slots split_slots = {sizeof split_slots, find, read_growth, finish, flush};
+const gb_split_slots split_slots = {sizeof split_slots, find, read_growth, finish, gb_host_flush};
