@@ -8,8 +8,9 @@ set(GB_BUNDLED_LICENSES "" CACHE PATH "A folder with the licences of bundled and
 if(GB_BUNDLED_OPENMP AND TARGET gb_omp)
   find_program(PATCHELF patchelf REQUIRED)
   set(private_name libgomp-gb.so.1)
-  set(private_copy ${PROJECT_BINARY_DIR}/package/${private_name})
+  set(private_copy ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${private_name})
   file(REAL_PATH ${GB_BUNDLED_OPENMP} original)
+  file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
   file(COPY_FILE ${original} ${private_copy})
   foreach(command "${CMAKE_STRIP}" "${PATCHELF};--remove-rpath"
       "${PATCHELF};--set-soname;${private_name}")
@@ -18,7 +19,6 @@ if(GB_BUNDLED_OPENMP AND TARGET gb_omp)
 
   # Named first, the copy provides every symbol, and the compiler's own is not needed.
   target_link_options(gb_omp PRIVATE LINKER:--no-as-needed ${private_copy} LINKER:--as-needed)
-  set_property(TARGET gb_omp APPEND PROPERTY BUILD_RPATH ${PROJECT_BINARY_DIR}/package)
   install(PROGRAMS ${private_copy} DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
 endif()
 

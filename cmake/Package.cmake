@@ -15,6 +15,10 @@ install(TARGETS gb gb_abi EXPORT gb LIBRARY COMPONENT runtime NAMELINK_COMPONENT
 if(TARGET gb_command)
   file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   set_target_properties(gb_command PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib})
+  # CMake would pad the build tree's run path with empty entries, which mean the working directory.
+  if(bin_to_lib STREQUAL ../lib)
+    set_target_properties(gb_command PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+  endif()
   install(TARGETS gb_command RUNTIME COMPONENT command)
 endif()
 

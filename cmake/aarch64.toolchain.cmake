@@ -1,6 +1,7 @@
-# Cross-compiles for AArch64 with Debian's g++-aarch64-linux-gnu, against its :arm64 libraries.
+# Cross-compiles for AArch64 with Debian's g++-aarch64-linux-gnu. The command needs zlib and json-c
+# for that architecture, either installed or under CMAKE_PREFIX_PATH.
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
 set(CMAKE_CXX_COMPILER aarch64-linux-gnu-g++)
-set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64)
+set(ZLIB_USE_STATIC_LIBS ON)
