@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "gb_backends.h"
 #include "gb_plan.h"
+#include "infer/expectation.h"
 
 #include <stdlib.h>
 
@@ -13,7 +14,6 @@ enum {
 
 /* What is worked out for a node on the way to its gb_shap_split. Indices count from the root. */
 typedef struct node_notes {
-    double value;      /* Expected of its subtree. */
     double kept;       /* As in gb_shap_split. */
     double share;      /* Its own part of its parent's cover. */
     uint32_t splits;   /* In its subtree. */
@@ -31,8 +31,9 @@ typedef struct builder {
     gb_shap_tree *trees;
     gb_shap_split *splits;
     uint32_t *test_slots;
-    node_notes *notes; /* Room for the largest tree, for each worker. */
-    size_t most_nodes;
+    size_t most_nodes; /* In a tree. Each worker has so many of the next two. */
+    node_notes *notes;
+    double *reach;
 } builder;
 
 /* ---- Slots ---------------------------------------------------------------------------------- */
@@ -92,7 +93,7 @@ static void note_subtrees(const gb_node *nodes, uint32_t count, node_notes *note
     for (uint32_t index = count; index-- > 0;) {
         const gb_node *const node = &nodes[index];
         if (node->feature == GB_LEAF) {
-            notes[index] = (node_notes){.value = node->value};
+            notes[index] = (node_notes){0};
             continue;
         }
         node_notes *const left = &notes[node->left], *const right = left + 1;
@@ -101,10 +102,8 @@ static void note_subtrees(const gb_node *nodes, uint32_t count, node_notes *note
         left->side = left->share <= 0.5 ? GB_LIGHT : GB_HEAVY;
         right->side = !left->side;
         left->parent = right->parent = index;
-        notes[index] =
-            (node_notes){.value = left->share * left->value + right->share * right->value,
-                         .splits = 1 + left->splits + right->splits,
-                         .height = 1 + GB_MAX(left->height, right->height)};
+        notes[index] = (node_notes){.splits = 1 + left->splits + right->splits,
+                                    .height = 1 + GB_MAX(left->height, right->height)};
     }
 }
 
@@ -127,21 +126,23 @@ static void trace_path(const gb_node *nodes, node_notes *notes, uint32_t index,
     if (index == 0) split->flags |= GB_SHAP_ROOT;
 }
 
-static void place_children(const gb_node *node, node_notes *notes, const node_notes *own,
-                           gb_shap_split *splits) {
-    gb_shap_split *const split = &splits[own->place];
-    const bool light_right = notes[node->left].side == GB_HEAVY;
-    const node_notes *const light = &notes[node->left + light_right];
+static void place_children(const gb_node *nodes, node_notes *notes, uint32_t index,
+                           double expectation, gb_shap_split *splits) {
+    const uint32_t left = nodes[index].left;
+    gb_shap_split *const split = &splits[notes[index].place];
+    const bool light_right = notes[left].side == GB_HEAVY;
+    const node_notes *const light = &notes[left + light_right];
     split->share = (float)light->share;
     if (light_right) split->flags |= GB_SHAP_LIGHT_RIGHT;
 
-    for (node_notes *child = &notes[node->left]; child <= &notes[node->left + 1]; child++) {
-        child->features = own->features + !(split->flags & GB_SHAP_REPEAT);
-        child->place = own->place + 1 + (child == light ? 0 : light->splits);
+    for (uint32_t at = left; at <= left + 1; at++) {
+        node_notes *const child = &notes[at];
+        child->features = notes[index].features + !(split->flags & GB_SHAP_REPEAT);
+        child->place = notes[index].place + 1 + (child == light ? 0 : light->splits);
         if (child->splits > 0) {
             split->children[child->side].split = child->place;
         } else {
-            split->children[child->side].leaf = (float)(child->value - notes->value);
+            split->children[child->side].leaf = (float)(nodes[at].value - expectation);
             split->flags |= 1 << child->side;
         }
     }
@@ -153,6 +154,8 @@ static void lay_tree(void *context, int64_t rank, int32_t worker) {
     const gb_tree *const tree = &build->forest->trees[build->plan->order[rank]];
     const gb_node *const nodes = build->forest->nodes + tree->first;
     node_notes *const notes = build->notes + worker * build->most_nodes;
+    const double expectation =
+        gb_tree_expectation(build->forest, tree, build->reach + worker * build->most_nodes);
     note_subtrees(nodes, tree->count, notes);
     notes->place = build->trees[rank].first_split;
 
@@ -165,7 +168,7 @@ static void lay_tree(void *context, int64_t rank, int32_t worker) {
         split->slot = build->test_slots[split->test];
         split->rung = (uint16_t)(notes[index].height - 1);
         trace_path(nodes, notes, index, split);
-        place_children(&nodes[index], notes, &notes[index], build->splits);
+        place_children(nodes, notes, index, expectation, build->splits);
     }
     build->trees[rank].points = GB_DIVIDE_UP(most_features, 2);
 }
@@ -186,7 +189,8 @@ static bool lay_splits(builder *build, int32_t threads) {
     const uint32_t worthwhile = GB_MIN(forest->node_count / NODES_PER_THREAD, forest->tree_count);
     const int32_t workers = GB_MIN(threads, (int32_t)GB_MAX(worthwhile, 1));
     build->notes = gb_allocate(workers * build->most_nodes, sizeof *build->notes);
-    if (!build->notes) return false;
+    build->reach = gb_allocate(workers * build->most_nodes, sizeof *build->reach);
+    if (!build->notes || !build->reach) return false;
     gb_parallel_for(workers, forest->tree_count, lay_tree, build);
     return true;
 }
@@ -205,7 +209,7 @@ static void gauss_legendre(uint32_t count, gb_shap_pass *passes) {
         for (int step = 0; step < 5; step++) {
             double value = root, lower = 1;
             for (uint32_t degree = 2; degree <= count; degree++) {
-                const double higher = ((2 * degree - 1) * root * value - (degree - 1) * lower);
+                const double higher = (2 * degree - 1) * root * value - (degree - 1) * lower;
                 lower = value;
                 value = higher / degree;
             }
@@ -305,6 +309,7 @@ gb_status gb_shap_plan_create(const gb_forest *forest, const gb_plan *plan, int3
                       make_rules(&build) && list_visits(&build);
     gb_release(build.test_slots);
     gb_release(build.notes);
+    gb_release(build.reach);
     if (!done) {
         gb_shap_plan_destroy(build.made);
         return GB_OUT_OF_MEMORY(error);
