@@ -3,7 +3,7 @@ find_path(JSON_C_INCLUDE_DIR json_object.h PATH_SUFFIXES json-c REQUIRED)
 find_library(JSON_C_LIBRARY NAMES libjson-c.a json-c REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c commands/*.c data/*.c output/*.c table/*.c text/*.c)
-add_executable(gb_command ${sources} text/number.cpp)
+add_executable(gb_command ${sources} text/number.cpp ${PROJECT_SOURCE_DIR}/core/params/words.c)
 set_target_properties(gb_command PROPERTIES OUTPUT_NAME gb)
 target_include_directories(gb_command PRIVATE .)
 target_include_directories(gb_command SYSTEM PRIVATE ${JSON_C_INCLUDE_DIR})
@@ -11,3 +11,5 @@ target_link_libraries(gb_command PRIVATE gb::gb gb_base gb_check ZLIB::ZLIB ${JS
 # The C++ runtime is here for its number conversions alone, and stays hidden from plugins.
 target_link_options(gb_command PRIVATE
   -static-libstdc++ -static-libgcc LINKER:--gc-sections LINKER:--exclude-libs,ALL)
+
+install(FILES gb.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT command)

@@ -1,6 +1,10 @@
 #include "arguments.h"
 
 #include "gb_support.h"
+#include "params/words.h"
+
+#include <math.h>
+#include <stdlib.h>
 
 typedef struct parser {
     const command *chosen;
@@ -46,17 +50,50 @@ static gb_status set_option(parser *state, option_id id, const char *value, gb_e
     return GB_OK;
 }
 
+/* The option most like `name`, unless a training parameter is more so; or NULL. */
+static const char *nearest_option(const command *chosen, const char *name) {
+    enum { FARTHEST = 2 };
+    gb_nearest nearest = {0};
+    const gb_param_info *parameter;
+    for (size_t i = 0; chosen->trains && (parameter = gb_param_describe(i)); i++) {
+        gb_words_offer(&nearest, parameter->name, name);
+        gb_words_offer(&nearest, parameter->aliases, name);
+    }
+    const char *const nearest_parameter = nearest.word;
+    for (option_id id = 0; id < OPTION_COUNT; id++)
+        if (option_is_in(chosen->options | COMMON_OPTIONS, id))
+            gb_words_offer(&nearest, option_table[id].name, name);
+    return nearest.word != nearest_parameter && nearest.distance <= FARTHEST ? nearest.word : NULL;
+}
+
+/* The table is read within the limit on threads too, under whichever name that is given. */
+static gb_status set_parameter(settings *given, const char *name, const char *value,
+                               gb_error *error) {
+    GB_TRY(gb_params_set(given->parameters, name, value, error));
+    const gb_param_info *parameter;
+    for (size_t i = 0; (parameter = gb_param_describe(i)); i++)
+        if (strcmp(parameter->name, option_table[OPTION_THREADS].name) == 0 &&
+            gb_words_find(parameter->aliases, name))
+            given->threads = (uint32_t)fmax(strtod(value, NULL), 0);
+    return GB_OK;
+}
+
 static gb_status parse_option(parser *state, const char *argument, gb_error *error) {
     const size_t length = strcspn(argument, "=");
     const excerpt spelling = excerpt_of((span){argument, length});
     const char *value = argument[length] ? argument + length + 1 : NULL;
-
     const option_id id = find_option(state->chosen, spelling.text);
     if (id != OPTION_COUNT) return set_option(state, id, value, error);
+
+    const char *const name = spelling.text + strspn(spelling.text, "-");
+    const char *const nearest = nearest_option(state->chosen, name);
+    if (nearest)
+        return GB_FAIL(error, GB_ERROR_ARGUMENT, "unknown option '%s'; the nearest is --%s",
+                       spelling.text, nearest);
     if (!state->chosen->trains || argument[1] != '-')
         return GB_FAIL(error, GB_ERROR_ARGUMENT, "unknown option '%s'", spelling.text);
     if (!value) value = take_value(state);
-    return gb_params_set(state->given->parameters, spelling.text + 2, value ? value : "", error);
+    return set_parameter(state->given, name, value ? value : "", error);
 }
 
 static gb_status add_operand(parser *state, const char *argument, gb_error *error) {

@@ -71,8 +71,9 @@ static gb_status refuse_text(const roles *chosen, const table_reader *input, siz
     for (size_t i = first; i < input->column_count; i++) {
         if (chosen->of_column[i] != ROLE_FEATURE || input->columns[i].type != VALUE_TEXT) continue;
         name_list_add(&names, input->columns[i].name);
-        if (length + 16 < sizeof positions)
-            length += (size_t)sprintf(positions + length, "%s%zu", length ? "," : "", i + 1);
+        if (length + sizeof(excerpt) < sizeof positions)
+            length += (size_t)sprintf(positions + length, "%s%s", length ? "," : "",
+                                      lookup_spelling(input, i).text);
     }
     const span example = input->columns[first].example;
     char where[160] = "";

@@ -135,17 +135,37 @@ static gb_status wrong_width(const schema *known, const table_reader *input, gb_
         known->features.count, plural(known->features.count), others);
 }
 
-/* Takes the fullest layout that fits, so blank columns at the end are missing values if they can
- * be. */
-static gb_status bind_by_position(const schema *known, table_reader *input, gb_error *error) {
-    const size_t width = input->has_header ? input->column_count : input->width;
-    column_role least = ROLE_LABEL;
-    while (least < ROLE_FEATURE && count_from_role(known, least) > width)
-        least++;
+static bool fits(const schema *known, const table_reader *input, column_role least) {
     const size_t count = count_from_role(known, least);
-    if (count > width || count < input->column_count) return wrong_width(known, input, error);
+    return count == input->column_count ||
+           (!input->has_header && count > input->column_count && count <= input->width);
+}
 
-    input->column_count = count;
+/* Whether the features lie in the same places in two layouts, of which `fuller` has more columns.
+ */
+static bool layouts_agree(const schema *known, column_role fuller, column_role sparer) {
+    bool shifted = false;
+    for (size_t i = 0; i < known->count; i++) {
+        const column_role role = known->columns[i].role;
+        if (role == ROLE_FEATURE && shifted) return false;
+        shifted |= role >= fuller && role < sparer;
+    }
+    return true;
+}
+
+static gb_status bind_by_position(const schema *known, table_reader *input, gb_error *error) {
+    column_role least = ROLE_LABEL;
+    while (!fits(known, input, least))
+        if (least++ == ROLE_FEATURE) return wrong_width(known, input, error);
+    for (column_role other = least + 1; other <= ROLE_FEATURE; other++)
+        if (fits(known, input, other) && !layouts_agree(known, least, other))
+            return GB_FAIL(
+                error, GB_ERROR_FORMAT,
+                "every row of %s ends in an empty field, so it is unclear which columns it has; "
+                "write NA there if a value is missing, or else remove the last delimiter",
+                input->text.input.name);
+
+    input->column_count = count_from_role(known, least);
     for (size_t i = 0, column = 0; i < known->count; i++) {
         if (known->columns[i].role == ROLE_FEATURE)
             want_feature(input, column, known->columns[i].type);
@@ -161,7 +181,7 @@ static bool has_every_name(const schema *known, const table_reader *input) {
     return true;
 }
 
-gb_status schema_bind(const schema *known, table_reader *input, gb_error *error) {
-    const bool by_name = input->has_header && (known->named || has_every_name(known, input));
-    return by_name ? bind_by_name(known, input, error) : bind_by_position(known, input, error);
+gb_status schema_bind(const schema *known, table_reader *input, bool *by_name, gb_error *error) {
+    *by_name = input->has_header && (known->named || has_every_name(known, input));
+    return *by_name ? bind_by_name(known, input, error) : bind_by_position(known, input, error);
 }

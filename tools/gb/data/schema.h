@@ -32,7 +32,9 @@ typedef struct schema {
 GB_MUST_USE gb_status schema_load(schema *known, const gb_model_info *model, gb_error *error);
 void schema_destroy(schema *known);
 
-/* Asks `input` for the values of the model's features, in the model's order. */
-GB_MUST_USE gb_status schema_bind(const schema *known, table_reader *input, gb_error *error);
+/* Asks `input` for the values of the model's features, in the model's order. Columns match by name
+ * if both sides have names, and otherwise by position. */
+GB_MUST_USE gb_status schema_bind(const schema *known, table_reader *input, bool *by_name,
+                                  gb_error *error);
 
 #endif

@@ -20,6 +20,7 @@ typedef struct stream {
     dictionary labels;
     schema known;
     table_reader input;
+    bool by_name;
     column_list kept;
     table_rows rows;
     size_t result_capacity;
@@ -80,7 +81,7 @@ static gb_status open_table(stream *self, const settings *given, gb_error *error
     table_reader *const input = &self->input;
     GB_TRY(table_open(input, given->operands[1], &given->table, &self->known.features,
                       (int32_t)given->threads, error));
-    GB_TRY(schema_bind(&self->known, input, error));
+    GB_TRY(schema_bind(&self->known, input, &self->by_name, error));
     GB_TRY(lookup_columns(input, "--keep", &given->keep, &self->kept, error));
     for (size_t i = 0; i < self->kept.count; i++) {
         table_want_text(input, self->kept.items[i]);
@@ -180,6 +181,8 @@ static gb_status run_stream(stream *self, const settings *given, gb_error *error
     GB_TRY(score_table(self, error));
     GB_TRY(output_commit(&self->target, error));
     table_report(&self->input);
+    console_note("features", "%zu, matched by %s", self->input.value_slots,
+                 self->by_name ? "name" : "position");
     if (self->input.rows > 0) console_note("backend", "%s", gb_backend_last_used());
     return GB_OK;
 }

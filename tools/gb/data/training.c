@@ -47,17 +47,29 @@ static bool has_classes(const loader *self) {
 typedef gb_status cell_reader(loader *self, span cell, double *value, gb_error *error);
 
 static gb_status lacks_label(span cell, gb_error *error) {
+    if (cell.length == 0)
+        return GB_FAIL(error, GB_ERROR_FORMAT, "is empty, but every row needs a label");
     return GB_FAIL(error, GB_ERROR_FORMAT,
-                   "is missing, but every row needs a label; remove the row%s",
-                   cell.length > 0 ? ", or name the column in --text if this is a class" : "");
+                   "stands for a missing value, but every row needs a label; remove the row, or "
+                   "name the column in --text if this is a class");
+}
+
+static gb_status check_new_class(const loader *self, span cell, gb_error *error) {
+    if (cell.length == 0) return lacks_label(cell, error);
+    if (self->chosen.literal_label) return GB_OK;
+    if (value_is_missing(&self->input.options, cell)) return lacks_label(cell, error);
+    const int32_t twin = dictionary_find_any_case(&self->classes, cell);
+    if (twin == NOT_FOUND) return GB_OK;
+    return GB_FAIL(error, GB_ERROR_FORMAT,
+                   "differs from the class '%s' only in case; spell them alike, or name the column "
+                   "in --text if they are two classes",
+                   EXCERPT(self->classes.words[twin]));
 }
 
 static gb_status read_class(loader *self, span cell, double *value, gb_error *error) {
     int32_t number = dictionary_find(&self->classes, cell);
     if (number == NOT_FOUND) {
-        if (self->chosen.literal_label ? cell.length == 0
-                                       : value_is_missing(&self->input.options, cell))
-            return lacks_label(cell, error);
+        GB_TRY(check_new_class(self, cell, error));
         number = dictionary_add(&self->classes, cell);
     }
     *value = number;
@@ -171,7 +183,11 @@ static void report(const loader *self) {
     if (identifiers->count > 0)
         console_note("left out", "%s, which look%s (--use overrides)", identifiers->text,
                      identifiers->count == 1 ? "s like an identifier" : " like identifiers");
-    console_note("label", "'%s'", EXCERPT(columns[self->chosen.label].name));
+    name_list classes = {0};
+    for (size_t i = 0; i < self->classes.count; i++)
+        name_list_add(&classes, self->sorted_classes[i]);
+    console_note("label", "'%s'%s%s", EXCERPT(columns[self->chosen.label].name),
+                 classes.count > 0 ? ", with the classes " : "", classes.text);
     if (self->chosen.weighted)
         console_note("weight", "'%s'", EXCERPT(columns[self->chosen.weight].name));
 }

@@ -133,14 +133,13 @@ static profile find_header(const survey *head, size_t *row) {
     return best;
 }
 
-/* The first record that is not a lone piece of text. */
-static size_t skip_title(const survey *head) {
-    size_t row = 0;
-    while (row + 1 < head_count(head->rows) && head->rows->records[row].count == 1 &&
-           head->width > 1 &&
-           type_of(head->options, sample_field(head->rows, row, 0)) == VALUE_TEXT)
-        row++;
-    return row;
+/* A lone piece of text. Padded with delimiters, it may also be a row with only its name filled in.
+ */
+static bool is_title(const survey *head, size_t row) {
+    const record *const line = &head->rows->records[row];
+    return line->extent == 1 && head->extent > 1 &&
+           (line->count == 1 || head->telling[0] || head->options->header) &&
+           type_of(head->options, sample_field(head->rows, row, 0)) == VALUE_TEXT;
 }
 
 /* Whether a record reads 0, 1, 2 and so on, or is a run of years, as a header of numbers does. */
@@ -160,7 +159,9 @@ static bool counts_up(const survey *head, size_t row) {
 
 /* Returns false if the record that it settles on could be a header or data. */
 static bool place_header(const survey *head, layout *found) {
-    found->first = skip_title(head);
+    found->first = 0;
+    while (found->first + 1 < head_count(head->rows) && is_title(head, found->first))
+        found->first++;
     found->has_header = head->options->header;
     if (head->options->header || head->options->no_header) return true;
 

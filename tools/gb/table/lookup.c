@@ -54,6 +54,15 @@ gb_status lookup_column(const table_reader *input, const char *option, span text
     return position > 0 ? GB_OK : no_such_column(input, option, text, error);
 }
 
+excerpt lookup_spelling(const table_reader *input, size_t column) {
+    excerpt position;
+    snprintf(position.text, sizeof position.text, "%zu", column + 1);
+    size_t other;
+    return lookup_name(input, span_of(position.text), &other)
+               ? excerpt_of(span_of(input->columns[column].name))
+               : position;
+}
+
 static gb_status append_column(const table_reader *input, const char *option, span text,
                                column_list *found, gb_error *error) {
     if (!gb_reserve(&found->items, &found->capacity, found->count + 1, sizeof *found->items))

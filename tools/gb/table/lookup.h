@@ -21,6 +21,9 @@ GB_MUST_USE gb_status lookup_check_unique(const table_reader *input, size_t colu
 GB_MUST_USE gb_status lookup_column(const table_reader *input, const char *option, span text,
                                     size_t *column, gb_error *error);
 
+/* What to type for a column: its position, unless that is the name of another. */
+excerpt lookup_spelling(const table_reader *input, size_t column);
+
 /* Each of `words` is one column's name, or else several columns joined by commas. */
 GB_MUST_USE gb_status lookup_columns(const table_reader *input, const char *option,
                                      const dictionary *words, column_list *found, gb_error *error);

@@ -82,9 +82,9 @@ static gb_status make_columns(table_reader *input, const sample *rows, size_t fi
 }
 
 static gb_status reject_record(const table_reader *input, const char *start, gb_error *error) {
-    const gb_error predicate = *error;
+
     const excerpt line = excerpt_of((span){start, strcspn(start, "\r\n")});
-    return window_fail(&input->text, start, error, "'%s' %s", line.text, predicate.message);
+    return window_fail(&input->text, start, error, "'%s' %s", line.text, error->message);
 }
 
 static gb_status read_head(table_reader *input, const dictionary *expected, sample *rows,
@@ -119,7 +119,7 @@ gb_status table_open(table_reader *input, const char *path, const table_options 
                      const dictionary *expected, int32_t threads, gb_error *error) {
     input->options = *options;
     input->threads = gb_threads_resolve(threads);
-    GB_TRY(window_open(&input->text, path, options->encoding, error));
+    GB_TRY(window_open(&input->text, path, options->encoding, input->threads, error));
     sample rows = {0};
     const gb_status status = read_head(input, expected, &rows, error);
     sample_destroy(&rows);

@@ -93,12 +93,8 @@ static gb_status place_pieces(block *work, table_rows *rows, gb_error *error) {
 
 gb_status table_reject_cell(const table_reader *input, size_t column, span cell,
                             const char *predicate, gb_error *error) {
-    gb_error whole;
-    const gb_status status =
-        window_fail(&input->text, cell.text, &whole, "'%s' in column '%s' %s",
-                    excerpt_of(cell).text, EXCERPT(input->columns[column].name), predicate);
-    *error = whole;
-    return status;
+    return window_fail(&input->text, cell.text, error, "'%s' in column '%s' %s",
+                       excerpt_of(cell).text, EXCERPT(input->columns[column].name), predicate);
 }
 
 static gb_status report_flaw(const table_reader *input, const flaw *found, gb_error *error) {

@@ -30,4 +30,7 @@ void table_report(const table_reader *input) {
     if (input->empty_rows > 0)
         console_note("skipped", "%" PRIu64 " empty row%s", input->empty_rows,
                      plural(input->empty_rows));
+    if (input->totals_line > 0)
+        console_note("check", "line %" PRIu64 " looks like totals, and was read as a row",
+                     input->totals_line);
 }

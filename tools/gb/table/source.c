@@ -19,14 +19,21 @@ static gb_status cannot_read(const byte_source *input, const char *reason, gb_er
     return GB_FAIL(error, GB_ERROR_IO, "cannot read %s: %s", input->name, reason);
 }
 
-gb_status source_open(byte_source *input, const char *path, const char *encoding, gb_error *error) {
+gb_status source_open(byte_source *input, const char *path, const char *encoding, int32_t threads,
+                      gb_error *error) {
     if (encoding) GB_TRY(open_converter(encoding, &input->converter, error));
     input->encoding = encoding;
 
     const bool piped = strcmp(path, "-") == 0;
     snprintf(input->name, sizeof input->name, piped ? "standard input" : "'%.250s'", path);
-    input->file = piped ? gzdopen(STDIN_FILENO, "rb") : gzopen(path, "rbe");
-    return input->file ? GB_OK : cannot_read(input, strerror(errno), error);
+    const int descriptor = piped ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return cannot_read(input, strerror(errno), error);
+    input->is_plain = !piped && plain_file_is_one(descriptor);
+    input->plain = (plain_file){.descriptor = descriptor, .threads = threads};
+    input->file = gzdopen(descriptor, "rb");
+    if (input->file) return GB_OK;
+    close(descriptor);
+    return GB_OUT_OF_MEMORY(error);
 }
 
 void source_close(byte_source *input) {
@@ -37,6 +44,12 @@ void source_close(byte_source *input) {
 /* Adds what it read to `*count`, which is less than `room` only at the end of the input. */
 static gb_status read_raw(byte_source *input, char *target, size_t room, size_t *count,
                           gb_error *error) {
+    if (input->is_plain) {
+        const ssize_t got = plain_file_read(&input->plain, target, room);
+        if (got < 0) return cannot_read(input, strerror(errno), error);
+        *count += (size_t)got;
+        return GB_OK;
+    }
     *count += gzfread(target, 1, room, input->file);
     int code;
     gzerror(input->file, &code);
@@ -78,27 +91,27 @@ gb_status source_read(byte_source *input, char **end, const char *limit, gb_erro
     return GB_OK;
 }
 
-static bool is_plain(char byte) {
+static bool is_ascii(char byte) {
     return (signed char)byte > 0;
 }
 
 /* The end of the ASCII text at `text`. The inner loop has no exit, so that it vectorises. */
-static const char *skip_plain(const char *text, const char *end) {
+static const char *skip_ascii(const char *text, const char *end) {
     enum { STRIDE = 64 };
     for (; end - text >= STRIDE; text += STRIDE) {
         unsigned char odd = 0;
         for (int i = 0; i < STRIDE; i++)
-            odd |= !is_plain(text[i]);
+            odd |= !is_ascii(text[i]);
         if (odd) break;
     }
-    while (text < end && is_plain(*text))
+    while (text < end && is_ascii(*text))
         text++;
     return text;
 }
 
 gb_status source_find_flaw(const char *text, const char *end, const char **flaw, gb_error *error) {
     *flaw = NULL;
-    text = skip_plain(text, end);
+    text = skip_ascii(text, end);
     if (text == end) return GB_OK;
 
     iconv_t checker;
@@ -110,7 +123,7 @@ gb_status source_find_flaw(const char *text, const char *end, const char **flaw,
             iconv(checker, &rest, &left, &target, &room) == SIZE_MAX && errno == EILSEQ;
         *flaw = memchr(text, '\0', (size_t)(rest - text));
         if (invalid && !*flaw) *flaw = rest;
-        text = rest > text ? skip_plain(rest, end) : end;
+        text = rest > text ? skip_ascii(rest, end) : end;
     }
     iconv_close(checker);
     return GB_OK;

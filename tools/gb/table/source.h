@@ -3,6 +3,7 @@
 #define GB_TABLE_SOURCE_H
 
 #include "gb_types.h"
+#include "table/plain_file.h"
 
 #include <iconv.h>
 #include <zlib.h>
@@ -10,7 +11,9 @@
 typedef struct byte_source {
     char name[256]; /* For messages, in quotes if it is a path. */
     bool ended;
-    gzFile file;
+    gzFile file; /* Owns the descriptor, and reads it unless it is plain. */
+    bool is_plain;
+    plain_file plain;
     const char *encoding; /* If not NULL, `converter` is open. */
     iconv_t converter;
     size_t raw_count;
@@ -20,7 +23,7 @@ typedef struct byte_source {
 /* `path` is "-" for standard input, and `encoding` NULL for UTF-8. `input` starts as zeros, and is
  * to be closed whatever the result. */
 GB_MUST_USE gb_status source_open(byte_source *input, const char *path, const char *encoding,
-                                  gb_error *error);
+                                  int32_t threads, gb_error *error);
 void source_close(byte_source *input);
 
 /* Reads up to `limit`, or within a character of it, unless the input ends. Advances `*end`. */

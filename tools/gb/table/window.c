@@ -1,5 +1,6 @@
 #include "table/window.h"
 
+#include "base/error.h"
 #include "base/memory.h"
 #include "gb_support.h"
 #include "table/scanner.h"
@@ -7,8 +8,9 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-gb_status window_open(window *text, const char *path, const char *encoding, gb_error *error) {
-    GB_TRY(source_open(&text->input, path, encoding, error));
+gb_status window_open(window *text, const char *path, const char *encoding, int32_t threads,
+                      gb_error *error) {
+    GB_TRY(source_open(&text->input, path, encoding, threads, error));
     text->begin = text->next = text->end = gb_allocate(WINDOW_BYTES + 1, 1);
     if (!text->begin) return GB_OUT_OF_MEMORY(error);
     text->next_line = 1;
@@ -48,13 +50,14 @@ uint64_t window_line(const window *text, const char *at) {
 
 gb_status window_fail(const window *text, const char *at, gb_error *error, const char *format,
                       ...) {
-    const int length = snprintf(error->message, sizeof error->message, "%s, line %" PRIu64 ": ",
-                                text->input.name, window_line(text, at));
+    gb_error cause;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->message + length, sizeof error->message - (size_t)length, format, arguments);
+    vsnprintf(cause.message, sizeof cause.message, format, arguments);
     va_end(arguments);
-    return GB_ERROR_FORMAT;
+    *error = cause;
+    return gb_error_context(GB_ERROR_FORMAT, error, "%s, line %" PRIu64, text->input.name,
+                            window_line(text, at));
 }
 
 gb_status window_fail_endless(const window *text, gb_error *error) {

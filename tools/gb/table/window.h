@@ -16,7 +16,7 @@ typedef struct window {
 
 /* As source_open, and then fills the window, passing over a byte-order mark. */
 GB_MUST_USE gb_status window_open(window *text, const char *path, const char *encoding,
-                                  gb_error *error);
+                                  int32_t threads, gb_error *error);
 void window_close(window *text);
 
 /* Drops what has been consumed and reads more. The last line gets a line end if it has none. */
@@ -34,7 +34,7 @@ static inline bool window_is_spent(const window *text) {
 void window_consume(window *text, char *next);
 uint64_t window_line(const window *text, const char *at);
 
-/* Fails with a message that begins with the name of the source and the line of `at`. No argument
+/* Fails with a message that begins with the name of the source and the line of `at`. An argument
  * may be `error->message`. */
 GB_MUST_USE __attribute__((format(printf, 4, 5))) gb_status
 window_fail(const window *text, const char *at, gb_error *error, const char *format, ...);

@@ -1,0 +1,124 @@
+"""Failures and signals name their cause and lose nothing."""
+
+import os
+import pty
+import resource
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+
+def files():
+    return {path.name: path.read_bytes() for path in Path().iterdir()}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause", "code"),
+    [
+        ("train absent.csv --label y", "'absent.csv': No such file", 1),
+        ("train . --label y", "Is a directory", 1),
+        ("train ragged.csv --label y", "line 62", 1),
+        ("train train.csv --label y --depht 3", "depht", 2),
+        ("train train.csv --label y --backend absent", "absent", 1),
+        ("train train.csv --label y --encoding absent", "unknown encoding 'absent'", 1),
+        ("predict absent.gb train.csv", "absent.gb", 1),
+        ("predict train.csv model.gb", "train.csv", 1),
+        ("predict model.gb ragged.csv", "line 62", 1),
+        ("predict model.gb train.csv --backend absent", "absent", 1),
+        ("predict model.gb train.csv --rounds 0:99", "99", 1),
+        ("explain model.gb absent.csv", "absent.csv", 1),
+        ("explain model.gb train.csv --backend absent", "absent", 1),
+    ],
+)
+def test_a_failure_leaves_the_output_untouched(gb, table, arguments, cause, code):
+    gb.train(table)
+    gb.write([*table, [1, 2]], "ragged.csv")
+    gb.write("precious", "out")
+    before = files()
+    assert cause in gb.fail(*arguments.split(), "-o", "out", code=code)
+    assert files() == before
+
+
+def test_a_failed_write_is_reported(gb, table):
+    gb.train(table)
+    gb.write("precious", "out")
+    before = files()
+    message = gb.fail(
+        *["explain", "model.gb", "train.csv", "-o", "out"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+    )
+    assert "cannot write" in message
+    assert files() == before
+    with Path("/dev/full").open("wb") as full:
+        assert "No space" in gb.fail("predict", "model.gb", "train.csv", stdout=full)
+
+
+def test_an_unwritable_output_is_found_first(gb):
+    assert "cannot write 'no/m.gb'" in gb.fail("train", "absent.csv", "--label", 1, "-o", "no/m.gb")
+
+
+def test_an_input_is_never_overwritten(gb, table):
+    gb.train(table)
+    Path("link.csv").symlink_to("train.csv")
+    before = files()
+    assert "overwrite" in gb.fail("train", "train.csv", "--label", "y", "-o", "link.csv")
+    assert "overwrite" in gb.fail("predict", "model.gb", "train.csv", "-o", "./model.gb")
+    with Path("train.csv").open("rb") as piped:
+        assert "overwrite" in gb.fail("explain", "model.gb", "-", "-o", "train.csv", stdin=piped)
+    assert files() == before
+
+
+def test_the_default_model_is_written_but_not_replaced(gb, table):
+    done = gb.run("train", gb.write(table), "--label", "y", "--quiet", "--backend", "reference")
+    assert done.stdout == done.stderr == b""
+    before = files()
+    assert "model.gb exists" in gb.fail("train", "table.csv", "--label", "y", "--rounds", 1)
+    assert files() == before
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_while_scoring_leaves_no_trace(gb, table, number):
+    gb.train(table)
+    gb.write("precious", "out")
+    before = files()
+    with gb.start("predict", "model.gb", "-", "-o", "out", stdin=subprocess.PIPE) as process:
+        while process.poll() is None and len(files()) == len(before):
+            time.sleep(0.01)
+        process.send_signal(number)
+        assert process.wait() == 128 + number
+    assert files() == before
+
+
+@pytest.mark.parametrize("kept", ["m.gb", "m.gb.partial"])
+def test_ctrl_c_keeps_the_finished_rounds(gb, table, kept, monkeypatch):
+    """The progress bar, which only a terminal gets, shows when training is under way."""
+    monkeypatch.setenv("TERM", "xterm")
+    if kept != "m.gb":
+        gb.write("precious", "m.gb")
+    arguments = ["train", gb.write(table), "--label", "y", "-o", "m.gb", "--rounds", 10_000_000]
+    before = files()
+    terminal, device = pty.openpty()
+    with gb.start(*arguments, stderr=device) as process:
+        os.close(device)
+        shown = b""
+        while b"/10000000 rounds" not in shown:
+            shown += os.read(terminal, 4096)
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 130
+    os.close(terminal)
+
+    after = files()
+    assert after.pop(kept) and after == before
+    assert [row[0] for row in gb.rows("predict", kept, "table.csv")[1:]] == [
+        r[3] for r in table[1:]
+    ]
+
+
+def test_a_pipe_gets_a_summary_and_no_bar(gb, table):
+    said = gb.train(table, "--rounds", 3000, "--backend", "reference")
+    assert "60 rows of 4 columns" in said
+    assert "backend   reference" in said
+    assert "\r" not in said
