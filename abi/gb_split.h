@@ -38,7 +38,7 @@ GB_INLINE gb_criteria gb_criteria_make(const gb_rules *rules, gb_scale scale) {
 
 GB_INLINE double gb_pull(const gb_criteria *criteria, double gradient) {
     const double pull = fabs(gradient) - criteria->alpha;
-    return GB_MAX(pull, 0);
+    return criteria->alpha == 0 ? fabs(gradient) : GB_MAX(pull, 0); /* The test folds away. */
 }
 
 GB_INLINE double gb_step_size(const gb_criteria *criteria, double pull, double mass) {

@@ -28,7 +28,7 @@ static void place_features(gb_bins *bins) {
     }
     for (size_t tile = 0; tile < bins->tiles; tile++)
         bins->tile_starts[tile + 1] =
-            bins->tile_starts[tile] + gb_bin_count(bins->cuts, bins->feature_at[tile * LANES]);
+            bins->tile_starts[tile] + gb_bin_count(bins->cuts, bins->feature_at[tile * TILE_LANES]);
 }
 
 gb_status bins_create(gb_device *device, const gb_cuts *cuts, uint32_t rows, gb_bins **bins,
@@ -40,13 +40,13 @@ gb_status bins_create(gb_device *device, const gb_cuts *cuts, uint32_t rows, gb_
         .cuts = cuts,
         .rows = rows,
         .features = cuts->features,
-        .tiles = GB_DIVIDE_UP(cuts->features, LANES),
+        .tiles = GB_DIVIDE_UP(cuts->features, TILE_LANES),
         .panels = GB_DIVIDE_UP(cuts->features, PANEL_PLACES),
         .stride = GB_ROUND_UP((size_t)rows, 64),
     };
     const size_t row_bytes =
         (made->panels - 1) * PANEL_PLACES + panel_width(made, made->panels - 1);
-    made->feature_at = host->allocate((size_t)made->tiles * LANES, sizeof *made->feature_at);
+    made->feature_at = host->allocate((size_t)made->tiles * TILE_LANES, sizeof *made->feature_at);
     made->place_of = host->allocate(made->features, sizeof *made->place_of);
     made->tile_starts = host->allocate(made->tiles + 1, sizeof *made->tile_starts);
     made->by_column = host->allocate(made->features, made->stride);
@@ -71,22 +71,22 @@ typedef struct binning {
 /* Bins one tile of a run of rows. `row` is the first one's number in the table. */
 static void bin_tile(const binning *self, const row_run *run, size_t row, uint32_t tile) {
     const gb_bins *const bins = self->bins;
-    uint8_t lanes[LANES][RUN_ROWS] = {0};
-    for (size_t lane = 0; lane < LANES && tile * LANES + lane < bins->features; lane++) {
-        const size_t place = tile * LANES + lane;
+    uint8_t lanes[TILE_LANES][RUN_ROWS] = {0};
+    for (size_t lane = 0; lane < TILE_LANES && tile * TILE_LANES + lane < bins->features; lane++) {
+        const size_t place = tile * TILE_LANES + lane;
         search_run(&self->searches[place], run, bins->feature_at[place], lanes[lane]);
         memcpy(bins->by_column + place * bins->stride + row, lanes[lane], run->count);
     }
 
-    uint8_t turned[RUN_ROWS][LANES];
+    uint8_t turned[RUN_ROWS][TILE_LANES];
     for (size_t i = 0; i < RUN_ROWS; i++)
-        for (size_t lane = 0; lane < LANES; lane++)
+        for (size_t lane = 0; lane < TILE_LANES; lane++)
             turned[i][lane] = lanes[lane][i];
     const size_t width = panel_width(bins, tile / PANEL_TILES), count = run->count;
     uint8_t *const first =
-        panel_rows(bins, tile / PANEL_TILES) + row * width + tile % PANEL_TILES * LANES;
+        panel_rows(bins, tile / PANEL_TILES) + row * width + tile % PANEL_TILES * TILE_LANES;
     for (size_t i = 0; i < count; i++)
-        memcpy(first + i * width, turned[i], LANES);
+        memcpy(first + i * width, turned[i], TILE_LANES);
 }
 
 static void bin_task(void *context, int64_t index, int32_t worker) {

@@ -10,7 +10,7 @@
 #include "gb_support.h"
 #include "isa.h"
 
-enum { LANES = 8, PANEL_TILES = 4, PANEL_PLACES = LANES * PANEL_TILES, MOST_BINS = 256 };
+enum { TILE_LANES = 8, PANEL_TILES = 4, PANEL_PLACES = TILE_LANES * PANEL_TILES, MOST_BINS = 256 };
 
 struct gb_bins {
     const gb_cuts *cuts;
@@ -34,7 +34,7 @@ static inline uint32_t panel_places(const gb_bins *bins, uint32_t panel) {
 /* A power of two, so that no row straddles a cache line. */
 static inline uint32_t panel_width(const gb_bins *bins, uint32_t panel) {
     const uint32_t places = panel_places(bins, panel);
-    return places > 2 * LANES ? PANEL_PLACES : GB_ROUND_UP(places, LANES);
+    return places > 2 * TILE_LANES ? PANEL_PLACES : GB_ROUND_UP(places, TILE_LANES);
 }
 
 static inline uint8_t *panel_rows(const gb_bins *bins, uint32_t panel) {

@@ -5,7 +5,7 @@ GB_INLINE void combine(wide_bin *to, const wide_bin *base, double sign, const vo
                        uint32_t count) {
     for (size_t bin = 0; bin < count; bin++) {
 #pragma omp simd
-        for (int lane = 0; lane < LANES; lane++) {
+        for (int lane = 0; lane < TILE_LANES; lane++) {
             const double gradient = sign * cell_gradient(from, wide, bin, lane);
             const double hessian = sign * cell_hessian(from, wide, bin, lane);
             to[bin].gradients[lane] = base ? base[bin].gradients[lane] + gradient : gradient;
@@ -38,7 +38,7 @@ void cells_add(wide_bin *to, tile_cells from) {
 static void subtract_from_narrow(narrow_bin *to, const narrow_bin *whole, tile_cells part) {
     for (size_t bin = 0; part.wide && bin < part.count; bin++) {
         const wide_bin *const taken = (const wide_bin *)part.bins + bin;
-        for (int lane = 0; lane < LANES; lane++)
+        for (int lane = 0; lane < TILE_LANES; lane++)
             to[bin].cells[lane] =
                 whole[bin].cells[lane] - narrow_pack((gb_fixed){(int32_t)taken->gradients[lane],
                                                                 (int32_t)taken->hessians[lane]});
@@ -46,7 +46,7 @@ static void subtract_from_narrow(narrow_bin *to, const narrow_bin *whole, tile_c
     for (size_t bin = 0; !part.wide && bin < part.count; bin++) {
         const narrow_bin *const taken = (const narrow_bin *)part.bins + bin;
 #pragma omp simd
-        for (int lane = 0; lane < LANES; lane++)
+        for (int lane = 0; lane < TILE_LANES; lane++)
             to[bin].cells[lane] = whole[bin].cells[lane] - taken->cells[lane];
     }
 }

@@ -13,12 +13,12 @@
 typedef uint64_t narrow_cell;
 
 typedef struct narrow_bin {
-    _Alignas(64) narrow_cell cells[LANES];
+    _Alignas(64) narrow_cell cells[TILE_LANES];
 } narrow_bin;
 
 typedef struct wide_bin {
-    _Alignas(64) double gradients[LANES];
-    double hessians[LANES];
+    _Alignas(64) double gradients[TILE_LANES];
+    double hessians[TILE_LANES];
 } wide_bin;
 
 typedef struct tile_cells {

@@ -3,11 +3,11 @@
 #include "train/grower.h"
 
 static tile_cells tile_of(const gb_grower *self, uint32_t node, uint32_t feature) {
-    return pool_tile(&self->pool, self->slots[node], self->bins->place_of[feature] / LANES);
+    return pool_tile(&self->pool, self->slots[node], self->bins->place_of[feature] / TILE_LANES);
 }
 
 static int lane_of(const gb_grower *self, uint32_t feature) {
-    return (int)(self->bins->place_of[feature] % LANES);
+    return (int)(self->bins->place_of[feature] % TILE_LANES);
 }
 
 gb_status exposed_read(gb_grower *self, uint32_t node, gb_sum *cells, gb_error *error) {

@@ -4,11 +4,14 @@
 #include "gb_host_memory.h"
 #include "team.h"
 
+#include <stdlib.h>
+
 static void destroy(gb_grower *self) {
     rows_destroy(&self->lists);
     pool_destroy(&self->pool);
-    void *const arrays[] = {self->workspaces, self->nodes,       self->slots, self->families,
-                            self->pieces,     self->piece_cells, self->bests, self};
+    void *const arrays[] = {self->workspaces, self->nodes,   self->slots,
+                            self->families,   self->pieces,  self->piece_cells,
+                            self->bests,      self->parents, self};
     for (size_t i = 0; i < GB_COUNT_OF(arrays); i++)
         gb_plugin_host->release(arrays[i]);
 }
@@ -20,14 +23,15 @@ static bool allocate_parts(gb_grower *self) {
     self->workspaces = host->allocate(job->threads, sizeof *self->workspaces);
     self->nodes = host->allocate(job->most_nodes, sizeof *self->nodes);
     self->slots = host->allocate(job->most_nodes, sizeof *self->slots);
+    self->parents = host->allocate(job->most_nodes / 2, sizeof *self->parents);
     self->pieces = host->allocate(pieces, sizeof *self->pieces);
     self->piece_cells = host->allocate(pieces, sizeof *self->piece_cells);
 
     /* A histogram is kept only for a node that may have grandchildren: a quarter of the leaves. */
     const uint64_t useful = GB_MIN(job->most_nodes / 4 + 1, self->bins->rows);
     const uint64_t affordable = job->pool_bytes / pool_slot_bytes(self->bins);
-    return self->workspaces && self->nodes && self->slots && self->pieces && self->piece_cells &&
-           rows_create(&self->lists, self->bins->rows, job->threads) &&
+    return self->workspaces && self->nodes && self->slots && self->parents && self->pieces &&
+           self->piece_cells && rows_create(&self->lists, self->bins->rows, job->threads) &&
            pool_create(&self->pool, self->bins, (uint32_t)GB_MIN(useful, affordable));
 }
 
@@ -99,11 +103,26 @@ static const uint8_t *column_of(const gb_grower *self, const gb_growth_node *nod
 static void divide_shard(void *context, int64_t shard, int32_t worker) {
     (void)worker;
     gb_grower *const self = context;
-    for (uint32_t left = first_open(self); left < self->growth.count; left += 2) {
-        const uint32_t parent = self->nodes[left].parent;
-        rows_divide(&self->lists, (uint32_t)shard, parent, left, &self->nodes[parent].split,
-                    column_of(self, &self->nodes[parent]));
+    for (uint32_t i = 0; i < self->growth.open / 2; i++) {
+        const uint32_t parent = (uint32_t)self->parents[i];
+        const gb_growth_node *const node = &self->nodes[parent];
+        rows_divide(&self->lists, (uint32_t)shard, parent, node->left, &node->split,
+                    column_of(self, node));
     }
+}
+
+static int compare_keys(const void *a, const void *b) {
+    return (*(const uint64_t *)a > *(const uint64_t *)b) -
+           (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+/* Nodes that split on the same feature take their turns together, while its column is cached. */
+static void list_parents(gb_grower *self) {
+    for (uint32_t i = 0; i < self->growth.open / 2; i++) {
+        const uint32_t parent = self->nodes[first_open(self) + 2 * i].parent;
+        self->parents[i] = (uint64_t)self->nodes[parent].split.feature << 32 | parent;
+    }
+    qsort(self->parents, self->growth.open / 2, sizeof *self->parents, compare_keys);
 }
 
 /* After the last step the rows stay with the parents, and `finish` sends them to their leaves. */
@@ -121,6 +140,7 @@ static gb_status partition(gb_grower *self, const gb_step *step, gb_error *error
         }
     }
     self->growth.open = self->growth.count - end;
+    list_parents(self);
     if (step->last || self->growth.open == 0) return GB_OK;
 
     if (!rows_reserve(&self->lists, self->growth.count)) return GB_OUT_OF_MEMORY(error);
@@ -129,21 +149,22 @@ static gb_status partition(gb_grower *self, const gb_step *step, gb_error *error
     return GB_OK;
 }
 
+static float leaf_value(const gb_grower *self, uint32_t node) {
+    return gb_leaf_value(&self->criteria, self->nodes[node].sum);
+}
+
 static void add_leaves_to_shard(void *context, int64_t shard, int32_t worker) {
     (void)worker;
     const gb_grower *const self = context;
-    for (uint32_t i = 0; i < self->listed; i++) {
-        const gb_growth_node *const node = &self->nodes[i];
-        if (!node->left) {
-            rows_add(&self->lists, (uint32_t)shard, i, gb_leaf_value(&self->criteria, node->sum),
-                     self->sums);
-        } else if (node->left >= self->listed) {
-            const float values[2] = {
-                gb_leaf_value(&self->criteria, self->nodes[node->left].sum),
-                gb_leaf_value(&self->criteria, self->nodes[node->left + 1].sum)};
-            rows_add_divided(&self->lists, (uint32_t)shard, i, &node->split, column_of(self, node),
-                             values, self->sums);
-        }
+    for (uint32_t node = 0; node < self->listed; node++)
+        if (!self->nodes[node].left)
+            rows_add(&self->lists, (uint32_t)shard, node, leaf_value(self, node), self->sums);
+    for (uint32_t i = 0; i < (self->growth.count - self->listed) / 2; i++) {
+        const uint32_t parent = (uint32_t)self->parents[i];
+        const gb_growth_node *const node = &self->nodes[parent];
+        const float values[2] = {leaf_value(self, node->left), leaf_value(self, node->left + 1)};
+        rows_add_divided(&self->lists, (uint32_t)shard, parent, &node->split, column_of(self, node),
+                         values, self->sums);
     }
 }
 

@@ -40,7 +40,8 @@ struct gb_grower {
     narrow_cell *values; /* [row]: the rounded derivatives, written over the exact ones. */
     float *sums;
     row_lists lists;
-    uint32_t listed; /* Nodes from here on have left their rows with their parents. */
+    uint32_t listed;   /* Nodes from here on have left their rows with their parents. */
+    uint64_t *parents; /* Of the open nodes, each below its feature, in rising order. */
     histogram_pool pool;
 
     /* The step. */

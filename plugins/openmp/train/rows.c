@@ -2,7 +2,7 @@
 
 #include "gb_host_memory.h"
 
-enum { LARGEST_SHARD = 1 << 15, SMALLEST_SHARD = 1 << 11, SEGMENTS_A_LINE = 64 / sizeof(segment) };
+enum { LARGEST_SHARD = 1 << 14, SMALLEST_SHARD = 1 << 11, SEGMENTS_A_LINE = 64 / sizeof(segment) };
 
 /* A cache line holds one shard's segments, and room for more nodes is added at the end. */
 static segment *segment_of(const row_lists *lists, uint32_t node, uint32_t shard) {
@@ -18,10 +18,22 @@ static size_t first_row(const row_lists *lists, uint32_t shard) {
     return (size_t)shard * lists->shard_rows;
 }
 
+static void make_shuffles(row_lists *lists) {
+    for (int set = 0; set < 1 << BUNCH; set++) {
+        int next[2] = {0, BUNCH - __builtin_popcount(set)};
+        for (int row = 0; row < BUNCH; row++) {
+            const int place = next[set >> row & 1]++;
+            lists->shuffles[set][2 * place] = (uint8_t)(2 * row);
+            lists->shuffles[set][2 * place + 1] = (uint8_t)(2 * row + 1);
+        }
+    }
+}
+
 bool rows_create(row_lists *lists, uint32_t rows, int32_t threads) {
     const uint32_t shards = GB_ROUND_UP(GB_DIVIDE_UP(rows, LARGEST_SHARD), (uint32_t)threads);
     const uint32_t even = GB_ROUND_UP(GB_DIVIDE_UP(rows, shards), 64);
     *lists = (row_lists){.rows = rows, .shard_rows = GB_MAX(even, SMALLEST_SHARD)};
+    make_shuffles(lists);
     lists->shards = GB_DIVIDE_UP(rows, lists->shard_rows);
     lists->lists = gb_plugin_host->allocate(2 * first_row(lists, lists->shards), sizeof(uint16_t));
     return lists->lists && rows_reserve(lists, 1);
@@ -98,8 +110,18 @@ GB_INLINE bool goes_right(byte_test test, uint8_t bin) {
     return (uint8_t)(bin - test.shift) > test.last_left;
 }
 
-/* Left rows fill the children's space from the front and right rows from the back. Each row is
- * written to both ends, so that nothing depends on a branch. */
+/* The set of the next BUNCH rows that go right. The product gathers a bit of each byte. */
+GB_INLINE uint32_t bunch_goes_right(byte_test test, const uint8_t *bins, const uint16_t *rows) {
+    const byte_vector values = {bins[rows[0]], bins[rows[1]], bins[rows[2]], bins[rows[3]],
+                                bins[rows[4]], bins[rows[5]], bins[rows[6]], bins[rows[7]]};
+    const byte_vector right = (byte_vector)(values - test.shift > test.last_left);
+    uint64_t flags;
+    memcpy(&flags, &right, sizeof flags);
+    return (uint32_t)((flags & 0x0101010101010101) * 0x0102040810204080 >> 56);
+}
+
+/* Left rows fill the children's space from the front and right rows from the back. Each row, or
+ * each sorted bunch, is written to both ends, so that nothing depends on a branch. */
 void rows_divide(row_lists *lists, uint32_t shard, uint32_t node, uint32_t left,
                  const gb_split *split, const uint8_t *column) {
     const segment whole = *segment_of(lists, node, shard);
@@ -110,9 +132,17 @@ void rows_divide(row_lists *lists, uint32_t shard, uint32_t node, uint32_t left,
     const uint8_t *const bins = column + first_row(lists, shard);
     const byte_test test = byte_test_of(split);
 
-    size_t rights = 0;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
+    size_t i = 0, rights = 0;
+    for (; HAS_SHUFFLE && i + 2 * BUNCH <= count; i += BUNCH) {
+        const uint32_t set = bunch_goes_right(test, bins, from + i);
+        byte_vector rows;
+        memcpy(&rows, from + i, sizeof rows);
+        rows = shuffle_bytes(rows, lists->shuffles[set]);
+        memcpy(to + i - rights, &rows, sizeof rows);
+        memcpy(to + count - rights - BUNCH, &rows, sizeof rows);
+        rights += (size_t)__builtin_popcount(set);
+    }
+    for (; i < count; i++) {
         const uint16_t row = from[i];
         const bool right = goes_right(test, bins[row]);
         to[i - rights] = to[count - 1 - rights] = row;

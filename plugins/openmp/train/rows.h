@@ -7,6 +7,7 @@
 #define GB_OPENMP_TRAIN_ROWS_H
 
 #include "train/bins.h"
+#include "vector/shuffle.h"
 
 /* Positions in a shard's two lists, which lie end to end. Children go to the list that their parent
  * is not in, at the same offset. */
@@ -14,7 +15,11 @@ typedef struct segment {
     uint32_t begin, end;
 } segment;
 
+enum { BUNCH = 8 }; /* Rows that are divided at once. */
+
 typedef struct row_lists {
+    /* For each set of a bunch's rows, the shuffle that moves them behind the others. */
+    byte_vector shuffles[1 << BUNCH];
     uint32_t rows, shards, shard_rows;
     uint16_t *lists;   /* [shard][2][shard_rows] */
     segment *segments; /* See segment_of. */

@@ -10,6 +10,6 @@
 /* Does to `best` what passing every bin of the tile to gb_split_consider would. `features` names
  * the lanes, and `total` is the node's sum. */
 void scan_tile(gb_split *best, const gb_criteria *criteria, gb_sum total, tile_cells cells,
-               const uint32_t features[LANES]);
+               const uint32_t features[TILE_LANES]);
 
 #endif

@@ -9,7 +9,7 @@ static void scan(const gb_grower *self, uint32_t node, uint32_t tile, tile_cells
     if (!may_split(self, node)) return;
     gb_split *const bests = self->bests + (size_t)worker * self->growth.open;
     scan_tile(&bests[node - first_open(self)], &self->criteria, self->nodes[node].sum, cells,
-              self->bins->feature_at + (size_t)tile * LANES);
+              self->bins->feature_at + (size_t)tile * TILE_LANES);
 }
 
 static void keep(const gb_grower *self, uint32_t slot, uint32_t tile, tile_cells cells) {
@@ -40,7 +40,7 @@ static void sum_whole(const gb_grower *self, const family *kin, uint32_t panel, 
     workspace *const own = &self->workspaces[worker];
     const row_cursor rows = {.lists = &self->lists, .node = kin->built, .left = kin->rows};
     tally_rows(&own->tally, self->bins, panel, rows, self->values, &own->wide);
-    for (uint32_t i = 0; i * LANES < panel_places(self->bins, panel); i++) {
+    for (uint32_t i = 0; i * TILE_LANES < panel_places(self->bins, panel); i++) {
         use_tile(self, kin, panel * PANEL_TILES + i, tally_tile(&own->tally, i), worker);
         tally_clear(&own->tally, i);
     }

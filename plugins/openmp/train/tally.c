@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 static uint32_t tile_count(const tally *self) {
-    return GB_DIVIDE_UP(panel_places(self->bins, self->panel), LANES);
+    return GB_DIVIDE_UP(panel_places(self->bins, self->panel), TILE_LANES);
 }
 
 static tile_cells narrow_tile(tally *self, uint32_t tile) {
@@ -35,70 +35,91 @@ void tally_spill(tally *self) {
 }
 
 /* `width` is a constant. */
-GB_INLINE void gather_width(tally *restrict self, const uint32_t *rows, size_t count,
-                            const narrow_cell *values, size_t width) {
+GB_INLINE void gather_width(tally *self, size_t count, size_t width) {
     const uint8_t *const panel = panel_rows(self->bins, self->panel);
+    const uint32_t *const rows = self->rows[self->turn];
+    const narrow_cell *const values = self->all_values;
     for (size_t i = 0; i < count; i++) {
-        const uint8_t *const bins = panel + rows[i] * width;
-#pragma omp simd
-        for (size_t place = 0; place < width; place++)
-            self->offsets[i][place] = bins[place] * LANES;
-        self->values[i] = values[rows[i]];
+        const size_t row = rows[i];
+        for (size_t tile = 0; tile < width / TILE_LANES; tile++)
+            memcpy(&self->block[tile][i], panel + row * width + tile * TILE_LANES, TILE_LANES);
+        self->values[i] = values[row];
     }
 }
 
-static void gather(tally *self, const uint32_t *rows, size_t count, const narrow_cell *values) {
+static void gather(tally *self, size_t count) {
     switch (panel_width(self->bins, self->panel)) {
-    case LANES: gather_width(self, rows, count, values, LANES); break;
-    case 2 * LANES: gather_width(self, rows, count, values, 2 * LANES); break;
-    default: gather_width(self, rows, count, values, PANEL_PLACES); break;
+    case TILE_LANES: gather_width(self, count, TILE_LANES); break;
+    case 2 * TILE_LANES: gather_width(self, count, 2 * TILE_LANES); break;
+    default: gather_width(self, count, PANEL_PLACES); break;
     }
 }
 
-static void list_upcoming(tally *restrict self, const uint32_t *rows, size_t count,
-                          const narrow_cell *values) {
-    const uint8_t *const panel = panel_rows(self->bins, self->panel);
-    const size_t width = panel_width(self->bins, self->panel);
-    for (size_t i = 0; i < count; i++) {
-        self->upcoming[2 * i] = panel + rows[i] * width;
-        self->upcoming[2 * i + 1] = values + rows[i];
-    }
-}
+/* One tile's view of a block. */
+typedef struct pass {
+    narrow_bin *cells;
+    const uint64_t *bins;
+    const narrow_cell *values;
+    const uint32_t *upcoming; /* This tile's share of the next block. */
+    const uint8_t *all_bins;
+    size_t width;
+    const narrow_cell *all_values;
+} pass;
 
-GB_INLINE void add_row(narrow_cell *restrict cells, const uint16_t *offsets, narrow_cell value,
-                       int lanes) {
+GB_INLINE void add_row(const pass *tile, size_t i, int lanes) {
+    const narrow_cell value = tile->values[i];
+    const uint64_t bins = tile->bins[i];
 #pragma GCC unroll 8
-    for (int lane = 0; lane < lanes; lane++)
-        (cells + lane)[offsets[lane]] += value;
+    for (int lane = 0; lane < lanes; lane++) {
+        const int turn = (8 * lane + 58) % 64; /* Leaves the lane's byte times 64. */
+        const size_t offset = (bins >> turn | bins << (64 - turn)) & 255 * sizeof(narrow_bin);
+        ((narrow_bin *)((char *)tile->cells + offset))->cells[lane] += value;
+    }
 }
 
-/* `lanes` is a constant. One line is fetched for every two rows, so a full panel's four tiles fetch
- * the two lines of every row of the next block, at an even pace. */
-GB_INLINE void add_lanes(tally *self, uint32_t tile, size_t begin, size_t end, int lanes) {
-    narrow_cell *const cells = (narrow_cell *)self->narrow[tile];
-    const void *const *const upcoming = self->upcoming + tile * (BLOCK_ROWS / 2);
+/* `lanes` is a constant. A full panel's four tiles fetch the next block at an even pace. */
+GB_INLINE void add_lanes(pass tile, size_t begin, size_t end, int lanes) {
     size_t i = begin;
-    for (; i + 1 < end; i += 2) {
-        __builtin_prefetch(upcoming[i / 2], 0, 2);
-        add_row(cells, self->offsets[i] + tile * LANES, self->values[i], lanes);
-        add_row(cells, self->offsets[i + 1] + tile * LANES, self->values[i + 1], lanes);
+    for (; i + PANEL_TILES <= end; i += PANEL_TILES) {
+        const size_t ahead = tile.upcoming[i / PANEL_TILES];
+        __builtin_prefetch(tile.all_bins + ahead * tile.width, 0, 2);
+        add_row(&tile, i, lanes);
+        add_row(&tile, i + 1, lanes);
+        __builtin_prefetch(tile.all_values + ahead, 0, 2);
+        add_row(&tile, i + 2, lanes);
+        add_row(&tile, i + 3, lanes);
     }
-    if (i < end) add_row(cells, self->offsets[i] + tile * LANES, self->values[i], lanes);
+    for (; i < end; i++)
+        add_row(&tile, i, lanes);
+}
+
+__attribute__((noinline)) static void add_tile(const pass *tile, size_t begin, size_t end,
+                                               uint32_t lanes) {
+    switch (lanes) {
+    case 1: add_lanes(*tile, begin, end, 1); break;
+    case 2: add_lanes(*tile, begin, end, 2); break;
+    case 3: add_lanes(*tile, begin, end, 3); break;
+    case 4: add_lanes(*tile, begin, end, 4); break;
+    case 5: add_lanes(*tile, begin, end, 5); break;
+    case 6: add_lanes(*tile, begin, end, 6); break;
+    case 7: add_lanes(*tile, begin, end, 7); break;
+    default: add_lanes(*tile, begin, end, TILE_LANES); break;
+    }
 }
 
 static void add_run(tally *self, size_t begin, size_t end) {
-    const uint32_t places = panel_places(self->bins, self->panel);
-    for (uint32_t tile = 0; tile < tile_count(self); tile++) {
-        switch (GB_MIN(places - tile * LANES, LANES)) {
-        case 1: add_lanes(self, tile, begin, end, 1); break;
-        case 2: add_lanes(self, tile, begin, end, 2); break;
-        case 3: add_lanes(self, tile, begin, end, 3); break;
-        case 4: add_lanes(self, tile, begin, end, 4); break;
-        case 5: add_lanes(self, tile, begin, end, 5); break;
-        case 6: add_lanes(self, tile, begin, end, 6); break;
-        case 7: add_lanes(self, tile, begin, end, 7); break;
-        default: add_lanes(self, tile, begin, end, LANES); break;
-        }
+    for (size_t i = 0; i < tile_count(self); i++) {
+        const pass tile = {
+            .cells = self->narrow[i],
+            .bins = self->block[i],
+            .all_bins = panel_rows(self->bins, self->panel),
+            .width = panel_width(self->bins, self->panel),
+            .values = self->values,
+            .upcoming = self->rows[!self->turn] + i * (BLOCK_ROWS / PANEL_TILES),
+            .all_values = self->all_values,
+        };
+        add_tile(&tile, begin, end,
+                 panel_places(self->bins, self->panel) - (uint32_t)i * TILE_LANES);
     }
 }
 
@@ -133,16 +154,17 @@ void tally_rows(tally *self, const gb_bins *bins, uint32_t panel, row_cursor row
                 const narrow_cell *values, wide_panel *wide) {
     self->bins = bins;
     self->panel = panel;
+    self->all_values = values;
     self->wide = wide;
     self->spilled = false;
     self->magnitudes = (gb_sum){0, 0};
 
-    uint32_t count = rows_take(&rows, self->rows[0], BLOCK_ROWS);
-    for (int turn = 0; count > 0; turn = !turn) {
-        const uint32_t next_count = rows_take(&rows, self->rows[!turn], BLOCK_ROWS);
-        gather(self, self->rows[turn], count, values);
-        list_upcoming(self, self->rows[!turn], next_count, values);
+    uint32_t count = rows_take(&rows, self->rows[self->turn], BLOCK_ROWS);
+    while (count > 0) {
+        const uint32_t next_count = rows_take(&rows, self->rows[!self->turn], BLOCK_ROWS);
+        gather(self, count);
         add_rows(self, 0, count);
+        self->turn = !self->turn;
         count = next_count;
     }
     if (self->spilled) tally_spill(self);

@@ -14,13 +14,14 @@ typedef struct wide_panel {
 /* One thread's working memory. It starts as zeros. */
 typedef struct tally {
     narrow_bin narrow[PANEL_TILES][MOST_BINS];
-    uint16_t offsets[BLOCK_ROWS][PANEL_PLACES]; /* Of a block's cells, from their lane's first. */
+    uint64_t block[PANEL_TILES][BLOCK_ROWS + 8]; /* Each a row's bins; padded off the same sets. */
     narrow_cell values[BLOCK_ROWS];
-    uint32_t rows[2][BLOCK_ROWS]; /* This block's and the next's. */
-    const void *upcoming[2 * BLOCK_ROWS];
+    uint32_t rows[2][BLOCK_ROWS]; /* This block's and the next's, by turns. */
+    int turn;
 
     const gb_bins *bins;
     uint32_t panel;
+    const narrow_cell *all_values;
     wide_panel *wide;
     bool spilled;      /* Whether the wide cells are in use. */
     gb_sum magnitudes; /* Of the rows in the narrow cells. */
