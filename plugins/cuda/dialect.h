@@ -67,6 +67,10 @@ GPU_INLINE uint64_t gpu_ballot(bool vote) {
     return __ballot_sync(~0U, vote);
 }
 
+GPU_INLINE uint32_t gpu_count_lanes(uint64_t ballot) {
+    return __popc((uint32_t)ballot);
+}
+
 GPU_INLINE uint32_t gpu_atomic_add(uint32_t *target, uint32_t value) {
     return atomicAdd(target, value);
 }

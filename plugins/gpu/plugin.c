@@ -15,9 +15,9 @@ gb_status gb_plugin_entry(const gb_host *host, gb_plugin *table, gb_error *error
         .bin_layouts = GB_BINS_DENSE_8,
         .device = gpu_device_slots(),
         .memory = gpu_memory_slots(),
-        .objective = gpu_objective_slots ? gpu_objective_slots() : NULL,
-        .histogram = gpu_histogram_slots ? gpu_histogram_slots() : NULL,
-        .split = gpu_split_slots ? gpu_split_slots() : NULL,
+        .objective = gpu_objective_slots(),
+        .histogram = gpu_histogram_slots(),
+        .split = gpu_split_slots(),
         .predict = gpu_predict_slots ? gpu_predict_slots() : NULL,
         .shap = gpu_shap_slots ? gpu_shap_slots() : NULL,
     };

@@ -64,6 +64,10 @@ GPU_INLINE uint64_t gpu_ballot(bool vote,
     return bits;
 }
 
+GPU_INLINE uint32_t gpu_count_lanes(uint64_t ballot) {
+    return __builtin_popcountll(ballot);
+}
+
 GPU_INLINE uint32_t gpu_atomic_add(uint32_t *target, uint32_t value) {
     return (*target += value) - value;
 }

@@ -1,0 +1,137 @@
+/* A grower's memory, and the histogram group. */
+#include "train/grower.h"
+
+#include "slots.h"
+
+/* Room for the candidates of this many open nodes is made at once, and for more when needed. */
+enum { USUAL_OPEN = 256 };
+
+/* The build kernel has a block for each stripe and tile, and a processor runs one at a time. This
+ * is the fewest stripes that keep the processors nine tenths busy, and as many more as are free. */
+static uint32_t count_stripes(uint32_t tiles, uint32_t processors) {
+    for (uint64_t places = processors;; places += processors) {
+        const uint64_t stripes = places / tiles;
+        if (10 * stripes * tiles >= 9 * places) return (uint32_t)stripes;
+    }
+}
+
+static void measure(gb_grower *self, const gb_grower_job *job) {
+    gpu_tree *const tree = &self->tree;
+    tree->table = job->bins->table;
+    tree->groups = GB_DIVIDE_UP(tree->table.cuts.features, GPU_GROUP);
+    tree->histogram_words = gpu_histogram_words(job->bins);
+    tree->stripes = count_stripes(tree->table.tiles, self->processors);
+    tree->exposed = job->exposes_histograms;
+
+    self->most_nodes = job->most_nodes;
+    self->most_open = job->most_nodes / 2 + 1;
+    self->narrow = job->most_nodes <= UINT16_MAX + 1;
+
+    /* A full tree keeps the histograms of the level two above its leaves, and none below. */
+    const uint64_t affordable = job->pool_bytes / (tree->histogram_words * sizeof(uint64_t));
+    const uint32_t useful = GB_MIN(self->most_open / 4 + 1, tree->table.rows / GPU_LEAST_KEPT_ROWS);
+    tree->pool_count = tree->exposed ? 0 : (uint32_t)GB_MIN(affordable, useful);
+}
+
+/* Replaces `*array`, if it has fewer than `needed` items, with one of zeros. */
+static gb_status enlarge(gpu_queue queue, void *array, uint32_t *count, uint32_t needed,
+                         size_t item_bytes, gb_error *error) {
+    if (needed <= *count) return GB_OK;
+    void *old;
+    memcpy(&old, array, sizeof old);
+    gpu_release(queue, old);
+    memset(array, 0, sizeof old);
+    GB_TRY(gpu_allocate_zeros(queue, needed * item_bytes, array, error));
+    *count = needed;
+    return GB_OK;
+}
+
+static gb_status reserve(gb_grower *self, uint32_t open, uint32_t scratch, gb_error *error) {
+    gpu_tree *const tree = &self->tree;
+    if (open > self->candidate_nodes) open += open / 2;
+    GB_TRY(enlarge(self->queue, &tree->candidates, &self->candidate_nodes,
+                   GB_MIN(open, self->most_open), tree->groups * sizeof(gb_split), error));
+    return enlarge(self->queue, &tree->scratch, &tree->scratch_count,
+                   GB_MIN(scratch, self->most_open), tree->histogram_words * sizeof(uint64_t),
+                   error);
+}
+
+gb_status gpu_reserve(gb_grower *grower, const gb_step *step, gb_error *error) {
+    return reserve(grower, step->most_open, grower->tree.exposed ? step->most_open : 0, error);
+}
+
+static gb_status allocate_arrays(gb_grower *self, gb_error *error) {
+    gpu_tree *const tree = &self->tree;
+    const gpu_queue queue = self->queue;
+    const size_t rows = tree->table.rows, nodes = self->most_nodes, open = self->most_open;
+    const size_t node_bytes = self->narrow ? sizeof(uint16_t) : sizeof(uint32_t);
+    const size_t stripe_bytes = tree->stripes * sizeof(uint32_t);
+
+    self->copy = gb_plugin_host->allocate(nodes, sizeof *self->copy);
+    if (!self->copy) return GB_OUT_OF_MEMORY(error);
+    GB_TRY(gpu_stage_take(queue.ordinal, (size_t)GPU_RING_TREES * GPU_RING_TREE_BYTES, 0,
+                          &self->ring, error));
+    GB_TRY(gpu_allocate_zeros(queue, sizeof *tree->state, &tree->state, error));
+    GB_TRY(gpu_allocate(queue, nodes * sizeof *tree->nodes, &tree->nodes, error));
+    GB_TRY(gpu_allocate(queue, nodes * sizeof *tree->holdings, &tree->holdings, error));
+    GB_TRY(gpu_allocate(queue, open * sizeof *tree->forks, &tree->forks, error));
+    GB_TRY(gpu_allocate(queue, open * sizeof *tree->builds, &tree->builds, error));
+    GB_TRY(gpu_allocate(queue, rows * node_bytes, &tree->row_nodes, error));
+    GB_TRY(gpu_allocate(queue, rows * sizeof *tree->list, &tree->list, error));
+    GB_TRY(gpu_allocate(queue, stripe_bytes, &tree->deferred, error));
+    GB_TRY(gpu_allocate_zeros(queue, stripe_bytes * tree->table.tiles, &tree->spilled, error));
+    GB_TRY(reserve(self, USUAL_OPEN, 2 * tree->stripes, error));
+    return gpu_allocate(queue, tree->pool_count * tree->histogram_words * sizeof *tree->pool,
+                        &tree->pool, error);
+}
+
+static void destroy_grower(gb_grower *self) {
+    const gpu_tree *const tree = &self->tree;
+    void *const arrays[] = {tree->state,  tree->nodes,      tree->holdings,  tree->forks,
+                            tree->builds, tree->candidates, tree->row_nodes, tree->list,
+                            tree->pool,   tree->scratch,    tree->deferred,  tree->spilled};
+    for (size_t index = 0; index < GB_COUNT_OF(arrays); index++)
+        gpu_release(self->queue, arrays[index]);
+    for (size_t index = 0; index < GPU_RING_TREES; index++)
+        gpu_event_destroy(self->queue, self->arrivals[index]);
+    gpu_stage_return(self->ring); /* Releasing has waited for the kernels that write to it. */
+    gb_plugin_host->release(self->copy);
+    gb_plugin_host->release(self);
+}
+
+static gb_status create_grower(gb_device *device, const gb_grower_job *job, gb_grower **grower,
+                               gb_error *error) {
+    gb_grower *const self = gb_plugin_host->allocate(1, sizeof *self);
+    if (!self) return GB_OUT_OF_MEMORY(error);
+    self->queue = device->queue;
+    self->processors = device->processors;
+    self->bins = job->bins;
+    self->rules.size = sizeof self->rules;
+    gb_sized_copy(&self->rules, job->rules);
+    self->sink = job->sink;
+    self->sink_context = job->sink_context;
+    measure(self, job);
+
+    const gb_status status = allocate_arrays(self, error);
+    if (status == GB_OK) *grower = self;
+    if (status != GB_OK) destroy_grower(self);
+    return status;
+}
+
+const gb_histogram_slots *gpu_histogram_slots(void) {
+    static const gb_histogram_slots slots = {
+        .size = sizeof slots,
+        .create_bins = gpu_create_bins,
+        .destroy_bins = gpu_destroy_bins,
+        .bin = gpu_bin,
+        .read_bins = gpu_read_bins,
+        .create_grower = create_grower,
+        .destroy_grower = destroy_grower,
+        .start = gpu_start,
+        .build = gpu_build_histograms,
+        .partition = gpu_partition,
+        .read = gpu_read_histogram,
+        .write = gpu_write_histogram,
+    };
+    return &slots;
+}

@@ -1,0 +1,70 @@
+/* The host's side of a growing tree, and the slots that work on it. */
+#ifndef GPU_GROWER_H
+#define GPU_GROWER_H
+
+#include "runtime/staging.h"
+#include "train/tree.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* How many finished trees may wait for the sink, and so how far the host runs ahead. */
+enum { GPU_RING_TREES = 8, GPU_RING_TREE_BYTES = 256 << 10 };
+
+/* A finished tree in pinned memory. Its nodes follow. */
+typedef struct __attribute__((aligned(16))) gpu_parcel {
+    uint32_t count, open;
+    gb_scale scale;
+} gpu_parcel;
+
+struct gb_grower {
+    gpu_queue queue;
+    uint32_t processors;
+    const gb_bins *bins;
+    gb_rules rules;
+    uint32_t most_nodes, most_open;
+    uint32_t candidate_nodes; /* How many open nodes have room for their candidates. */
+    bool narrow;              /* Node numbers have 16 bits rather than 32. */
+    gpu_tree tree;
+
+    /* The tree that is growing. */
+    float *sums;
+    uint32_t count_bound;
+    bool at_root;         /* No row has been moved yet. */
+    uint32_t unchosen;    /* After split.find, the step's most_open; zero once splits are chosen. */
+    bool forks_postponed; /* The last step leaves moving its rows to split.finish. */
+
+    /* The way back to the host. */
+    gb_growth_node *copy;
+    uint32_t copied; /* The nodes of the copy that will not change again. */
+    gpu_stage *ring;
+    vendor_event *arrivals[GPU_RING_TREES];
+    uint64_t sent, delivered;
+    gb_tree_sink *sink;
+    void *sink_context;
+};
+
+/* Makes room for a step. */
+gb_status gpu_reserve(gb_grower *grower, const gb_step *step, gb_error *error);
+
+gb_status gpu_start(gb_grower *grower, const gb_tree_job *job, gb_error *error);
+gb_status gpu_build_histograms(gb_grower *grower, const gb_step *step, gb_error *error);
+gb_status gpu_find(gb_grower *grower, const gb_step *step, gb_error *error);
+gb_status gpu_partition(gb_grower *grower, const gb_step *step, gb_error *error);
+
+/* Gives the open nodes the best of their candidates and, if asked to, children. */
+gb_status gpu_choose(gb_grower *grower, uint32_t most_open, bool appends, gb_error *error);
+
+/* Adds the leaves to the sums, and writes the tree to `parcel` unless that is NULL. */
+gb_status gpu_add_leaves(gb_grower *grower, gpu_parcel *parcel, gb_error *error);
+
+gb_status gpu_read_histogram(gb_grower *grower, uint32_t node, gb_sum *cells, gb_error *error);
+gb_status gpu_write_histogram(gb_grower *grower, uint32_t node, const gb_sum *cells,
+                              gb_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,147 @@
+/* histogram.partition: moves rows to the new children, lists those of the children that will be
+ * built, and plans the builds. */
+#include "train/descend.h"
+#include "train/grower.h"
+#include "train/together.h"
+
+/* With up to this many children, a block counts its rows of each in shared memory and then claims
+ * their places in the list at once. With more, few of its rows would share a child. */
+constexpr uint32_t THREADS = DESCENT_THREADS, MOST_COUNTED = 2048;
+
+struct partition_arguments {
+    gpu_tree tree;
+    bool at_root;
+};
+
+/* The first of `count` new places in a child's list. The root is node 0, so left ones are odd. */
+GPU_INLINE uint32_t claim(const gpu_tree &tree, uint32_t child, uint32_t count) {
+    const uint32_t anchor = tree.holdings[child].anchor;
+    const uint32_t earlier = gpu_atomic_add(&tree.holdings[child].rows, count);
+    return child % 2 ? anchor + earlier : anchor - earlier - count;
+}
+
+GPU_INLINE void list_singly(const gpu_tree &tree, const gpu_descent (&rows)[DESCENT_ROWS]) {
+    GPU_UNROLL
+    for (uint32_t turn = 0; turn < DESCENT_ROWS; turn++)
+        if (rows[turn].listed) tree.list[claim(tree, rows[turn].node, 1)] = gpu_descent_row(turn);
+}
+
+GPU_INLINE void list_together(const gpu_tree &tree, uint32_t first_child, uint32_t children,
+                              const gpu_descent (&rows)[DESCENT_ROWS]) {
+    uint32_t *const places = (uint32_t *)gpu_shared();
+    uint32_t ranks[DESCENT_ROWS] = {};
+    GPU_UNROLL
+    for (uint32_t turn = 0; turn < DESCENT_ROWS; turn++)
+        if (rows[turn].listed)
+            ranks[turn] = gpu_atomic_add(&places[rows[turn].node - first_child], 1);
+    gpu_barrier();
+    for (uint32_t child = gpu_thread(); child < children; child += THREADS)
+        if (places[child] > 0) places[child] = claim(tree, first_child + child, places[child]);
+    gpu_barrier();
+    GPU_UNROLL
+    for (uint32_t turn = 0; turn < DESCENT_ROWS; turn++)
+        if (rows[turn].listed)
+            tree.list[places[rows[turn].node - first_child] + ranks[turn]] = gpu_descent_row(turn);
+}
+
+/* A place in the pool for a child of that many rows: its parent's if that is still free. */
+GPU_INLINE uint32_t place_histogram(const gpu_tree &tree, uint32_t rows, uint32_t *inherited) {
+    if (rows < GPU_LEAST_KEPT_ROWS) return GPU_NONE;
+    const uint32_t place =
+        *inherited != GPU_NONE ? *inherited : gpu_atomic_add(&tree.state->pool_used, 1);
+    *inherited = GPU_NONE;
+    return place < tree.pool_count ? place : GPU_NONE;
+}
+
+/* Completes the holdings of a split's children, and describes how each would be built. */
+GPU_INLINE void plan_pair(const gpu_tree &tree, uint32_t parent, const gpu_fork &fork,
+                          gpu_build (&builds)[2]) {
+    const gpu_holding above = tree.holdings[parent];
+    gpu_holding pair[2] = {tree.holdings[fork.left], tree.holdings[fork.left + 1]};
+    if (fork.listed == 1) pair[1].rows = above.rows - pair[0].rows;
+    if (fork.listed == 2) pair[0].rows = above.rows - pair[1].rows;
+    uint32_t inherited = above.histogram;
+    pair[0].histogram = place_histogram(tree, pair[0].rows, &inherited);
+    pair[1].histogram = place_histogram(tree, pair[1].rows, &inherited);
+
+    GPU_UNROLL
+    for (uint32_t side = 0; side < 2; side++) {
+        const gpu_holding &own = pair[side];
+        const uint32_t sibling = fork.listed == 3 ? GPU_NONE : fork.left + 1 - side;
+        tree.holdings[fork.left + side] = own;
+        builds[side] = {fork.left + side,
+                        own.histogram,
+                        own.anchor - side * own.rows,
+                        own.rows,
+                        0,
+                        sibling,
+                        pair[1 - side].histogram,
+                        above.histogram};
+    }
+}
+
+GPU_INLINE void plan_builds(const gpu_tree &tree) {
+    const uint32_t first_parent = tree.state->first_parent;
+    const uint32_t parents = tree.state->first_open - first_parent;
+    gpu_tally total = {0, 0};
+    for (uint32_t first = 0; first < parents; first += THREADS) {
+        const uint32_t rank = first + gpu_thread();
+        const gpu_fork fork = rank < parents ? tree.forks[rank] : gpu_fork{GB_LEAF, 0, 0, 0, 0};
+        gpu_build builds[2] = {};
+        if (fork.feature != GB_LEAF) plan_pair(tree, first_parent + rank, fork, builds);
+
+        gpu_tally own = {0, 0};
+        GPU_UNROLL
+        for (uint32_t side = 0; side < 2; side++)
+            if (fork.listed >> side & 1) own = gpu_add(own, {1, builds[side].rows});
+        gpu_tally before = gpu_block_prefix(own, &total);
+        GPU_UNROLL
+        for (uint32_t side = 0; side < 2; side++) {
+            if (!(fork.listed >> side & 1)) continue;
+            builds[side].rows_before = before.rows;
+            tree.builds[before.nodes] = builds[side];
+            before = gpu_add(before, {1, builds[side].rows});
+        }
+    }
+    if (gpu_thread() != 0) return;
+    tree.state->builds = total.nodes;
+    tree.state->listed_rows = total.rows;
+}
+
+template <typename Number> GPU_KERNEL(THREADS) void move_rows(const partition_arguments job) {
+    gpu_await();
+    const gpu_tree &tree = job.tree;
+    gpu_descent rows[DESCENT_ROWS];
+    gpu_locate<Number>(tree, job.at_root, rows);
+    const uint32_t first_child = tree.state->first_open, children = tree.state->count - first_child;
+    for (uint32_t child = gpu_thread(); child < GB_MIN(children, MOST_COUNTED); child += THREADS)
+        ((uint32_t *)gpu_shared())[child] = 0;
+    gpu_barrier();
+
+    gpu_descend(tree, rows);
+    GPU_UNROLL
+    for (uint32_t turn = 0; turn < DESCENT_ROWS; turn++)
+        if (rows[turn].node != GPU_NONE)
+            ((Number *)tree.row_nodes)[gpu_descent_row(turn)] = (Number)rows[turn].node;
+    if (children <= MOST_COUNTED) {
+        list_together(tree, first_child, children, rows);
+    } else {
+        list_singly(tree, rows);
+    }
+    if (gpu_is_last_block(tree.state)) plan_builds(tree);
+}
+
+gb_status gpu_partition(gb_grower *grower, const gb_step *step, gb_error *error) {
+    GB_TRY(gpu_choose(grower, step->most_open, true, error));
+    const uint64_t bound = grower->count_bound + 2 * (uint64_t)step->most_open;
+    grower->count_bound = (uint32_t)GB_MIN(bound, grower->most_nodes);
+    grower->forks_postponed = step->last;
+    if (step->last) return GB_OK;
+
+    const partition_arguments arguments = {grower->tree, grower->at_root};
+    const vendor_shape shape = {gpu_blocks_for(grower->tree.table.rows, DESCENT_BLOCK_ROWS),
+                                THREADS, MOST_COUNTED * sizeof(uint32_t), true};
+    grower->at_root = false;
+    return gpu_launch(grower->queue, grower->narrow ? move_rows<uint16_t> : move_rows<uint32_t>,
+                      shape, arguments, error);
+}

@@ -1,0 +1,96 @@
+/* The tree that is growing, as kernels see it. The host does not look while it grows: each kernel
+ * is launched for the most work that there might be, and finds out here how much there is.
+ *
+ * A step is four kernels:
+ *
+ *     build       sums the listed rows into histograms                            build.cu
+ *     search      finds the best split of each node in each group of features     find.cu
+ *     choose      takes each node's best, and appends the children                choose.cu
+ *     partition   moves rows to the children, lists some, and plans the builds    partition.cu
+ *
+ * Rows never move in memory. Each has the number of its node, and those of a node that will be
+ * built are also listed, in any order. Where a parent's histogram was kept, only its lighter child
+ * is built, and the other is the difference. */
+#ifndef GPU_TREE_H
+#define GPU_TREE_H
+
+#include "gb_split.h"
+#include "train/bins.h"
+
+#define GPU_NONE UINT32_MAX
+
+/* The features whose splits are searched together. */
+enum { GPU_GROUP = 8 };
+
+/* What a node has besides its gb_growth_node. */
+typedef struct __attribute__((aligned(16))) gpu_holding {
+    uint32_t rows;
+    uint32_t histogram; /* Its place in the pool, or GPU_NONE. */
+    uint32_t anchor;    /* A left child's list begins here, and a right child's ends here. */
+    float value;        /* As a leaf. */
+} gpu_holding;
+
+/* Where the rows of an open node go. */
+typedef struct __attribute__((aligned(16))) gpu_fork {
+    int32_t feature; /* Or GB_LEAF. */
+    uint32_t left;
+    uint32_t bin;
+    uint16_t flags;
+    uint16_t listed; /* Bit 0 for the left child and bit 1 for the right. */
+} gpu_fork;
+
+/* A node to build from its rows. Histograms are places in the pool, or GPU_NONE. */
+typedef struct __attribute__((aligned(16))) gpu_build {
+    uint32_t node, histogram;
+    uint32_t first, rows; /* In the list. */
+    uint32_t rows_before; /* In the builds before this one. */
+    uint32_t sibling;     /* The node that is the parent less this one, or GPU_NONE. */
+    uint32_t sibling_histogram, parent_histogram;
+} gpu_build;
+
+typedef struct gpu_state {
+    /* Nodes from `first_open` on are open, and those from `first_parent` were until this step. */
+    uint32_t first_parent, first_open, count;
+    uint32_t builds, listed_rows;
+    uint32_t pool_used;
+    uint32_t finished_blocks; /* Zero between kernels. */
+    gb_scale scale;
+    gb_criteria criteria;
+    gb_sum total; /* Zero between kernels. */
+} gpu_state;
+
+typedef struct gpu_tree {
+    gpu_table table;
+    gpu_state *state;
+
+    gb_growth_node *nodes;
+    gpu_holding *holdings; /* By node. */
+    gpu_fork *forks;       /* By open node. */
+    gb_split *candidates;  /* By open node, then group. */
+    gpu_build *builds;
+    uint32_t groups;
+
+    gb_fixed *derivatives; /* By row. */
+    void *row_nodes;       /* Numbers of the grower's width, unset while the root is alone. */
+    uint32_t *list;
+
+    /* Histograms, in words of 64 bits. A stripe is a part of a step's rows; see build.cu. */
+    size_t histogram_words;
+    uint64_t *pool;    /* Those that wait to be subtracted from. */
+    uint64_t *scratch; /* Those that blocks are adding up. Zero between steps. */
+    uint32_t pool_count, scratch_count, stripes;
+    uint32_t *deferred; /* By stripe: the build that begins in it but goes on, or GPU_NONE. */
+    uint32_t *spilled;  /* By block of the build kernel: whether its spills may not be zero. */
+    bool exposed;       /* Every open node is built, into the scratch of the same rank. */
+} gpu_tree;
+
+/* With a scratch histogram for every build, all searching is left to the search kernel, which has
+ * the whole device. Otherwise the build kernel searches the nodes that lie within one stripe. */
+GB_INLINE bool gpu_defers_all(const gpu_tree *tree, uint32_t builds) {
+    return builds <= tree->scratch_count;
+}
+
+/* With fewer rows, building both children costs less than storing and loading a histogram. */
+enum { GPU_LEAST_KEPT_ROWS = 512 };
+
+#endif
