@@ -102,12 +102,12 @@ TEST(Check, NamesTheSlotOfEachFault) {
         {"shap is inexact", "shap.numeric", "shap.run: the value"},
         {"shap does not repeat", "shap.numeric", "shap.run: on a second call"},
     };
-    for (const auto &[fault, check, message] : faults) {
-        SCOPED_TRACE(fault);
-        const Outcome outcome = run(fault, check);
+    for (const auto &row : faults) {
+        SCOPED_TRACE(row.fault);
+        const Outcome outcome = run(row.fault, row.check);
         EXPECT_EQ(outcome.status, GB_OK) << outcome.error.message;
         EXPECT_EQ(outcome.failures, 1);
-        EXPECT_THAT(outcome.report, ContainsRegex(std::string("FAILED .*") + message));
+        EXPECT_THAT(outcome.report, ContainsRegex(std::string("FAILED .*") + row.message));
     }
 }
 

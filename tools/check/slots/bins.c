@@ -19,7 +19,9 @@ static void destroy_bins(check_side *side, void *bins) {
 
 gb_status check_bins_create(check_side *side, const check_table *table, gb_bins **bins) {
     check_trial *const trial = side->trial;
-    GB_TRY(CHECK_SLOT(side, histogram, create_bins, side->device, &table->cuts, table->rows, bins));
+    gb_cuts *const cuts = check_allocate(trial, 1, sizeof *cuts); /* To outlive the bins. */
+    *cuts = table->cuts;
+    GB_TRY(CHECK_SLOT(side, histogram, create_bins, side->device, cuts, table->rows, bins));
     check_defer(side, destroy_bins, *bins);
 
     uint32_t batches = trial->timed ? 1 : check_between(trial, 1, MOST_BATCHES);

@@ -68,10 +68,9 @@ static gb_status create(check_side *side, const check_growth_case *growth, check
 }
 
 gb_status check_growers_create(check_trial *trial, const check_growth_case *growth,
-                               check_grower **growers) {
-    *growers = check_allocate(trial, CHECK_SIDES, sizeof **growers);
+                               check_grower growers[CHECK_SIDES]) {
     for (int side = 0; side < CHECK_SIDES; side++)
-        GB_TRY(create(&trial->sides[side], growth, &(*growers)[side]));
+        GB_TRY(create(&trial->sides[side], growth, &growers[side]));
     return GB_OK;
 }
 

@@ -24,9 +24,9 @@ typedef struct check_grower {
     uint32_t tree_count;
 } check_grower;
 
-/* The growers last as long as the trial. */
+/* `growers` must last as long as the trial. */
 GB_MUST_USE gb_status check_growers_create(check_trial *trial, const check_growth_case *growth,
-                                           check_grower **growers);
+                                           check_grower growers[CHECK_SIDES]);
 
 /* Compares two node tables, or only their sums, and blames `slot` for a difference. */
 GB_MUST_USE gb_status check_tables_equal(check_trial *trial, const char *slot,

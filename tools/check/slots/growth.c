@@ -42,7 +42,7 @@ typedef struct growth_run {
     scrutiny scrutiny;
     bool writes; /* Doubles each histogram, as a second worker with the same rows would. */
     check_growth_case growth;
-    check_grower *growers;
+    check_grower growers[CHECK_SIDES];
     gb_growth table; /* The reference's, as last read. */
     size_t cell_count;
     gb_sum *cells[CHECK_SIDES];
@@ -210,14 +210,16 @@ static gb_status grow_round(growth_run *run) {
 
 static gb_status run_with(check_trial *trial, scrutiny level) {
     const growth_shape *const shape = &shapes[trial->index % GB_COUNT_OF(shapes)];
-    growth_run run = {.trial = trial, .scrutiny = level};
-    run.shape = trial->timed ? &timed_shape : shape;
-    draw_case(&run);
-    GB_TRY(check_growers_create(trial, &run.growth, &run.growers));
-    const uint32_t rounds = level == QUEUED || run.growth.outputs == 1 ? 2 : 1;
+    growth_run *const run = check_allocate(trial, 1, sizeof *run);
+    run->trial = trial;
+    run->shape = trial->timed ? &timed_shape : shape;
+    run->scrutiny = level;
+    draw_case(run);
+    GB_TRY(check_growers_create(trial, &run->growth, run->growers));
+    const uint32_t rounds = level == QUEUED || run->growth.outputs == 1 ? 2 : 1;
     for (uint32_t round = 0; round < rounds; round++)
-        GB_TRY(grow_round(&run));
-    return check_growers_agree(run.growers, &run.growth, rounds * run.growth.outputs);
+        GB_TRY(grow_round(run));
+    return check_growers_agree(run->growers, &run->growth, rounds * run->growth.outputs);
 }
 
 static gb_status run_exposed(check_trial *trial) {

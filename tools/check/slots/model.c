@@ -3,6 +3,7 @@
 #include "slots/slots.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 typedef struct model_shape {
     uint32_t rows, features, classes;
@@ -61,7 +62,7 @@ static double draw_label(check_trial *trial, const check_table *table, uint32_t 
     const double level = check_table_signal(table, row) + check_uniform(trial, -0.3, 0.3);
     if (trial->check->objective == GB_OBJECTIVE_SQUARED_ERROR) return level;
     if (trial->check->objective == GB_OBJECTIVE_LOGISTIC) classes = 2;
-    return row < classes ? row : (uint32_t)((level + 2) * classes) % classes;
+    return row < classes ? row : fmod(floor((level + 2) * classes), classes);
 }
 
 static void draw_case(check_trial *trial, model_case *model) {
