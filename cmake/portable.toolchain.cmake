@@ -13,6 +13,7 @@ set(CMAKE_SYSROOT ${GB_PACKAGE_ENVIRONMENT}/${triplet}/sysroot)
 set(CMAKE_C_COMPILER ${GB_PACKAGE_ENVIRONMENT}/bin/${triplet}-gcc)
 set(CMAKE_CXX_COMPILER ${GB_PACKAGE_ENVIRONMENT}/bin/${triplet}-g++)
 set(CMAKE_CUDA_COMPILER ${GB_PACKAGE_ENVIRONMENT}/bin/nvcc)
+set(CUDAToolkit_ROOT ${GB_PACKAGE_ENVIRONMENT}/targets/x86_64-linux)
 set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER})
 
 # Libraries come from the environment alone, and are linked statically.
