@@ -32,6 +32,28 @@ GB_INLINE void floats_store(float *target, floats vector) {
     memcpy(target, &vector, sizeof vector);
 }
 
+/* Four floats, over and over. */
+GB_INLINE floats floats_repeat(const float *four) {
+#if GB_VECTOR_BYTES == 64
+    return _mm512_broadcast_f32x4(_mm_loadu_ps(four));
+#elif GB_VECTOR_BYTES == 32
+    return _mm256_broadcast_ps((const __m128 *)four);
+#else
+    return floats_load(four);
+#endif
+}
+
+/* LANES bytes, one to a lane. */
+GB_INLINE ints ints_from_bytes(const uint8_t *source) {
+#if GB_VECTOR_BYTES == 64
+    return (ints)_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)source));
+#elif GB_VECTOR_BYTES == 32
+    return (ints)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)source));
+#else
+    return (ints){source[0], source[1], source[2], source[3]};
+#endif
+}
+
 /* a * b + c, rounded once where the hardware can, so not for results that must be identical. */
 GB_INLINE floats floats_fma(floats a, floats b, floats c) {
 #if GB_VECTOR_BYTES == 64
@@ -85,7 +107,7 @@ GB_INLINE floats floats_permute(floats vector, ints indices) {
 #endif
 }
 
-/* choices[indices % 4] in each lane, where `choices` repeats its first four lanes. */
+/* choices[indices % 4] in each lane, where `choices` is as from floats_repeat. */
 GB_INLINE floats floats_choose(floats choices, ints indices) {
 #if GB_VECTOR_BYTES == 64
     return _mm512_permutevar_ps(choices, (__m512i)indices);

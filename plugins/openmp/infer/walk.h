@@ -1,0 +1,25 @@
+/* Prediction by following hops, many paths at a time so that their loads overlap. It needs no
+ * preparation and no memory, which suits few rows, wide tables and the depths of huge trees. */
+#ifndef GB_OPENMP_INFER_WALK_H
+#define GB_OPENMP_INFER_WALK_H
+
+#include "gb_plan.h"
+#include "route/search.h"
+
+#define walk_trees PER_ISA(walk_trees)
+#define walk_rows PER_ISA(walk_rows)
+
+typedef struct walker {
+    const gb_forest *forest;
+    const gb_plan *plan;
+    row_run rows;
+} walker;
+
+/* The sum of the leaves that one row of the run reaches in some trees. */
+float walk_trees(const walker *self, uint32_t row, gb_ranks ranks);
+
+/* Takes each row of the run, of at most BLOCK_ROWS, from hop places[row] to a leaf that is at most
+ * `depth` splits further, and adds the leaf to sums[row]. */
+void walk_rows(const walker *self, const uint32_t *places, uint32_t depth, float *sums);
+
+#endif
