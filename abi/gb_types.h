@@ -69,7 +69,7 @@ typedef struct gb_node {
     int32_t feature;  /* A column, or GB_LEAF. */
     uint32_t left;    /* Counted from the tree's root and past this node; `left + 1` is right. */
     uint32_t flags;   /* GB_NODE_* */
-    uint32_t set;     /* Where in gb_forest.sets the categories that go left begin. */
+    uint32_t set;     /* Where in gb_forest.sets the left categories are; a leaf's index. */
     float value;      /* A leaf's contribution to the margin. */
     float gain;       /* The fall in training loss that a split brought. */
 } gb_node;

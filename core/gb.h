@@ -67,6 +67,12 @@ typedef struct gb_attribute {
     const char *key, *value;
 } gb_attribute;
 
+/* The categories of one feature. Its values in a matrix are their numbers, from zero, or NaN. */
+typedef struct gb_levels {
+    uint32_t count;           /* Zero for a numeric feature. */
+    const char *const *names; /* All different; or NULL if the numbers are all there is. */
+} gb_levels;
+
 /* The names that a dataset passes on to its models. All are optional. */
 typedef struct gb_names {
     size_t size;
@@ -75,6 +81,7 @@ typedef struct gb_names {
     const char *const *classes; /* If given, each label is an index into these. */
     uint32_t attribute_count;
     const gb_attribute *attributes;
+    const gb_levels *levels; /* One per column. */
 } gb_names;
 
 typedef struct gb_dataset_source {
@@ -112,6 +119,13 @@ GB_API GB_MUST_USE gb_status gb_train(const gb_dataset *dataset, const gb_params
 
 /* ---- Models --------------------------------------------------------------------------------- */
 
+/* The metrics of every round of training, including any that early stopping took back. */
+typedef struct gb_history {
+    uint32_t series_count, rounds;
+    const char *const *names; /* Of each series. */
+    const double *values;     /* [round][series] */
+} gb_history;
+
 typedef struct gb_model_info {
     size_t size;
     const gb_forest *forest;
@@ -122,6 +136,8 @@ typedef struct gb_model_info {
      * second class; otherwise each class has its own. */
     uint32_t class_count;
     const double *class_labels; /* The label that each class had in training, rising. */
+    uint32_t best_rounds;       /* How many rounds count unless a call says; zero for all. */
+    gb_history history;
 } gb_model_info;
 
 /* Valid for as long as the model is. */
@@ -149,7 +165,7 @@ typedef struct gb_run_options {
     size_t size;
     const char *backend;
     int32_t threads;
-    uint32_t first_round, end_round; /* The rounds that count. An end of zero is the model's. */
+    uint32_t first_round, end_round; /* The rounds that count. An end of zero is the best. */
     bool margin;                     /* gb_predict: margins rather than probabilities. */
 } gb_run_options;
 

@@ -1,124 +1,120 @@
 #include "data/names.h"
 
+#include "base/error.h"
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/sized.h"
 
-#include <stdlib.h>
-
-static const char *const list_nouns[GB_NAME_LISTS] = {"feature", "class", "attribute"};
-
-static const char *string_of(const gb_names *names, gb_name_list list, size_t index) {
-    if (list == GB_NAMES_FEATURES) return names->features[index];
-    if (list == GB_NAMES_CLASSES) return names->classes ? names->classes[index] : NULL;
-    if (!names->attributes) return NULL;
-    return index % 2 ? names->attributes[index / 2].value : names->attributes[index / 2].key;
-}
-
-static gb_status pack(gb_span *packed, const gb_names *names, gb_name_list list, size_t count,
-                      gb_error *error) {
-    for (size_t i = 0; i < count; i++) {
-        const char *const string = string_of(names, list, i);
-        if (!string)
-            return GB_FAIL(error, GB_ERROR_ARGUMENT, "a %s name is NULL", list_nouns[list]);
-        packed->bytes += strlen(string) + 1;
-    }
-    char *end = gb_allocate(packed->bytes, 1);
-    if (!end) return GB_OUT_OF_MEMORY(error);
-    packed->data = end;
-    for (size_t i = 0; i < count; i++)
-        end = stpcpy(end, string_of(names, list, i)) + 1;
+static gb_status index_attributes(gb_name_store *store, gb_error *error) {
+    const gb_strings *const list = &store->lists[GB_NAMES_ATTRIBUTES];
+    store->attributes = gb_allocate(list->count / 2, sizeof *store->attributes);
+    if (!store->attributes) return GB_OUT_OF_MEMORY(error);
+    for (size_t i = 0; i < list->count / 2; i++)
+        store->attributes[i] = (gb_attribute){list->items[2 * i], list->items[2 * i + 1]};
+    store->names.attribute_count = (uint32_t)(list->count / 2);
+    store->names.attributes = store->attributes;
     return GB_OK;
 }
 
-static size_t count_strings(gb_span packed) {
-    size_t count = 0;
-    for (size_t i = 0; i < packed.bytes; i++)
-        count += ((const char *)packed.data)[i] == '\0';
-    return count;
-}
-
-static int compare_strings(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static gb_status check_distinct(const char *const *strings, size_t count, gb_name_list list,
-                                gb_error *error) {
-    const char **const sorted = gb_duplicate(strings, count, sizeof *sorted);
-    if (!sorted) return GB_OUT_OF_MEMORY(error);
-    qsort(sorted, count, sizeof *sorted, compare_strings);
-    gb_status status = GB_OK;
-    for (size_t i = 1; i < count && status == GB_OK; i++)
-        if (strcmp(sorted[i - 1], sorted[i]) == 0)
-            status = GB_FAIL(error, GB_ERROR_ARGUMENT, "more than one %s is named '%.200s'",
-                             list_nouns[list], sorted[i]);
-    gb_release(sorted);
-    return status;
-}
-
-/* Points the store's `names` at its packed strings. */
-static gb_status index_strings(gb_name_store *store, uint32_t features, gb_error *error) {
-    size_t counts[GB_NAME_LISTS];
-    for (int list = 0; list < GB_NAME_LISTS; list++)
-        counts[list] = count_strings(store->packed[list]);
-    const size_t named = counts[GB_NAMES_FEATURES], classes = counts[GB_NAMES_CLASSES];
-    const size_t attributes = counts[GB_NAMES_ATTRIBUTES] / 2;
-    if (named != 0 && named != features)
-        return GB_FAIL(error, GB_ERROR_ARGUMENT, "%u features have %zu names", features, named);
-    if (classes > GB_MOST_OUTPUTS)
-        return GB_FAIL(error, GB_ERROR_ARGUMENT, "there are %zu classes; the limit is %d", classes,
-                       GB_MOST_OUTPUTS);
-
-    store->strings = gb_allocate(named + classes + counts[GB_NAMES_ATTRIBUTES], sizeof(char *));
-    store->attributes = gb_allocate(attributes, sizeof *store->attributes);
-    if (!store->strings || !store->attributes) return GB_OUT_OF_MEMORY(error);
-    const char **next = store->strings;
-    for (int list = 0; list < GB_NAME_LISTS; list++) {
-        const char *string = store->packed[list].data;
-        for (size_t i = 0; i < counts[list]; i++, string += strlen(string) + 1)
-            *next++ = string;
+static gb_status index_levels(gb_name_store *store, uint32_t features, gb_error *error) {
+    const gb_strings *const list = &store->lists[GB_NAMES_LEVELS];
+    store->names.levels = store->levels = gb_allocate(features, sizeof *store->levels);
+    if (!store->levels) return GB_OUT_OF_MEMORY(error);
+    size_t used = 0;
+    for (uint32_t feature = 0; feature < features; feature++) {
+        const gb_level_count levels = store->level_counts[feature];
+        if (levels.count > GB_MOST_LEVELS)
+            return GB_FAIL(error, GB_ERROR_ARGUMENT, "column %u has %u categories; the limit is %d",
+                           feature + 1, levels.count, GB_MOST_LEVELS);
+        store->levels[feature].count = levels.count;
+        if (!levels.named) continue;
+        if (levels.count > list->count - used)
+            return GB_FAIL(error, GB_ERROR_ARGUMENT, "the names of some categories are missing");
+        store->levels[feature].names = list->items + used;
+        GB_TRY(gb_error_context(
+            gb_strings_check_distinct(list->items + used, levels.count, "category", error), error,
+            "column %u", feature + 1));
+        used += levels.count;
     }
-    const char *const *const pairs = store->strings + named + classes;
-    for (size_t i = 0; i < attributes; i++)
-        store->attributes[i] = (gb_attribute){pairs[2 * i], pairs[2 * i + 1]};
+    return GB_OK;
+}
+
+/* Points the store's `names` at its lists. */
+static gb_status index_lists(gb_name_store *store, uint32_t features, gb_error *error) {
+    for (int list = 0; list < GB_NAME_LISTS; list++)
+        GB_TRY(gb_strings_index(&store->lists[list], error));
+    const gb_strings *const named = &store->lists[GB_NAMES_FEATURES];
+    const gb_strings *const classes = &store->lists[GB_NAMES_CLASSES];
+    if (named->count != 0 && named->count != features)
+        return GB_FAIL(error, GB_ERROR_ARGUMENT, "%u features have %zu names", features,
+                       named->count);
+    if (classes->count > GB_MOST_OUTPUTS)
+        return GB_FAIL(error, GB_ERROR_ARGUMENT, "there are %zu classes; the limit is %d",
+                       classes->count, GB_MOST_OUTPUTS);
+    GB_TRY(gb_strings_check_distinct(named->items, named->count, "feature", error));
+    GB_TRY(gb_strings_check_distinct(classes->items, classes->count, "class", error));
 
     store->names = (gb_names){
         .size = sizeof store->names,
-        .features = named ? store->strings : NULL,
-        .class_count = (uint32_t)classes,
-        .classes = classes ? store->strings + named : NULL,
-        .attribute_count = (uint32_t)attributes,
-        .attributes = store->attributes,
+        .features = named->count ? named->items : NULL,
+        .class_count = (uint32_t)classes->count,
+        .classes = classes->count ? classes->items : NULL,
     };
-    GB_TRY(check_distinct(store->strings, named, GB_NAMES_FEATURES, error));
-    return check_distinct(store->strings + named, classes, GB_NAMES_CLASSES, error);
+    GB_TRY(index_attributes(store, error));
+    return store->level_counts ? index_levels(store, features, error) : GB_OK;
+}
+
+static gb_status copy_levels(gb_name_store *store, const gb_levels *levels, uint32_t features,
+                             gb_error *error) {
+    for (uint32_t feature = 0; feature < features; feature++) {
+        if (levels[feature].count == 0) continue;
+        if (!store->level_counts)
+            store->level_counts = gb_allocate(features, sizeof(gb_level_count));
+        if (!store->level_counts) return GB_OUT_OF_MEMORY(error);
+        const gb_levels own = levels[feature];
+        store->level_counts[feature] = (gb_level_count){own.count, own.names != NULL};
+        GB_TRY(gb_strings_append(&store->lists[GB_NAMES_LEVELS], own.names,
+                                 own.names ? own.count : 0, "category", error));
+    }
+    return GB_OK;
 }
 
 gb_status gb_names_copy(gb_name_store *store, const gb_names *names, uint32_t features,
                         gb_error *error) {
     gb_names own = {.size = sizeof own};
     GB_TRY(gb_sized_accept(&own, names, "gb_names", error));
-    const size_t counts[GB_NAME_LISTS] = {own.features ? features : 0, own.class_count,
-                                          2 * (size_t)own.attribute_count};
-    for (gb_name_list list = 0; list < GB_NAME_LISTS; list++)
-        GB_TRY(pack(&store->packed[list], &own, list, counts[list], error));
-    return index_strings(store, features, error);
+    gb_strings *const lists = store->lists;
+    GB_TRY(gb_strings_append(&lists[GB_NAMES_FEATURES], own.features, own.features ? features : 0,
+                             "feature", error));
+    GB_TRY(
+        gb_strings_append(&lists[GB_NAMES_CLASSES], own.classes, own.class_count, "class", error));
+    for (uint32_t i = 0; i < own.attribute_count; i++) {
+        const gb_attribute attribute = own.attributes ? own.attributes[i] : (gb_attribute){0};
+        const char *const pair[] = {attribute.key, attribute.value};
+        GB_TRY(gb_strings_append(&lists[GB_NAMES_ATTRIBUTES], pair, 2, "key or value", error));
+    }
+    if (own.levels) GB_TRY(copy_levels(store, own.levels, features, error));
+    return index_lists(store, features, error);
 }
 
-gb_status gb_names_unpack(gb_name_store *store, const gb_span packed[GB_NAME_LISTS],
-                          uint32_t features, gb_error *error) {
-    for (int list = 0; list < GB_NAME_LISTS; list++) {
-        store->packed[list].bytes = packed[list].bytes;
-        store->packed[list].data = gb_duplicate(packed[list].data, packed[list].bytes, 1);
-        if (!store->packed[list].data) return GB_OUT_OF_MEMORY(error);
+gb_status gb_names_unpack(gb_name_store *store, const gb_span lists[GB_NAME_LISTS],
+                          gb_span level_counts, uint32_t features, gb_error *error) {
+    for (int list = 0; list < GB_NAME_LISTS; list++)
+        GB_TRY(gb_strings_append_packed(&store->lists[list], lists[list], error));
+    if (level_counts.bytes > 0) {
+        if (level_counts.bytes != features * sizeof(gb_level_count))
+            return GB_FAIL(error, GB_ERROR_ARGUMENT, "its categories do not match its features");
+        store->level_counts = gb_duplicate(level_counts.data, level_counts.bytes, 1);
+        if (!store->level_counts) return GB_OUT_OF_MEMORY(error);
     }
-    return index_strings(store, features, error);
+    return index_lists(store, features, error);
 }
 
 void gb_names_clear(gb_name_store *store) {
     for (int list = 0; list < GB_NAME_LISTS; list++)
-        gb_release((void *)store->packed[list].data);
-    gb_release(store->strings);
+        gb_strings_clear(&store->lists[list]);
+    gb_release(store->level_counts);
     gb_release(store->attributes);
+    gb_release(store->levels);
     *store = (gb_name_store){0};
 }

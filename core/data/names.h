@@ -1,36 +1,36 @@
-/* The names of features and classes, and the user's attributes. They are held packed: each list is
- * its strings one after another with their terminators, as in a model file. */
+/* A checked copy of a gb_names, in the packed form that a model file has too. */
 #ifndef GB_DATA_NAMES_H
 #define GB_DATA_NAMES_H
 
+#include "base/string_list.h"
 #include "gb.h"
 
 typedef enum gb_name_list {
     GB_NAMES_FEATURES,
     GB_NAMES_CLASSES,
     GB_NAMES_ATTRIBUTES, /* A key, then its value. */
+    GB_NAMES_LEVELS,     /* Those of each feature that names them, in turn. */
     GB_NAME_LISTS,
 } gb_name_list;
 
-typedef struct gb_span {
-    const void *data;
-    size_t bytes;
-} gb_span;
+typedef struct gb_level_count {
+    uint32_t count, named;
+} gb_level_count;
 
 /* All zeros is empty, and safe to clear. */
 typedef struct gb_name_store {
     gb_names names;
-    gb_span packed[GB_NAME_LISTS];
-    const char **strings;
+    gb_strings lists[GB_NAME_LISTS];
+    gb_level_count *level_counts; /* One per feature, or NULL if all are numeric. */
     gb_attribute *attributes;
+    gb_levels *levels;
 } gb_name_store;
 
-/* Each of these fills an empty store with a checked copy, or fails and leaves it to be cleared.
- * `names` may be NULL. */
+/* Each of these fills an empty store, or fails and leaves it to be cleared. `names` may be NULL. */
 GB_MUST_USE gb_status gb_names_copy(gb_name_store *store, const gb_names *names, uint32_t features,
                                     gb_error *error);
-GB_MUST_USE gb_status gb_names_unpack(gb_name_store *store, const gb_span packed[GB_NAME_LISTS],
-                                      uint32_t features, gb_error *error);
+GB_MUST_USE gb_status gb_names_unpack(gb_name_store *store, const gb_span lists[GB_NAME_LISTS],
+                                      gb_span level_counts, uint32_t features, gb_error *error);
 
 void gb_names_clear(gb_name_store *store);
 

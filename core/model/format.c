@@ -23,6 +23,9 @@ typedef enum section {
     SECTION_SETS,
     SECTION_INTERCEPTS,
     SECTION_CLASS_LABELS,
+    SECTION_LEVEL_COUNTS,
+    SECTION_HISTORY,
+    SECTION_SERIES,
     SECTION_OBJECTIVE,
     SECTION_NAMES, /* One for each gb_name_list. */
     SECTIONS = SECTION_NAMES + GB_NAME_LISTS,
@@ -34,6 +37,7 @@ typedef struct header {
     uint32_t features;
     uint64_t file_bytes;
     uint32_t link, trees_per_round;
+    uint32_t best_rounds, unused;
     double missing;
     uint64_t section_bytes[SECTIONS];
 } header;
@@ -81,17 +85,24 @@ gb_status gb_format_verify(const void *image, size_t bytes, gb_error *error) {
 }
 
 gb_status gb_format_write(gb_model *model, const gb_model_info *info, const gb_name_store *names,
-                          gb_error *error) {
+                          const gb_strings *series, gb_error *error) {
     const gb_forest *const forest = info->forest;
+    const size_t categorised = names->level_counts ? forest->features : 0;
+    const size_t series_count = info->history.series_count;
     gb_span sections[SECTIONS] = {
         [SECTION_TREES] = {forest->trees, forest->tree_count * sizeof(gb_tree)},
         [SECTION_NODES] = {forest->nodes, forest->node_count * sizeof(gb_node)},
         [SECTION_SETS] = {forest->sets, forest->set_words * sizeof(uint32_t)},
         [SECTION_INTERCEPTS] = {forest->intercepts, forest->outputs * sizeof(double)},
         [SECTION_CLASS_LABELS] = {info->class_labels, info->class_count * sizeof(double)},
+        [SECTION_LEVEL_COUNTS] = {names->level_counts, categorised * sizeof(gb_level_count)},
+        [SECTION_HISTORY] = {info->history.values,
+                             info->history.rounds * series_count * sizeof(double)},
+        [SECTION_SERIES] = gb_strings_packed(series),
         [SECTION_OBJECTIVE] = {info->objective, info->objective ? strlen(info->objective) + 1 : 1},
     };
-    memcpy(sections + SECTION_NAMES, names->packed, sizeof names->packed);
+    for (int list = 0; list < GB_NAME_LISTS; list++)
+        sections[SECTION_NAMES + list] = gb_strings_packed(&names->lists[list]);
 
     header head = {
         .version = FORMAT_VERSION,
@@ -99,6 +110,7 @@ gb_status gb_format_write(gb_model *model, const gb_model_info *info, const gb_n
         .file_bytes = sizeof head + sizeof(checksum),
         .link = forest->link,
         .trees_per_round = info->trees_per_round,
+        .best_rounds = info->best_rounds,
         .missing = isnan(forest->missing) ? (double)NAN : forest->missing,
     };
     memcpy(head.signature, signature, sizeof signature);
@@ -130,7 +142,9 @@ static size_t item_size(section which) {
     case SECTION_TREES: return sizeof(gb_tree);
     case SECTION_NODES: return sizeof(gb_node);
     case SECTION_SETS: return sizeof(uint32_t);
+    case SECTION_LEVEL_COUNTS: return sizeof(gb_level_count);
     case SECTION_INTERCEPTS:
+    case SECTION_HISTORY:
     case SECTION_CLASS_LABELS: return sizeof(double);
     default: return 1;
     }
@@ -151,6 +165,18 @@ static bool locate_sections(const gb_model *model, gb_span *sections, uint32_t *
         left -= GB_ROUND_UP(bytes, ALIGNMENT);
     }
     return left == 0 && counts[SECTION_OBJECTIVE] > 0;
+}
+
+static gb_status read_history(gb_model *model, gb_span series, gb_span values, gb_error *error) {
+    GB_TRY(gb_strings_append_packed(&model->series, series, error));
+    GB_TRY(gb_strings_index(&model->series, error));
+    const size_t count = model->series.count, round_bytes = count * sizeof(double);
+    const size_t rounds = count ? values.bytes / round_bytes : 0;
+    if (rounds * round_bytes != values.bytes)
+        return GB_FAIL(error, GB_ERROR_ARGUMENT, "its history does not make whole rounds");
+    model->info.history =
+        (gb_history){(uint32_t)count, (uint32_t)rounds, model->series.items, values.data};
+    return GB_OK;
 }
 
 gb_status gb_format_read(gb_model *model, gb_error *error) {
@@ -182,6 +208,9 @@ gb_status gb_format_read(gb_model *model, gb_error *error) {
         .trees_per_round = head->trees_per_round,
         .class_count = counts[SECTION_CLASS_LABELS],
         .class_labels = sections[SECTION_CLASS_LABELS].data,
+        .best_rounds = head->best_rounds,
     };
-    return gb_names_unpack(&model->names, sections + SECTION_NAMES, head->features, error);
+    GB_TRY(read_history(model, sections[SECTION_SERIES], sections[SECTION_HISTORY], error));
+    return gb_names_unpack(&model->names, sections + SECTION_NAMES, sections[SECTION_LEVEL_COUNTS],
+                           head->features, error);
 }

@@ -15,10 +15,11 @@ GB_MUST_USE gb_status gb_format_recognise(const void *opening, size_t available,
 /* Checks that an image is whole and undamaged. */
 GB_MUST_USE gb_status gb_format_verify(const void *image, size_t bytes, gb_error *error);
 
-/* Lays out `info`, with the names of `names`, as the image of an empty model. The checksum is left
- * to gb_format_seal. */
+/* Lays out `info` as the image of an empty model, taking its names from `names` and those of its
+ * history from `series`. The checksum is left to gb_format_seal. */
 GB_MUST_USE gb_status gb_format_write(gb_model *model, const gb_model_info *info,
-                                      const gb_name_store *names, gb_error *error);
+                                      const gb_name_store *names, const gb_strings *series,
+                                      gb_error *error);
 void gb_format_seal(gb_model *model);
 
 /* Points the model's description into its image. What that describes is yet to be validated. */

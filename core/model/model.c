@@ -29,8 +29,13 @@ static gb_status write_image(gb_model *model, const gb_model_info *given, gb_err
     info.forest = &forest;
 
     gb_name_store names = {0};
+    gb_strings series = {0};
     gb_status status = gb_names_copy(&names, info.names, forest.features, error);
-    if (status == GB_OK) status = gb_format_write(model, &info, &names, error);
+    if (status == GB_OK)
+        status = gb_strings_append(&series, info.history.names, info.history.series_count, "series",
+                                   error);
+    if (status == GB_OK) status = gb_format_write(model, &info, &names, &series, error);
+    gb_strings_clear(&series);
     gb_names_clear(&names);
     return status;
 }
@@ -77,6 +82,7 @@ void gb_model_destroy(gb_model *model) {
     if (!model) return;
     gb_engines_destroy(model->engines);
     gb_names_clear(&model->names);
+    gb_strings_clear(&model->series);
     gb_release(model->image);
     gb_release(model);
 }

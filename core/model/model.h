@@ -11,6 +11,7 @@ struct gb_model {
     gb_model_info info;
     gb_forest forest;
     gb_name_store names;
+    gb_strings series;   /* The names in the history. */
     uint64_t options;    /* The GB_OPTION_* that the forest needs. */
     gb_engines *engines; /* The only part that changes. */
 };

@@ -18,6 +18,8 @@ static const char *summary_fault(const gb_model_info *info) {
     if ((uint32_t)forest->link > GB_LINK_SOFTMAX) return "its link is unknown";
     if (info->trees_per_round == 0 || forest->tree_count % info->trees_per_round != 0)
         return "its trees do not make whole rounds";
+    if (info->best_rounds > forest->tree_count / info->trees_per_round)
+        return "its best round is past its last";
     for (uint32_t output = 0; output < forest->outputs; output++)
         if (!isfinite(forest->intercepts[output])) return "an intercept is not finite";
     return NULL;

@@ -51,6 +51,7 @@ gb_status gb_harvest_take(void *context, const gb_growth *tree, gb_error *error)
         if (tree->nodes[i].left && !is_possible(&tree->nodes[i].split, self->cuts))
             return GB_FAIL(error, GB_ERROR_DEVICE, "the backend chose a split that does not exist");
         nodes[i] = convert(&tree->nodes[i], self->cuts, &criteria);
+        if (nodes[i].feature == GB_LEAF) nodes[i].set = i;
         if (!isfinite(nodes[i].value))
             return GB_FAIL(error, GB_ERROR_ARGUMENT,
                            "training diverged in round %zu; lower learning_rate, or set "

@@ -104,8 +104,8 @@ static gb_status run(training *self, gb_model **model, gb_error *error) {
     self->harvest = (gb_harvest){.cuts = &self->dataset->cuts,
                                  .rules = &self->params.rules,
                                  .outputs = self->problem.outputs};
-    GB_TRY(gb_booster_open(&self->booster, binned, &self->problem, self->intercepts, &self->params,
-                           &self->harvest, error));
+    GB_TRY(gb_booster_open(&self->booster, self->dataset, binned, &self->problem, self->intercepts,
+                           &self->params, &self->harvest, error));
     GB_TRY(boost(self, error));
     gb_booster_close(&self->booster);
     return assemble(self, model, error);
