@@ -71,6 +71,17 @@ GB_INLINE double gb_log(double x) {
     return k * 0x1.62e42feep-1 + (s * series + k * 0x1.a39ef35793c76p-33);
 }
 
+/* ln(1 + x) for x above -1. The second term restores what rounding the sum lost. */
+GB_INLINE double gb_log1p(double x) {
+    const double sum = 1 + x;
+    return gb_log(sum) + (x - (sum - 1)) / sum;
+}
+
+/* ln(1 + e^x) */
+GB_INLINE double gb_softplus(double x) {
+    return GB_MAX(x, 0) + gb_log1p(gb_exp(-fabs(x)));
+}
+
 GB_INLINE double gb_sigmoid(double x) {
     return 1 / (1 + gb_exp(-x));
 }

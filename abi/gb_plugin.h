@@ -330,7 +330,7 @@ typedef struct gb_predict_slots {
     gb_status (*create)(gb_device *device, const gb_forest *forest, const gb_plan *plan,
                         gb_predictor **predictor, gb_error *error);
     void (*destroy)(gb_predictor *predictor);
-    /* Writes each row's margins (see gb_forest), through gb_link_apply (gb_objective.h), to
+    /* Writes each row's margins (see gb_forest), through gb_link_apply (gb_link.h), to
      * predictions[row][output], and returns when they are there. */
     gb_status (*run)(gb_predictor *predictor, const gb_rows_job *job, gb_link link,
                      double *predictions, gb_error *error);

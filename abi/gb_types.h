@@ -81,7 +81,15 @@ typedef struct gb_tree {
 } gb_tree;
 
 /* What turns a row's margins into predictions. */
-typedef enum gb_link { GB_LINK_IDENTITY = 0, GB_LINK_LOGISTIC = 1, GB_LINK_SOFTMAX = 2 } gb_link;
+typedef enum gb_link {
+    GB_LINK_IDENTITY = 0,
+    GB_LINK_LOGISTIC = 1,
+    GB_LINK_SOFTMAX = 2,
+    GB_LINK_EXP = 3,
+    GB_LINK_STEP = 4,   /* One for a positive margin, and otherwise zero. */
+    GB_LINK_SORTED = 5, /* The margins in rising order, so that quantiles do not cross. */
+    GB_LINK_GAPS = 6,   /* The first margin; each other gives the gap up to the next prediction. */
+} gb_link;
 
 /* A row's margin for an output is its intercept plus, widened to float64, the float32 sum of the
  * leaves that the row reaches in that output's trees: from zero, one tree at a time, in order. */

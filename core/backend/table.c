@@ -94,8 +94,9 @@ gb_status gb_table_adopt(gb_plugin *table, gb_groups *groups, gb_error *error) {
 /* Each list names the bits of one mask of gb_plugin, from the lowest. */
 static const char *const objectives[] = {"the squared error objective", "the logistic objective",
                                          "the softmax objective", NULL};
-static const char *const links[] = {"the identity link", "the logistic link", "the softmax link",
-                                    NULL};
+static const char *const links[] = {
+    "the identity link", "the logistic link", "the softmax link", "the exponential link",
+    "the step link",     "the sorting link",  "the link of gaps", NULL};
 static const char *const options[] = {"categorical splits", "splits that take zero as missing",
                                       "input in device memory", NULL};
 static const char *const bin_layouts[] = {"dense 8-bit bins", NULL};

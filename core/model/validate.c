@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
-#include "gb_support.h"
+#include "gb_link.h"
 
 #include <math.h>
 
@@ -15,7 +15,7 @@ static const char *summary_fault(const gb_model_info *info) {
     if (forest->outputs < 1 || forest->outputs > GB_MOST_OUTPUTS)
         return "its number of outputs is out of range";
     if (forest->node_count > GB_MOST_NODES) return "it has too many nodes";
-    if ((uint32_t)forest->link > GB_LINK_SOFTMAX) return "its link is unknown";
+    if ((uint32_t)forest->link > GB_LAST_LINK) return "its link is unknown";
     if (info->trees_per_round == 0 || forest->tree_count % info->trees_per_round != 0)
         return "its trees do not make whole rounds";
     if (info->best_rounds > forest->tree_count / info->trees_per_round)

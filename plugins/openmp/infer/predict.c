@@ -1,5 +1,5 @@
 /* The prediction group: divides the rows into blocks, and picks the fastest method for each. */
-#include "gb_objective.h"
+#include "gb_link.h"
 #include "infer/crown.h"
 #include "infer/scratch.h"
 #include "route/router.h"
@@ -95,10 +95,9 @@ static void margins_by_row(const prediction *call, const walker *walk, double *m
 }
 
 static void apply_link(gb_link link, double *margins, uint32_t rows, uint32_t outputs) {
-    if (link == GB_LINK_LOGISTIC) gb_link_apply(link, margins, rows * outputs);
-    if (link != GB_LINK_SOFTMAX) return;
-    for (size_t row = 0; row < rows; row++)
-        gb_link_apply(link, margins + row * outputs, outputs);
+    const size_t run = gb_link_mixes(link) ? outputs : rows * outputs;
+    for (size_t first = 0; first < rows * outputs; first += run)
+        gb_link_apply(link, margins + first, (uint32_t)run);
 }
 
 static void predict_block(void *context, int64_t block, int32_t worker) {
