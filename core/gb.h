@@ -138,6 +138,8 @@ typedef struct gb_model_info {
     const double *class_labels; /* The label that each class had in training, rising. */
     uint32_t best_rounds;       /* How many rounds count unless a call says; zero for all. */
     gb_history history;
+    /* Whether an entry that a sparse matrix leaves out is missing, as in XGBoost, or zero. */
+    bool absent_is_missing;
 } gb_model_info;
 
 /* Valid for as long as the model is. */

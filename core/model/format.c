@@ -37,7 +37,7 @@ typedef struct header {
     uint32_t features;
     uint64_t file_bytes;
     uint32_t link, trees_per_round;
-    uint32_t best_rounds, unused;
+    uint32_t best_rounds, absent_is_missing;
     double missing;
     uint64_t section_bytes[SECTIONS];
 } header;
@@ -111,6 +111,7 @@ gb_status gb_format_write(gb_model *model, const gb_model_info *info, const gb_n
         .link = forest->link,
         .trees_per_round = info->trees_per_round,
         .best_rounds = info->best_rounds,
+        .absent_is_missing = info->absent_is_missing,
         .missing = isnan(forest->missing) ? (double)NAN : forest->missing,
     };
     memcpy(head.signature, signature, sizeof signature);
@@ -209,6 +210,7 @@ gb_status gb_format_read(gb_model *model, gb_error *error) {
         .class_count = counts[SECTION_CLASS_LABELS],
         .class_labels = sections[SECTION_CLASS_LABELS].data,
         .best_rounds = head->best_rounds,
+        .absent_is_missing = head->absent_is_missing != 0,
     };
     GB_TRY(read_history(model, sections[SECTION_SERIES], sections[SECTION_HISTORY], error));
     return gb_names_unpack(&model->names, sections + SECTION_NAMES, sections[SECTION_LEVEL_COUNTS],
