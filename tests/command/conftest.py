@@ -63,6 +63,7 @@ class Command:
 def gb(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("GB_LOG", raising=False)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # Unless a test passes --threads.
     return Command()
 
 

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import resource
 import signal
 import subprocess
@@ -108,13 +109,14 @@ def test_ctrl_c_keeps_the_finished_rounds(gb, table, kept, monkeypatch):
             shown += os.read(terminal, 4096)
         process.send_signal(signal.SIGINT)
         assert process.wait() == 130
+        while not (said := re.search(rb"interrupted after (\d+) round", shown)):
+            shown += os.read(terminal, 4096)
     os.close(terminal)
 
     after = files()
-    assert after.pop(kept) and after == before
-    assert [row[0] for row in gb.rows("predict", kept, "table.csv")[1:]] == [
-        r[3] for r in table[1:]
-    ]
+    finished = gb.run("train", "table.csv", "--label", "y", "--rounds", int(said[1]), "-o", "-")
+    assert after.pop(kept) == finished.stdout
+    assert after == before
 
 
 def test_a_pipe_gets_a_summary_and_no_bar(gb, table):

@@ -123,7 +123,9 @@ def test_many_batches_keep_their_order(gb):
     header, *lines = distinct.stdout.splitlines()
     count = 43_000
     rows = gb.write([["n", "x"], *([i, i % 97] for i in range(count))])
-    scored = gb.run("predict", "model.gb", rows, "--margin", "--keep", "n").stdout.splitlines()
+    scored = gb.run(
+        "predict", "model.gb", rows, "--margin", "--keep", "n", "--threads", 3
+    ).stdout.splitlines()
     assert scored == [b"n," + header, *(b"%d,%s" % (i, lines[i % 97]) for i in range(count))]
 
 

@@ -32,8 +32,10 @@ static void write_prediction(const scoring *job, const void *row_results, size_t
     uint32_t count = job->info->forest->outputs;
     const double both[2] = {1 - values[0], values[0]};
     if (writes_classes(job)) {
-        if (count == 1) values = both;
-        count = job->info->class_count;
+        if (count == 1) {
+            values = both;
+            count = 2;
+        }
         uint32_t likeliest = 0;
         for (uint32_t i = 1; i < count; i++)
             if (values[i] > values[likeliest]) likeliest = i;

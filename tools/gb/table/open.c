@@ -89,7 +89,7 @@ static gb_status reject_record(const table_reader *input, const char *start, gb_
 
 static gb_status read_head(table_reader *input, const dictionary *expected, sample *rows,
                            gb_error *error) {
-    scanner lines;
+    scanner lines = {0};
     GB_TRY(whole_lines(input, &lines, error));
     skip_preamble(&input->options, &lines);
     if (!input->options.delimiter)
