@@ -140,7 +140,8 @@ static gb_status choose(gb_scope scope, const gb_need *need, gb_module_device **
 static gb_status force(const gb_request *request, const gb_need *need, gb_module_device **device,
                        gb_error *error) {
     const gb_status status = find_device(request->module, request->ordinal, need, device, error);
-    return gb_error_context(status, error, "cannot use the backend %s", request->module->name);
+    gb_error_context(status, error, "cannot use the backend %s", request->module->name);
+    return status;
 }
 
 gb_status gb_backend_select(const char *request, const gb_need *need, const gb_backend **backend,
