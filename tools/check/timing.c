@@ -40,12 +40,21 @@ void check_timings_end_repeat(check_timings *timings) {
     }
 }
 
+static void print_line(FILE *report, const char *name, double seconds, double baseline) {
+    fprintf(report, "    %-26s %9.3f ms   reference %9.3f ms   %7.1fx\n", name, 1e3 * seconds,
+            1e3 * baseline, baseline / seconds);
+}
+
+/* The total is the fair comparison for a backend that moves work from one slot to another. */
 void check_timings_print(const check_timings *reference, const check_timings *subject,
                          FILE *report) {
+    double total = 0, baseline_total = 0;
     for (size_t index = 0; index < subject->count; index++) {
         const check_timing *const timing = &subject->slots[index];
         const double baseline = reference->slots[find(reference, timing->slot)].best;
-        fprintf(report, "    %-26s %9.3f ms   reference %9.3f ms   %7.1fx\n", timing->slot,
-                1e3 * timing->best, 1e3 * baseline, baseline / timing->best);
+        print_line(report, timing->slot, timing->best, baseline);
+        total += timing->best;
+        baseline_total += baseline;
     }
+    if (subject->count > 1) print_line(report, "total", total, baseline_total);
 }
