@@ -33,8 +33,9 @@ def each_model(request, x, y):
 
 
 @pytest.fixture
-def run_python():
+def run_python(monkeypatch):
     """Run a script in a new interpreter that has `np`, `x` and `y`, and give what it printed."""
+    monkeypatch.setenv("OMP_WAIT_POLICY", "passive")  # Spinning threads crawl on a busy host.
 
     def run(script):
         start = (

@@ -17,7 +17,7 @@ def bench(folder, options, *paths):
     command = [sys.executable, ROOT / "tools/bench", "--json", folder / "figures.json"]
     search_path = os.pathsep.join(filter(None, [str(folder), os.getenv("PYTHONPATH")]))
     process = subprocess.run(
-        [*command, *options.split(), *paths],
+        [*command, "--threads=1", *options.split(), *paths],
         capture_output=True,
         text=True,
         env=os.environ | {"PYTHONPATH": search_path},

@@ -97,8 +97,10 @@ def test_running_out_of_memory_is_an_exception(run_python):
         import resource
         import libgb as gb
 
-        huge = np.broadcast_to(x[:1, :1], (1_000_000, 20_000))
-        resource.setrlimit(resource.RLIMIT_AS, (8 << 30, 8 << 30))
+        huge = np.broadcast_to(x[:1, :1], (4_000_000, 100))
+        with open("/proc/self/statm") as sizes:
+            limit = int(sizes.read().split()[0]) * resource.getpagesize() + huge.size // 2
+        resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
         try:
             gb.Dataset(huge, np.arange(len(huge)), backend="cpu", threads=1)
         except MemoryError:
