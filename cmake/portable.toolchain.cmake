@@ -29,4 +29,6 @@ foreach(kind EXE MODULE SHARED)
   set(CMAKE_${kind}_LINKER_FLAGS_INIT -specs=builtin.specs)
 endforeach()
 
+# Named, so that a Clang too old for one of them fails rather than leaving it out.
+set(GB_HIP_ARCHITECTURES gfx908 gfx90a gfx942 gfx1030 gfx1100 gfx1201 CACHE STRING "")
 set(GB_BUNDLED_OPENMP ${GB_PACKAGE_ENVIRONMENT}/lib/libgomp.so.1 CACHE FILEPATH "")

@@ -27,6 +27,8 @@ foreach(isa full IN ZIP_LISTS instruction_sets full_thread_counts)
     endif()
     add_test(NAME check.omp.${isa}.${threads}
       COMMAND gb_command check omp --threads ${threads} --seed ${threads} ${size})
-    set_tests_properties(check.omp.${isa}.${threads} PROPERTIES ENVIRONMENT GB_CPU_ISA=${isa})
+    # Tests run side by side, where threads that spin would starve each other.
+    set_tests_properties(check.omp.${isa}.${threads} PROPERTIES
+      ENVIRONMENT "GB_CPU_ISA=${isa};OMP_WAIT_POLICY=passive")
   endforeach()
 endforeach()
