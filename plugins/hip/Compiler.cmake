@@ -5,10 +5,10 @@ set(GB_HIP_ARCHITECTURES "" CACHE STRING
   "AMD architectures, such as gfx90a;gfx1100. Empty for the usual ones that the compiler knows")
 set(usual_architectures gfx908 gfx90a gfx942 gfx1030 gfx1100 gfx1201)
 
-# Code objects of version 4 are the newest that every runtime from 5.2 to 7 loads. The three
-# floating-point flags keep results the same as on the CPU.
+# Code objects of version 4 are the newest that every runtime from 5.2 to 7 loads. The two
+# floating-point flags keep results the same as on the CPU; division is exact by default.
 set(hip_flags -x hip -std=c++17 -O3 -nogpuinc -nogpulib -nostdinc++ -mcode-object-version=4
-  -ffp-contract=off -fno-gpu-flush-denormals-to-zero -fhip-fp32-correctly-rounded-divide-sqrt
+  -ffp-contract=off -fno-gpu-flush-denormals-to-zero
   --target=${CMAKE_SYSTEM_PROCESSOR}-linux-gnu -fPIC -fvisibility=hidden -fno-exceptions
   -fno-threadsafe-statics -fno-strict-aliasing -Wall -Wextra -Wshadow
   -I${PROJECT_SOURCE_DIR}/abi -I${gpu_folder} -I${CMAKE_CURRENT_LIST_DIR} -include dialect.h)

@@ -1,8 +1,7 @@
 /* AMD's runtime library, which is opened when devices are first counted.
  *
  * Its headers describe one major version, and from version 6 they rename a call to one that version
- * 5 lacks. So this declares the part of the ABI that versions 5, 6 and 7 share, and nothing else.
- */
+ * 5 lacks. So this declares the part of the ABI that versions 5, 6 and 7 share. */
 #ifndef HIP_LIBRARY_H
 #define HIP_LIBRARY_H
 

@@ -1,0 +1,1 @@
+"""Tests of the HIP backend that need no AMD GPU."""
