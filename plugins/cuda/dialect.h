@@ -5,6 +5,7 @@
 #include "launch.h"
 
 #define GPU_KERNEL(threads) static __global__ __launch_bounds__(threads)
+#define GPU_KERNEL_AT(threads, blocks) static __global__ __launch_bounds__(threads, blocks)
 #define GPU_INLINE static __device__ __forceinline__
 #define GPU_UNROLL _Pragma("unroll")
 #define GPU_WAVE 32U

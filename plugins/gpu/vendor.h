@@ -4,6 +4,7 @@
  * dialect.h is included by kernels alone, and defines:
  *
  *     GPU_KERNEL(threads)    precedes `void name(Arguments)`, a kernel of at most that many threads
+ *     GPU_KERNEL_AT(t, n)    the same, with a hint to allot registers for n blocks a processor
  *     GPU_INLINE             precedes a function that kernels call
  *     GPU_UNROLL             precedes a loop to unroll completely
  *     GPU_WAVE               the lanes of a wave, 32 or 64; it has no meaning in host code

@@ -45,7 +45,7 @@ GPU_INLINE gb_gradient derive(gb_objective objective, const row_terms &terms, do
     return gb_gradient_softmax(chance, output, terms.label, terms.weight);
 }
 
-GPU_KERNEL(THREADS) void compute_gradients(const gradient_arguments job) {
+GPU_KERNEL_AT(THREADS, 2) void compute_gradients(const gradient_arguments job) {
     uint32_t *const counts = (uint32_t *)gpu_shared();
     const size_t first = (size_t)gpu_block() * THREADS * THREAD_ROWS + gpu_thread();
     row_terms terms[THREAD_ROWS];

@@ -5,6 +5,7 @@
 #include "block.h"
 
 #define GPU_KERNEL(threads) static
+#define GPU_KERNEL_AT(threads, blocks) static
 #define GPU_INLINE static inline
 #define GPU_UNROLL
 #define GPU_WAVE EMULATOR_WAVE
