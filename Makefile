@@ -1,5 +1,5 @@
 # make demo      train and explain a small real table
-# make test      build everything, then run the tests and the linters
+# make test      build everything, then run the tests (check) and the linters (lint)
 # make bench     compare with other libraries; BENCH='--help' lists the options
 # make package   make the archive and the wheel
 #
@@ -9,28 +9,30 @@ PYTHON ?= /usr/bin/python3
 BUILD ?= build
 VENV ?= .venv
 
-BUILD_PACKAGES := g++ cmake ninja-build python3-dev python3-venv libdlpack-dev libjson-c-dev \
-                  libxxhash-dev zlib1g-dev
-TEST_PACKAGES := clang-format clang-tidy hipcc libamdhip64-dev libgmock-dev libgtest-dev pkgconf
-
 HAS_NVIDIA := $(if $(wildcard /dev/nvidiactl /dev/dxg),ON,OFF)
 HAS_AMD := $(if $(wildcard /dev/kfd),ON,OFF)
 JOBS := $(shell nproc)
+
+BUILD_PACKAGES := g++ cmake ninja-build python3-dev python3-venv libdlpack-dev libjson-c-dev \
+                  libxxhash-dev zlib1g-dev
+HIP_PACKAGES := clang-19 clang-tools-19 lld-19
+TEST_PACKAGES := clang-format clang-tidy libamdhip64-dev libgmock-dev libgtest-dev pkgconf
 
 configure = cmake -S . -B $(BUILD) -G Ninja -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python
 build = cmake --build $(BUILD) --parallel $(JOBS)
 with_libgb = PYTHONPATH=$(abspath $(BUILD))/python
 
-.PHONY: demo test lint bench package product everything build-packages test-packages
+.PHONY: demo test check lint bench package product everything build-packages test-packages
 .NOTPARALLEL:
 
 demo: product
 	$(with_libgb) $(VENV)/bin/python docs/examples/demo.py
 
-test: everything
+test: check lint
+
+check: everything
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 	$(with_libgb) GB_COMMAND=$(abspath $(BUILD))/bin/gb $(VENV)/bin/pytest -q
-	$(MAKE) --no-print-directory --old-file=everything lint
 
 lint: everything
 	git ls-files -z '*.c' '*.h' '*.cc' '*.cpp' '*.cu' '*.cuh' '*.hip' | \
@@ -43,7 +45,8 @@ lint: everything
 bench: product $(BUILD)/peers/installed
 	$(with_libgb) $(BUILD)/peers/bin/python tools/bench $(BENCH)
 
-package: build-packages
+package:
+	@tools/make/install-packages $(BUILD_PACKAGES) $(HIP_PACKAGES)
 	tools/package/build
 
 # What a user of this host needs: no tests, and no backend for a GPU that is not there.
@@ -57,10 +60,10 @@ everything: $(VENV)/installed-test | test-packages
 	$(build)
 
 build-packages:
-	@tools/make/install-packages $(BUILD_PACKAGES)
+	@tools/make/install-packages $(BUILD_PACKAGES) $(if $(filter ON,$(HAS_AMD)),$(HIP_PACKAGES))
 
 test-packages:
-	@tools/make/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	@tools/make/install-packages $(BUILD_PACKAGES) $(HIP_PACKAGES) $(TEST_PACKAGES)
 
 # The groups are in pyproject.toml, which pip reads from version 25.1.
 install_group = $(1)/bin/python -m pip install --quiet 'pip>=25.1' && \
