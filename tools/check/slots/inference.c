@@ -4,8 +4,9 @@
 #include "guard.h"
 #include "slots/slots.h"
 
+#include "gb_link.h"
+
 #include <inttypes.h>
-#include <math.h>
 
 #define SHAP_TOLERANCE 1e-5
 
@@ -42,12 +43,9 @@ typedef gb_status batch_check(check_trial *trial, const inference_case *inferenc
                               const gb_matrix *matrix, gb_run_options options);
 
 static gb_status create_model(check_trial *trial, const gb_forest *forest, gb_model **model) {
-    static const gb_objective objectives[] = {[GB_LINK_IDENTITY] = GB_OBJECTIVE_SQUARED_ERROR,
-                                              [GB_LINK_LOGISTIC] = GB_OBJECTIVE_LOGISTIC,
-                                              [GB_LINK_SOFTMAX] = GB_OBJECTIVE_SOFTMAX};
     const gb_model_info info = {.size = sizeof info,
                                 .forest = forest,
-                                .objective = check_objective_name(objectives[forest->link]),
+                                .objective = "reg:squarederror",
                                 .trees_per_round = forest->outputs};
     check_side *const side = &trial->sides[CHECK_REFERENCE];
     GB_TRY(CHECK_CALL(side, "gb_model_create", gb_model_create(&info, model, &trial->error)));
@@ -116,7 +114,7 @@ static gb_run_options draw_options(check_trial *trial, uint32_t rounds) {
 
 /* One row comes first, so that in a benchmark it bears the cost of creation. */
 static gb_status run_batches(check_trial *trial, inference_shape shape, batch_check *check_batch) {
-    if (trial->check->link == GB_LINK_SOFTMAX) shape.forest.outputs += shape.forest.outputs == 1;
+    if (gb_link_mixes(trial->check->link)) shape.forest.outputs += shape.forest.outputs == 1;
     inference_case inference = {.outputs = shape.forest.outputs, .rounds = shape.forest.rounds};
     inference.table = check_draw_table(trial, shape.rows, shape.features, shape.most_cuts);
     const gb_forest forest = check_draw_forest(trial, &inference.table, &shape.forest);
@@ -151,14 +149,17 @@ static gb_status run_shap(check_trial *trial) {
     return run_batches(trial, shape, check_explanations);
 }
 
-enum { QUICK = QUICK_SHAPES, ALL = GB_COUNT_OF(shapes) };
+enum { QUICK = QUICK_SHAPES, LINKED = QUICK + 2, ALL = GB_COUNT_OF(shapes) };
 
 const check_definition check_inference[] = {
     {"predict.identity", run_predict, QUICK, 2 * ALL, .timed = "predict.run",
      .job = GB_JOB_PREDICT},
-    {"predict.logistic", run_predict, 4, QUICK + 2, .job = GB_JOB_PREDICT,
-     .link = GB_LINK_LOGISTIC},
+    {"predict.logistic", run_predict, 4, LINKED, .job = GB_JOB_PREDICT, .link = GB_LINK_LOGISTIC},
     {"predict.softmax", run_predict, 4, ALL, .job = GB_JOB_PREDICT, .link = GB_LINK_SOFTMAX},
+    {"predict.exp", run_predict, 4, LINKED, .job = GB_JOB_PREDICT, .link = GB_LINK_EXP},
+    {"predict.step", run_predict, 4, LINKED, .job = GB_JOB_PREDICT, .link = GB_LINK_STEP},
+    {"predict.sorted", run_predict, 4, LINKED, .job = GB_JOB_PREDICT, .link = GB_LINK_SORTED},
+    {"predict.gaps", run_predict, 4, LINKED, .job = GB_JOB_PREDICT, .link = GB_LINK_GAPS},
     {"predict.categorical", run_predict, QUICK, ALL, .job = GB_JOB_PREDICT,
      .options = GB_OPTION_CATEGORICAL},
     {"predict.zero_is_missing", run_predict, QUICK, ALL, .job = GB_JOB_PREDICT,

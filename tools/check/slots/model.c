@@ -18,6 +18,10 @@ static const model_shape shapes[] = {
 };
 static const model_shape timed_shape = {100000, 28, 3, "5", "8", "256"};
 
+static const char *const objective_names[] = {[GB_OBJECTIVE_SQUARED_ERROR] = "reg:squarederror",
+                                              [GB_OBJECTIVE_LOGISTIC] = "binary:logistic",
+                                              [GB_OBJECTIVE_SOFTMAX] = "multi:softprob"};
+
 typedef struct setting {
     const char *name, *value;
 } setting;
@@ -33,13 +37,6 @@ typedef struct model_case {
     gb_dataset_source source;
     uint32_t chosen_rules; /* A bit for each of `rules`. */
 } model_case;
-
-const char *check_objective_name(gb_objective objective) {
-    static const char *const names[] = {[GB_OBJECTIVE_SQUARED_ERROR] = "reg:squarederror",
-                                        [GB_OBJECTIVE_LOGISTIC] = "binary:logistic",
-                                        [GB_OBJECTIVE_SOFTMAX] = "multi:softprob"};
-    return names[objective];
-}
 
 void check_model_destroy(check_side *side, void *model) {
     (void)side;
@@ -88,7 +85,7 @@ static gb_status set_params(const check_side *side, const model_case *model, gb_
     const setting settings[] = {
         {"backend", side->backend},
         {"threads", threads},
-        {"objective", check_objective_name(side->trial->check->objective)},
+        {"objective", objective_names[side->trial->check->objective]},
         {"rounds", model->shape->rounds},
         {"max_depth", model->shape->max_depth},
         {"max_bin", model->shape->max_bin},

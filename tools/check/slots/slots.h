@@ -10,9 +10,6 @@ extern const check_definition check_memory[], check_objective[], check_bins[], c
 /* Makes the side's bins of `table`, in batches of random sizes and layouts. */
 GB_MUST_USE gb_status check_bins_create(check_side *side, const check_table *table, gb_bins **bins);
 
-/* As the `objective` parameter spells it. */
-const char *check_objective_name(gb_objective objective);
-
 /* A check_release for a gb_model. */
 void check_model_destroy(check_side *side, void *model);
 
