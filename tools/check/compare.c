@@ -61,16 +61,16 @@ gb_status check_equal(check_trial *trial, const check_array *array, const void *
 }
 
 gb_status check_close(check_trial *trial, const check_array *array, const float *expected,
-                      const float *found, double tolerance) {
+                      const float *found, double tolerance, float least_scale) {
     const size_t count = array->rows * array->columns;
-    float largest = 0;
+    float largest = least_scale;
     for (size_t index = 0; index < count; index++)
         largest = fmaxf(fabsf(expected[index]), largest);
     for (size_t index = 0; index < count; index++) {
         const bool unwritten = gb_float_bits(found[index]) == CHECK_POISON * 0x01010101U;
         if (!unwritten && fabs((double)found[index] - expected[index]) <= tolerance * largest)
             continue;
-        check_describe(trial, ", the largest value being %g", largest);
+        check_describe(trial, ", at a scale of %g", largest);
         return differs(trial, array, index, expected, found);
     }
     return GB_OK;

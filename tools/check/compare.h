@@ -24,9 +24,10 @@ typedef struct check_array {
 GB_MUST_USE gb_status check_equal(check_trial *trial, const check_array *array,
                                   const void *expected, const void *found);
 
-/* Fails at the first float32 that is off by more than `tolerance` times the largest expected one,
- * or that is still poison. */
+/* Fails at the first float32 that is still poison, or is off by more than `tolerance` times the
+ * scale: the largest expected magnitude, or `least_scale` if that is more. */
 GB_MUST_USE gb_status check_close(check_trial *trial, const check_array *array,
-                                  const float *expected, const float *found, double tolerance);
+                                  const float *expected, const float *found, double tolerance,
+                                  float least_scale);
 
 #endif

@@ -8,7 +8,11 @@
 
 #include <inttypes.h>
 
+/* The few values of a small batch may all be what is left of leaves that nearly cancel, where
+ * float32 cannot be exact to five digits. So the largest value counts as at least a tenth of a
+ * leaf. */
 #define SHAP_TOLERANCE 1e-5
+#define SHAP_LEAST_SCALE 0.1f
 
 typedef struct inference_shape {
     check_forest_shape forest;
@@ -94,7 +98,7 @@ static gb_status check_explanations(check_trial *trial, const inference_case *in
     GB_TRY(explain(&trial->sides[CHECK_SUBJECT], inference, matrix, options, &found));
     check_array array = {"shap.run", "the value", CHECK_F32, (size_t)matrix->rows,
                          (size_t)matrix->columns * inference->outputs};
-    GB_TRY(check_close(trial, &array, expected, found, SHAP_TOLERANCE));
+    GB_TRY(check_close(trial, &array, expected, found, SHAP_TOLERANCE, SHAP_LEAST_SCALE));
     if (trial->timed) return GB_OK;
 
     GB_TRY(explain(&trial->sides[CHECK_SUBJECT], inference, matrix, options, &again));
