@@ -9,30 +9,45 @@
 
 /* ---- Hops ----------------------------------------------------------------------------------- */
 
+/* A value's *key* is an unsigned integer that rises with it, from zero at minus infinity. NaN of
+ * either sign is above plus infinity. These take the value's bits. */
+GB_INLINE uint32_t gb_key_32(uint32_t bits) {
+    return (bits ^ ((uint32_t)((int32_t)bits >> 31) | 0x80000000)) - 0x7fffff;
+}
+
+GB_INLINE uint64_t gb_key_64(uint64_t bits) {
+    return (bits ^ ((uint64_t)((int64_t)bits >> 63) | 0x8000000000000000)) - 0xfffffffffffff;
+}
+
+/* The key of minus a value is this less the key of the value. */
+#define GB_KEY_32_INFINITY 0xff000001U
+#define GB_KEY_64_INFINITY 0xffe0000000000001U
+
+/* A question is twice a column, below GB_HOP_ESCAPE, plus perhaps GB_HOP_NEGATE. */
 enum {
-    GB_HOP_FEATURE = 0x3fff, /* The bits of `question` that hold the column. */
-    GB_HOP_ESCAPE = 0x4000,  /* The split does not fit in a hop, so `node` decides. */
-    GB_HOP_NEGATE = 0x8000,  /* The value is negated before it is compared. */
+    GB_HOP_NEGATE = 1,      /* The key is that of minus the value. */
+    GB_HOP_ESCAPE = 0x8000, /* The split does not fit in a hop, so `node` decides. */
 };
 
-/* A node in eight bytes. A row moves `jump` hops on, and one more if its value is at most `bound`.
- * NaN never is, so the side of missing values comes first: where that is the left, the value and
- * the bound are negated. A leaf has a jump of zero and a bound of NaN, and so keeps its rows.
+/* A node in eight bytes. A row moves `jump` hops on, and one more if its key is below `limit`. That
+ * of NaN never is, so the side of missing values comes first: where that is the left, the value is
+ * negated. A leaf is all zeros, and so keeps its rows.
  *
  * A tree's hops have the same range of indices as its nodes, with the root first. */
 typedef struct __attribute__((aligned(8))) gb_hop {
     union {
-        float bound;   /* For a float32 value. */
-        uint32_t node; /* Under GB_HOP_ESCAPE. */
+        uint32_t limit; /* For a float32 value. */
+        uint32_t node;  /* Under GB_HOP_ESCAPE. */
     };
-    uint16_t jump;
     uint16_t question;
+    uint16_t jump;
 } gb_hop;
 
-/* How far a row moves from an escape. `value` is its entry for the node's feature. */
+/* How far a row moves from an escape, whose left child is first and whose question holds the rest
+ * of its jump. `value` is the row's entry for the node's feature. */
 GB_INLINE uint32_t gb_hop_escape(gb_hop hop, const gb_node *node, const uint32_t *sets,
                                  double value) {
-    const uint32_t jump = (uint32_t)(hop.question & GB_HOP_FEATURE) << 16 | hop.jump;
+    const uint32_t jump = (uint32_t)(hop.question - GB_HOP_ESCAPE) << 16 | hop.jump;
     return jump + !gb_node_goes_left(node, sets, value);
 }
 
@@ -61,10 +76,10 @@ struct gb_plan {
      * An index into `order` is called a rank. */
     const uint32_t *order, *output_starts;
 
-    const gb_hop *hops;   /* One per node, as are the next two. */
-    const double *bounds; /* A hop's bound for a float64 value. */
-    const float *leaves;  /* A hop's value, if it is a leaf. */
-    bool escapes;         /* Whether any hop has GB_HOP_ESCAPE. */
+    const gb_hop *hops;     /* One per node, as are the next two. */
+    const uint64_t *limits; /* A hop's limit for a float64 value. */
+    const float *leaves;    /* A hop's value, if it is a leaf. */
+    bool escapes;           /* Whether any hop has GB_HOP_ESCAPE. */
 
     uint32_t channel_count, cut_count, test_count;
     const gb_channel *channels; /* By rising feature. */

@@ -77,11 +77,4 @@ GB_INLINE gb_lanes gb_shap_credit(gb_lanes credit, gb_shap_pair values, gb_lanes
     return GB_LANES_FMA(slope * (values.light - values.heavy), reach, credit);
 }
 
-/* A surprise also records the row's way: it is positive towards the light child, has its sign bit
- * set towards the heavy one even if the share is zero, and is +0 for a row that disagrees. */
-GB_INLINE bool gb_shap_agrees(float surprise, uint32_t edge) {
-    const int32_t bits = (int32_t)gb_float_bits(surprise);
-    return edge % 2 == GB_HEAVY ? bits < 0 : bits > 0;
-}
-
 #endif

@@ -10,7 +10,6 @@ enum {
     CHANNEL_FLAGS = GB_NODE_ZERO_IS_MISSING | GB_NODE_CATEGORICAL,
     BUCKETS = 1024,
     NODES_PER_THREAD = 16384,
-    MOST_NODES_IN_TREE = 1 << 30, /* An escape has 30 bits for its jump. */
 };
 
 /* ---- Order ---------------------------------------------------------------------------------- */
@@ -33,30 +32,34 @@ static bool order_trees(const gb_forest *forest, gb_plan *plan) {
 
 /* ---- Hops ----------------------------------------------------------------------------------- */
 
-/* x > t exactly when -x is at most the number just below -t. Nothing is above infinity. */
+/* The number that the value, negated or not, must not exceed. x > t exactly when -x is at most the
+ * number just below -t, and nothing is above infinity. Zero is positive, which has the higher key.
+ */
 static double hop_bound(const gb_node *node) {
-    if (!(node->flags & GB_NODE_MISSING_LEFT)) return node->threshold;
-    return node->threshold == INFINITY ? NAN : nextafter(-node->threshold, -INFINITY);
+    if (!(node->flags & GB_NODE_MISSING_LEFT)) return node->threshold + 0.0;
+    return node->threshold == INFINITY ? NAN : nextafter(-node->threshold, -INFINITY) + 0.0;
 }
 
-static gb_hop hop_for_split(const gb_node *node, uint32_t index, uint32_t jump, double bound) {
-    if (node->flags & CHANNEL_FLAGS || node->feature > GB_HOP_FEATURE || jump > UINT16_MAX)
+static gb_hop hop_for_split(const gb_node *node, uint32_t index, uint32_t jump, uint64_t *limit) {
+    if (node->flags & CHANNEL_FLAGS || node->feature >= GB_HOP_ESCAPE / 2 || jump > UINT16_MAX)
         return (gb_hop){
-            .node = index, .jump = (uint16_t)jump, .question = GB_HOP_ESCAPE | jump >> 16};
-    return (gb_hop){.bound = isnan(bound) ? NAN : gb_threshold_narrow(bound),
-                    .jump = (uint16_t)jump,
-                    .question =
-                        node->feature | (node->flags & GB_NODE_MISSING_LEFT ? GB_HOP_NEGATE : 0)};
+            .node = index, .question = GB_HOP_ESCAPE | jump >> 16, .jump = (uint16_t)jump};
+    const double bound = hop_bound(node);
+    *limit = isnan(bound) ? 0 : gb_key_64(gb_double_bits(bound)) + 1;
+    return (gb_hop){
+        .limit = isnan(bound) ? 0 : gb_key_32(gb_float_bits(gb_threshold_narrow(bound))) + 1,
+        .question = 2 * node->feature + (node->flags & GB_NODE_MISSING_LEFT ? GB_HOP_NEGATE : 0),
+        .jump = (uint16_t)jump};
 }
 
 static bool lay_hops(const gb_forest *forest, gb_plan *plan) {
     gb_hop *const hops = gb_allocate(forest->node_count, sizeof *hops);
-    double *const bounds = gb_allocate(forest->node_count, sizeof *bounds);
+    uint64_t *const limits = gb_allocate(forest->node_count, sizeof *limits);
     float *const leaves = gb_allocate(forest->node_count, sizeof *leaves);
     plan->hops = hops;
-    plan->bounds = bounds;
+    plan->limits = limits;
     plan->leaves = leaves;
-    if (!hops || !bounds || !leaves) return false;
+    if (!hops || !limits || !leaves) return false;
 
     /* Until its turn comes, a hop holds the index of the node that its parent put there. */
     for (const gb_tree *tree = forest->trees; tree < forest->trees + forest->tree_count; tree++) {
@@ -65,14 +68,12 @@ static bool lay_hops(const gb_forest *forest, gb_plan *plan) {
             const uint32_t index = hops[at].node;
             const gb_node *const node = &forest->nodes[index];
             if (node->feature == GB_LEAF) {
-                hops[at].bound = NAN;
-                bounds[at] = NAN;
+                hops[at].limit = 0;
                 leaves[at] = node->value;
                 continue;
             }
             const uint32_t left = tree->first + node->left;
-            bounds[at] = hop_bound(node);
-            hops[at] = hop_for_split(node, index, left - at, bounds[at]);
+            hops[at] = hop_for_split(node, index, left - at, &limits[at]);
             const bool right_first = !(hops[at].question & (GB_HOP_ESCAPE | GB_HOP_NEGATE));
             hops[left].node = left + right_first;
             hops[left + 1].node = left + !right_first;
@@ -203,11 +204,6 @@ static bool gather_tests(const gb_forest *forest, int32_t threads, gb_plan *plan
 
 gb_status gb_plan_create(const gb_forest *forest, int32_t threads, gb_plan **plan,
                          gb_error *error) {
-    for (uint32_t tree = 0; tree < forest->tree_count; tree++)
-        if (forest->trees[tree].count > MOST_NODES_IN_TREE)
-            return GB_FAIL(error, GB_ERROR_UNSUPPORTED, "tree %u has more than %d nodes", tree,
-                           MOST_NODES_IN_TREE);
-
     gb_plan *const made = gb_allocate(1, sizeof *made);
     if (!made || !order_trees(forest, made) || !lay_hops(forest, made) ||
         !gather_tests(forest, threads, made)) {
@@ -222,7 +218,7 @@ gb_status gb_plan_create(const gb_forest *forest, int32_t threads, gb_plan **pla
 void gb_plan_destroy(gb_plan *plan) {
     if (!plan) return;
     const void *const tables[] = {plan->order,  plan->output_starts, plan->hops,
-                                  plan->bounds, plan->leaves,        plan->channels,
+                                  plan->limits, plan->leaves,        plan->channels,
                                   plan->cuts,   plan->tests,         plan->node_tests};
     for (size_t table = 0; table < GB_COUNT_OF(tables); table++)
         gb_release((void *)tables[table]);

@@ -87,13 +87,6 @@ static void margins_by_tree(const prediction *call, const walker *walk, const bi
     }
 }
 
-static void margins_by_row(const prediction *call, const walker *walk, double *margins) {
-    for (uint32_t row = 0; row < walk->rows.count; row++)
-        for (uint32_t output = 0; output < walk->forest->outputs; output++)
-            *margins++ = gb_margin(walk->forest->intercepts[output],
-                                   walk_trees(walk, row, ranks_of(call, output)));
-}
-
 static void apply_link(gb_link link, double *margins, uint32_t rows, uint32_t outputs) {
     const size_t run = gb_link_mixes(link) ? outputs : rows * outputs;
     for (size_t first = 0; first < rows * outputs; first += run)
@@ -124,7 +117,9 @@ static void predict_block(void *context, int64_t block, int32_t worker) {
     } else if (walks_by_tree(&walk)) {
         margins_by_tree(call, &walk, NULL, margins);
     } else {
-        margins_by_row(call, &walk, margins);
+        for (uint32_t row = 0; row < rows; row++)
+            walk_row(&walk, row, call->job->first_tree, call->job->end_tree,
+                     margins + (size_t)row * forest->outputs);
     }
     apply_link(call->link, margins, rows, forest->outputs);
 }

@@ -88,6 +88,11 @@ GB_INLINE step step_at(const gb_shap_split *split, const gb_shap_pass *pass, int
     return at;
 }
 
+GB_INLINE gb_shap_pair leaves_of(const gb_shap_split *split) {
+    return (gb_shap_pair){floats_splat(split->children[GB_LIGHT].leaf),
+                          floats_splat(split->children[GB_HEAVY].leaf)};
+}
+
 GB_INLINE floats surprise_of(const step *at, words ways, int vector) {
     return floats_choose(at->surprises, (ints)(ways >> 8 * vector));
 }
@@ -119,8 +124,7 @@ GB_INLINE void leave(const block *work, const gb_shap_split *split, const step *
     const floats *restrict light = work->edges[2 * split->rung + GB_LIGHT].lanes;
     const floats *restrict heavy = work->edges[2 * split->rung + GB_HEAVY].lanes;
     floats *restrict credits = work->credits[split->slot].vectors;
-    const gb_shap_pair fixed = {floats_splat(split->children[GB_LIGHT].leaf),
-                                floats_splat(split->children[GB_HEAVY].leaf)};
+    const gb_shap_pair fixed = leaves_of(split);
     for (uint32_t strip = work->strips; strip > 0; strip--, ways >>= 2) {
 #pragma GCC unroll 4
         for (int vector = 0; vector < STRIP_VECTORS; vector++, credits++) {
@@ -137,6 +141,51 @@ GB_INLINE void leave(const block *work, const gb_shap_split *split, const step *
                                             gb_shap_chance(at->share, surprise, at->known[point]));
             }
             *credits = floats_fma(surprise, credit, *credits);
+        }
+    }
+}
+
+/* A split with two twigs is entered and left in one go, without a trip through the edges. Such
+ * forks hold three quarters of the splits of a full tree. */
+GB_INLINE void cross_fork(const block *work, const gb_shap_split *split, const step *at, words ways,
+                          const gb_shap_pass *pass, int points) {
+    const gb_shap_split *const twigs = split + 1;
+    const step below[2] = {step_at(&twigs[0], pass, points), step_at(&twigs[1], pass, points)};
+    const gb_shap_pair leaves[2] = {leaves_of(&twigs[0]), leaves_of(&twigs[1])};
+    words twig_ways[2] = {find_ways(work, &twigs[0]), find_ways(work, &twigs[1])};
+    floats *const credits[3] = {work->credits[twigs[0].slot].vectors,
+                                work->credits[twigs[1].slot].vectors,
+                                work->credits[split->slot].vectors};
+    floats *restrict own = work->edges[split->source].lanes;
+    const size_t vectors = work->strips * STRIP_VECTORS;
+    for (size_t first = 0; first < vectors;
+         first += STRIP_VECTORS, ways >>= 2, twig_ways[0] >>= 2, twig_ways[1] >>= 2) {
+#pragma GCC unroll 4
+        for (int vector = 0; vector < STRIP_VECTORS; vector++) {
+            const floats surprises[3] = {surprise_of(&below[0], twig_ways[0], vector),
+                                         surprise_of(&below[1], twig_ways[1], vector),
+                                         surprise_of(at, ways, vector)};
+            floats credit[3] = {0};
+#pragma GCC unroll 4
+            for (int point = 0; point < points; point++, own++) {
+                const floats chance = gb_shap_chance(at->share, surprises[2], at->known[point]);
+                const gb_shap_pair reach = gb_shap_descend(*own, chance);
+                const gb_shap_pair values = {
+                    gb_shap_ascend_twig(leaves[0], below[0].share, surprises[0],
+                                        below[0].known[point]),
+                    gb_shap_ascend_twig(leaves[1], below[1].share, surprises[1],
+                                        below[1].known[point])};
+                credit[0] =
+                    gb_shap_credit(credit[0], leaves[0], reach.light, below[0].slope[point]);
+                credit[1] =
+                    gb_shap_credit(credit[1], leaves[1], reach.heavy, below[1].slope[point]);
+                credit[2] = gb_shap_credit(credit[2], values, *own, at->slope[point]);
+                *own = gb_shap_ascend(values, chance);
+            }
+#pragma GCC unroll 3
+            for (int which = 0; which < 3; which++)
+                credits[which][first + vector] =
+                    floats_fma(surprises[which], credit[which], credits[which][first + vector]);
         }
     }
 }
@@ -158,6 +207,11 @@ static void settle(const block *work, uint32_t slot) {
     }
 }
 
+GB_INLINE void settle_if_due(const block *work, const gb_shap_split *splits,
+                             const gb_shap_visit *visit) {
+    if (visit->action & GB_VISIT_SETTLE) settle(work, splits[visit->split].slot);
+}
+
 /* Makes the visits of one tour, and returns the visit after them. */
 GB_INLINE const gb_shap_visit *tour(const block *work, const gb_shap_split *splits,
                                     const gb_shap_visit *visit, const gb_shap_pass *pass,
@@ -170,7 +224,16 @@ GB_INLINE const gb_shap_visit *tour(const block *work, const gb_shap_split *spli
         const words ways = work->rung_ways[split->rung] = find_ways(work, split);
         enum { ENTER = 0, LEAVE = GB_VISIT_LEAVE * 4 };
         switch ((visit->action & GB_VISIT_LEAVE) * 4 | (split->flags & GB_SHAP_TWIG)) {
-        case ENTER: enter(work, split, &at, ways, 0, points); continue;
+        case ENTER:
+            if (split->rung > 1) {
+                enter(work, split, &at, ways, 0, points);
+                continue;
+            }
+            cross_fork(work, split, &at, ways, pass, points);
+            settle_if_due(work, splits, ++visit);
+            settle_if_due(work, splits, ++visit);
+            visit++;
+            break;
         case ENTER | GB_SHAP_LIGHT_LEAF:
             enter(work, split, &at, ways, GB_SHAP_LIGHT_LEAF, points);
             continue;
@@ -186,7 +249,7 @@ GB_INLINE const gb_shap_visit *tour(const block *work, const gb_shap_split *spli
             break;
         default: leave(work, split, &at, ways, GB_SHAP_TWIG, points);
         }
-        if (visit->action & GB_VISIT_SETTLE) settle(work, split->slot);
+        settle_if_due(work, splits, visit);
         if (split == root) return visit + 1;
     }
 }

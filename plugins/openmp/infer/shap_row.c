@@ -3,7 +3,7 @@
 #include "gb_host_memory.h"
 
 enum {
-    GROVE_SPLITS = 256 * LANES / 2, /* Enough to fill the lanes, and few enough for the cache. */
+    GROVE_SPLITS = 1024, /* Enough to fill the lanes, and few enough for the cache. */
     LEAF_LANE = 0x80,
 };
 

@@ -1,125 +1,205 @@
 #include "infer/walk.h"
 
+#include "gb_objective.h"
 #include "vector/bitmap.h"
 
-enum { PATHS = 16 };
+enum {
+    PATHS = 10, /* About as many as fit in registers. */
+    /* The keys of a whole row are worked out in advance if they are few, and will be used. */
+    MOST_KEYED_FEATURES = 2048,
+    KEYED_FEATURES_PER_TREE = 32,
+};
 
-/* Paths that advance together. Their rows are offsets into the matrix, in elements. */
+/* Paths that advance together. */
 typedef struct path_group {
-    uint32_t *places;
-    const int64_t *rows;
-    uint32_t count, depth;
+    uint32_t *places;    /* PATHS hops. */
+    const int64_t *rows; /* Each path's row of the matrix. */
+    const void *keys;    /* By question, if they are all on one row; or NULL. */
+    uint32_t depth;
 } path_group;
 
 /* What the inner loop is specialised for. */
 typedef struct walk_kind {
     gb_type type;
-    bool plain;   /* No escapes, no marker, and no gaps between columns. */
-    bool one_row; /* Every path is on rows[0]. */
+    bool keyed;
+    bool plain; /* No escapes and, unless it is keyed, no marker and no gaps between columns. */
 } walk_kind;
 
-GB_INLINE bool is_split(gb_hop hop) {
-    return hop.jump | hop.question;
+GB_INLINE uint64_t key_at(const void *row, gb_type type, int64_t index, uint32_t negate,
+                          double marker) {
+    if (type == GB_FLOAT32) {
+        const float value = ((const float *)row)[index];
+        return gb_key_32(gb_float_bits(value) ^ negate << 31) | -(uint32_t)(value == marker);
+    }
+    const double value = ((const double *)row)[index];
+    return gb_key_64(gb_double_bits(value) ^ (uint64_t)negate << 63) | -(uint64_t)(value == marker);
+}
+
+GB_INLINE const void *row_at(const gb_matrix *matrix, gb_type type, int64_t row) {
+    const int64_t bytes = type == GB_FLOAT32 ? sizeof(float) : sizeof(double);
+    return (const char *)matrix->values + row * matrix->row_stride * bytes;
+}
+
+static bool is_dense(const walker *self) {
+    return isnan(self->rows.marker) && self->rows.matrix->column_stride == 1;
 }
 
 static __attribute__((noinline)) uint32_t escape(const walker *self, gb_hop hop, int64_t row) {
     const gb_node *const node = &self->forest->nodes[hop.node];
-    const gb_matrix *const matrix = self->rows.matrix;
-    const int64_t index = row + node->feature * matrix->column_stride;
-    const double value = matrix->type == GB_FLOAT32 ? ((const float *)matrix->values)[index]
-                                                    : ((const double *)matrix->values)[index];
-    return gb_hop_escape(hop, node, self->forest->sets, value == self->rows.marker ? NAN : value);
+    return gb_hop_escape(hop, node, self->forest->sets,
+                         gb_matrix_at(self->rows.matrix, row, node->feature, self->rows.marker));
 }
 
-GB_INLINE void advance(const walker *self, path_group paths, walk_kind kind) {
+GB_INLINE void advance(const walker *self, const path_group *paths, walk_kind kind) {
     const gb_hop *const hops = self->plan->hops;
-    const double *const bounds = self->plan->bounds;
-    const void *const values = self->rows.matrix->values;
+    const uint64_t *const limits = self->plan->limits;
+    const void *const keys = paths->keys;
     const int64_t stride = kind.plain ? 1 : self->rows.matrix->column_stride;
-    const double marker = self->rows.marker;
-    static const float narrow_signs[2] = {1, -1};
-    static const double wide_signs[2] = {1, -1};
-
-    for (uint32_t level = 0, moved = 1; level < paths.depth && moved; level++) {
+    const double marker = kind.plain ? NAN : self->rows.marker;
+    const void *rows[PATHS];
+    size_t places[PATHS];
+#pragma GCC unroll 16
+    for (int path = 0; path < PATHS; path++) {
+        places[path] = paths->places[path];
+        rows[path] = row_at(self->rows.matrix, kind.type, paths->rows[path]);
+    }
+    for (size_t levels = paths->depth, moved = 1; levels > 0 && moved; levels--) {
         moved = 0;
-#pragma GCC unroll 4
-        for (uint32_t path = 0; path < paths.count; path++) {
-            const uint32_t place = paths.places[path];
-            const uint32_t question = hops[place].question, jump = hops[place].jump;
-            const int64_t row = paths.rows[kind.one_row ? 0 : path];
+#pragma GCC unroll 16
+        for (int path = 0; path < PATHS; path++) {
+            const size_t place = places[path];
+            const size_t question = hops[place].question, jump = hops[place].jump;
             if (!kind.plain && question & GB_HOP_ESCAPE) {
-                paths.places[path] += escape(self, hops[place], row);
+                places[path] += escape(self, hops[place], paths->rows[path]);
                 moved = 1;
                 continue;
             }
-            const int64_t column = (question & GB_HOP_FEATURE) * stride;
-            bool further;
-            if (kind.type == GB_FLOAT32) {
-                const float value = ((const float *)values + row)[column];
-                further = (value * narrow_signs[question / GB_HOP_NEGATE] <= hops[place].bound) &
-                          (kind.plain || value != marker);
-            } else {
-                const double value = ((const double *)values + row)[column];
-                further = (value * wide_signs[question / GB_HOP_NEGATE] <= bounds[place]) &
-                          (kind.plain || value != marker);
-            }
-            paths.places[path] = place + jump + further;
+            const uint64_t key = !kind.keyed
+                                     ? key_at(rows[path], kind.type,
+                                              (int64_t)(question / 2) * stride, question, marker)
+                                 : kind.type == GB_FLOAT32 ? ((const uint32_t *)keys)[question]
+                                                           : ((const uint64_t *)keys)[question];
+            places[path] += jump + (kind.type == GB_FLOAT32 ? (uint32_t)key < hops[place].limit
+                                                            : key < limits[place]);
             moved |= jump;
+        }
+    }
+#pragma GCC unroll 16
+    for (int path = 0; path < PATHS; path++)
+        paths->places[path] = (uint32_t)places[path];
+}
+
+GB_INLINE void advance_typed(const walker *self, const path_group *paths, gb_type type) {
+    if (paths->keys && self->plan->escapes)
+        advance(self, paths, (walk_kind){.type = type, .keyed = true});
+    else if (paths->keys)
+        advance(self, paths, (walk_kind){.type = type, .keyed = true, .plain = true});
+    else if (is_dense(self) && !self->plan->escapes)
+        advance(self, paths, (walk_kind){.type = type, .plain = true});
+    else
+        advance(self, paths, (walk_kind){.type = type});
+}
+
+static void advance_any(const walker *self, const path_group *paths) {
+    if (self->rows.matrix->type == GB_FLOAT32)
+        advance_typed(self, paths, GB_FLOAT32);
+    else
+        advance_typed(self, paths, GB_FLOAT64);
+}
+
+/* ---- One row, many trees -------------------------------------------------------------------- */
+
+typedef union row_keys {
+    uint32_t narrow[2 * MOST_KEYED_FEATURES];
+    uint64_t wide[2 * MOST_KEYED_FEATURES];
+} row_keys;
+
+GB_INLINE void fill_keys(const void *values, gb_type type, int64_t features, int64_t stride,
+                         double marker, row_keys *restrict keys) {
+    for (int64_t feature = 0; feature < features; feature++) {
+        for (uint32_t negate = 0; negate < 2; negate++) {
+            const uint64_t key = key_at(values, type, feature * stride, negate, marker);
+            if (type == GB_FLOAT32)
+                keys->narrow[2 * feature + negate] = (uint32_t)key;
+            else
+                keys->wide[2 * feature + negate] = key;
         }
     }
 }
 
-GB_INLINE void advance_any(const walker *self, path_group paths, bool one_row) {
+static void make_keys(const walker *self, int64_t row, row_keys *keys) {
     const gb_matrix *const matrix = self->rows.matrix;
-    const bool plain =
-        !self->plan->escapes && isnan(self->rows.marker) && matrix->column_stride == 1;
-    if (matrix->type == GB_FLOAT32 && plain)
-        advance(self, paths, (walk_kind){GB_FLOAT32, true, one_row});
+    const void *const values = row_at(matrix, matrix->type, row);
+    if (!is_dense(self))
+        fill_keys(values, matrix->type, matrix->columns, matrix->column_stride, self->rows.marker,
+                  keys);
     else if (matrix->type == GB_FLOAT32)
-        advance(self, paths, (walk_kind){GB_FLOAT32, false, one_row});
-    else if (plain)
-        advance(self, paths, (walk_kind){GB_FLOAT64, true, one_row});
+        fill_keys(values, GB_FLOAT32, matrix->columns, 1, NAN, keys);
     else
-        advance(self, paths, (walk_kind){GB_FLOAT64, false, one_row});
+        fill_keys(values, GB_FLOAT64, matrix->columns, 1, NAN, keys);
 }
 
-float walk_trees(const walker *self, uint32_t row, gb_ranks ranks) {
-    const int64_t offset = (self->rows.first + row) * self->rows.matrix->row_stride;
-    uint32_t places[2 * PATHS];
+/* The last tree also takes any paths that are spare. */
+static float sum_trees(const walker *self, path_group paths, gb_ranks ranks) {
     float sum = 0;
-    for (uint32_t rank = ranks.first; rank < ranks.end;) {
-        const uint32_t rest = ranks.end - rank;
-        path_group paths = {places, &offset, rest < 2 * PATHS ? rest : PATHS, 0};
-        for (uint32_t path = 0; path < paths.count; path++, rank++) {
+    for (uint32_t first = ranks.first; first < ranks.end; first += PATHS) {
+        paths.depth = 0;
+        for (uint32_t path = 0; path < PATHS; path++) {
+            const uint32_t rank = GB_MIN(first + path, ranks.end - 1);
             const gb_tree *const tree = &self->forest->trees[self->plan->order[rank]];
-            places[path] = tree->first;
+            paths.places[path] = tree->first;
             paths.depth = GB_MAX(paths.depth, tree->depth);
         }
-        advance_any(self, paths, true);
-        for (uint32_t path = 0; path < paths.count; path++)
-            sum += self->plan->leaves[places[path]];
+        advance_any(self, &paths);
+        for (uint32_t path = 0; path < GB_MIN(ranks.end - first, PATHS); path++)
+            sum += self->plan->leaves[paths.places[path]];
     }
     return sum;
 }
 
+void walk_row(const walker *self, uint32_t row, uint32_t first_tree, uint32_t end_tree,
+              double *margins) {
+    const gb_forest *const forest = self->forest;
+    uint32_t places[PATHS];
+    int64_t rows[PATHS];
+    for (int path = 0; path < PATHS; path++)
+        rows[path] = self->rows.first + row;
+    path_group paths = {.places = places, .rows = rows};
+
+    row_keys keys;
+    if (forest->features <= MOST_KEYED_FEATURES &&
+        forest->features / KEYED_FEATURES_PER_TREE < end_tree - first_tree) {
+        make_keys(self, rows[0], &keys);
+        paths.keys = &keys;
+    }
+    for (uint32_t output = 0; output < forest->outputs; output++) {
+        const gb_ranks ranks = gb_plan_ranks(self->plan, output, first_tree, end_tree);
+        margins[output] = gb_margin(forest->intercepts[output], sum_trees(self, paths, ranks));
+    }
+}
+
+/* ---- One tree, many rows -------------------------------------------------------------------- */
+
 void walk_rows(const walker *self, const uint32_t *places, uint32_t depth, float *sums) {
     const gb_plan *const plan = self->plan;
-    const uint32_t rows = self->rows.count;
-    uint32_t ends[BLOCK_ROWS], travellers[BLOCK_ROWS], reached[BLOCK_ROWS];
-    int64_t offsets[BLOCK_ROWS];
+    const row_run run = self->rows;
+    uint32_t ends[BLOCK_ROWS], reached[BLOCK_ROWS + PATHS];
+    int64_t travellers[BLOCK_ROWS + PATHS];
     uint32_t count = 0;
-    for (uint32_t row = 0; row < rows; row++) {
+    for (uint32_t row = 0; row < run.count; row++) {
+        const gb_hop hop = plan->hops[places[row]];
         ends[row] = reached[count] = places[row];
-        travellers[count] = row;
-        offsets[count] = (self->rows.first + row) * self->rows.matrix->row_stride;
-        count += is_split(plan->hops[places[row]]);
+        travellers[count] = run.first + row;
+        count += (hop.question | hop.jump) != 0;
+    }
+    for (uint32_t spare = count; spare % PATHS != 0; spare++) {
+        reached[spare] = reached[spare - 1];
+        travellers[spare] = travellers[spare - 1];
     }
     for (uint32_t done = 0; done < count; done += PATHS)
-        advance_any(
-            self, (path_group){reached + done, offsets + done, GB_MIN(count - done, PATHS), depth},
-            false);
+        advance_any(self, &(path_group){reached + done, travellers + done, NULL, depth});
     for (uint32_t path = 0; path < count; path++)
-        ends[travellers[path]] = reached[path];
-    for (uint32_t row = 0; row < rows; row++)
+        ends[travellers[path] - run.first] = reached[path];
+    for (uint32_t row = 0; row < run.count; row++)
         sums[row] += plan->leaves[ends[row]];
 }

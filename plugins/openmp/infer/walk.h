@@ -6,7 +6,7 @@
 #include "gb_plan.h"
 #include "route/search.h"
 
-#define walk_trees PER_ISA(walk_trees)
+#define walk_row PER_ISA(walk_row)
 #define walk_rows PER_ISA(walk_rows)
 
 typedef struct walker {
@@ -15,8 +15,10 @@ typedef struct walker {
     row_run rows;
 } walker;
 
-/* The sum of the leaves that one row of the run reaches in some trees. */
-float walk_trees(const walker *self, uint32_t row, gb_ranks ranks);
+/* Writes the margins that one row of the run gets from the trees from `first_tree` to `end_tree`.
+ */
+void walk_row(const walker *self, uint32_t row, uint32_t first_tree, uint32_t end_tree,
+              double *margins);
 
 /* Takes each row of the run, of at most BLOCK_ROWS, from hop places[row] to a leaf that is at most
  * `depth` splits further, and adds the leaf to sums[row]. */

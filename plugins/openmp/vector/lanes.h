@@ -82,14 +82,19 @@ GB_INLINE ints sign_from_bit(ints vector, int bit) {
     return (ints)((words)vector << (31 - bit));
 }
 
-/* table[indices] in each lane. */
+/* table[indices] in each lane. AVX2's own gather is slower than this on AMD's processors, and on
+ * those of Intel's that have been patched against Downfall. */
 GB_INLINE floats floats_gather(const float *table, ints indices) {
 #if GB_VECTOR_BYTES == 64
     return _mm512_i32gather_ps((__m512i)indices, table, 4);
-#elif GB_VECTOR_BYTES == 32
-    return _mm256_i32gather_ps(table, (__m256i)indices, 4);
 #else
-    return (floats){table[indices[0]], table[indices[1]], table[indices[2]], table[indices[3]]};
+    const words at = (words)indices;
+    return (floats) {
+        table[at[0]], table[at[1]], table[at[2]], table[at[3]],
+#if GB_VECTOR_BYTES == 32
+            table[at[4]], table[at[5]], table[at[6]], table[at[7]]
+#endif
+    };
 #endif
 }
 
