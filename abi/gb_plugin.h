@@ -161,7 +161,9 @@ typedef struct gb_objective_slots {
  *     histogram.build, split.find, histogram.partition      once a step, in this order
  *     split.finish                                          the open nodes become leaves
  *
- * Derivatives are rounded to integers at the start, so their sums are exact in any order. */
+ * Derivatives are rounded to integers at the start, so their sums are exact in any order. A row
+ * whose derivatives are both zero, through its weight or through sampling, adds nothing to any
+ * histogram but still reaches a leaf. */
 
 /* A training table with each value replaced by the number of its bin. */
 typedef struct gb_bins gb_bins;
@@ -179,30 +181,66 @@ typedef struct gb_cuts {
     double missing; /* As in gb_forest. */
 } gb_cuts;
 
+#define GB_DENSE UINT32_MAX
+
+/* Features that the core has binned itself, column by column, because most of their rows share a
+ * bin or because they have more than 256 bins. A feature's entries are those from starts[feature]
+ * up to starts[feature + 1]. A row without one is in the feature's usual bin; a row with one may be
+ * too, so that a feature with an entry for every row is a plain column. */
+typedef struct gb_listing {
+    size_t size;
+    const uint32_t *usual_bins; /* [feature]: GB_DENSE, with no entries, for one not listed. */
+    const uint64_t *starts;
+    const uint32_t *rows; /* [entry], rising within a feature. */
+    const void *bins;     /* [entry], unsigned. */
+    uint32_t bin_bytes;   /* 1, 2 or 4. */
+} gb_listing;
+
+/* What it points to outlives the bins. */
+typedef struct gb_bins_job {
+    size_t size;
+    int32_t threads;
+    uint32_t rows; /* At least one. */
+    const gb_cuts *cuts;
+    const gb_listing *listing; /* GB_BINS_LISTED; NULL if every feature is dense. */
+} gb_bins_job;
+
 /* A sum of rounded derivatives. */
 typedef struct gb_sum {
     int64_t gradient, hessian;
 } gb_sum;
 
-/* The powers of two that a tree's derivatives are multiplied by before rounding. */
+/* How one tree's derivatives become integers; gb_fixed.h chooses and applies it. */
 typedef struct gb_scale {
-    float gradient, hessian;
+    float gradient, hessian; /* The powers of two that they are multiplied by. */
+    float most_hessian;      /* A bound on a row's hessian, once multiplied. */
+    float mean_hessian;      /* Roughly, once multiplied. */
+    float noise;             /* Roughly, the sum of squared gradients over that of hessians. */
+    float chance_unit;       /* What a unit of gradient adds to a row's chance of being sampled. */
+    uint32_t row_bits;       /* The low bits of a hessian that count rows instead. */
+    uint32_t unused;
 } gb_scale;
 
+/* A numeric split sends bins from 1 up to and including `bin` left, and bin 0 by its flag. One with
+ * GB_NODE_CATEGORICAL sends `bin` bins left, which are listed beside the node table. */
 typedef struct gb_split {
     double score;    /* Of the two children together (gb_split.h). */
     gb_sum left;     /* Of the rows that go left. */
     int32_t feature; /* GB_LEAF for no split. */
-    uint32_t bin;    /* Bins from 1 up to and including this one go left. */
-    uint32_t flags;  /* GB_NODE_MISSING_LEFT for bin 0. */
-    uint32_t unused;
+    uint32_t bin;
+    uint32_t flags;  /* GB_NODE_MISSING_LEFT or GB_NODE_CATEGORICAL, and the feature's direction. */
+    uint32_t choice; /* Tells categorical splits of one size apart (gb_category.h). */
 } gb_split;
 
 typedef struct gb_growth_node {
     gb_sum sum;
     gb_split split;
+    double lower, upper; /* The bounds on its step, in the units of gb_criteria. */
+    uint64_t key;        /* For gb_random: it depends on the tree and on the way from the root. */
+    uint32_t depth;
     uint32_t parent; /* Zero at the root. */
     uint32_t left;   /* Zero until the node has children; `left + 1` is the right one. */
+    uint32_t unused;
 } gb_growth_node;
 
 /* A node table in host memory, which the plugin owns. */
@@ -212,13 +250,28 @@ typedef struct gb_growth {
     uint32_t count;
     uint32_t open; /* How many nodes at the end are open. */
     gb_scale scale;
+    /* [node][max_cat_threshold]: the bins, rising, that each categorical split sends left. */
+    const uint32_t *levels;
 } gb_growth;
 
-/* The training parameters of the same names. */
+/* The training parameters of the same names. Those after the first line need the option named. */
 typedef struct gb_rules {
     size_t size;
     double learning_rate, reg_lambda, reg_alpha, gamma, min_child_weight, max_delta_step;
+    /* GB_OPTION_SAMPLING, unless all four are one. */
+    double subsample, colsample_bytree, colsample_bylevel, colsample_bynode;
+    bool samples_by_gradient;
+    /* GB_OPTION_CONSTRAINTS. `monotone` is whether any feature has a direction. */
+    bool monotone;
+    int64_t min_data_in_leaf;
+    /* GB_OPTION_CATEGORICAL_SPLITS */
+    int64_t max_cat_to_onehot, max_cat_threshold;
+    double cat_smooth, cat_penalty;
 } gb_rules;
+
+/* A feature's traits are GB_NODE_CATEGORICAL, one of these, or zero. The bin of a category is one
+ * more than its number. */
+enum { GB_RISING = 8, GB_FALLING = 16 };
 
 /* Takes a finished tree; see split.finish. A slot returns any failure of this as its own. */
 typedef gb_status gb_tree_sink(void *context, const gb_growth *tree, gb_error *error);
@@ -236,49 +289,79 @@ typedef struct gb_grower_job {
     bool exposes_histograms;
     gb_tree_sink *sink;
     void *sink_context;
+
+    const uint8_t
+        *traits; /* [feature], or NULL for zeros. Outlives the grower, as `groups` does. */
+    /* GB_OPTION_CONSTRAINTS. [feature][group_words]: a bit for each group that the feature is in,
+     * where a path may hold only one group's features. No words for no such rule. */
+    const uint64_t *groups;
+    uint32_t group_words;
+    bool keeps_gradients; /* GB_OPTION_SAMPLING: several trees start from the same ones. */
+    bool chooses_nodes;   /* GB_OPTION_CHOSEN_NODES: every partition has a list. */
 } gb_grower_job;
 
 /* The buffers are those of gb_gradient_job, and are left alone by the core until split.finish. */
 typedef struct gb_tree_job {
     size_t size;
     uint32_t output;
-    gb_buffer *gradients; /* This output's part may be overwritten. */
+    gb_buffer *gradients; /* Unless the grower keeps them, this output's may be overwritten. */
     const gb_buffer *magnitudes;
     gb_buffer *sums;
+    uint64_t key; /* Of the tree's random choices. */
 } gb_tree_job;
 
-/* The same for the three calls of a step. */
+/* The same for the three calls of a step, but that a choice of nodes comes only with the last. */
 typedef struct gb_step {
     size_t size;
-    uint32_t depth;     /* Of the open nodes; zero for the root. */
-    uint32_t most_open; /* A bound on their number, which may turn out to be zero. */
+    uint32_t depth;     /* The steps so far, which is the depth unless nodes are chosen. */
+    uint32_t most_open; /* A bound on the number of open nodes, which may turn out to be zero. */
     bool last;          /* split.finish comes next, so no histogram is needed again. */
+    /* The nodes to divide, rising, in place of the open ones. Each has a split but no children, and
+     * there is at least one. Others stay as they are, and may be chosen in a later step. */
+    const uint32_t *chosen;
+    uint32_t chosen_count;
 } gb_step;
+
+/* Another table, with the same cuts and on the same device, whose sums follow the trees. */
+typedef struct gb_follower {
+    const gb_bins *bins;
+    gb_buffer *sums; /* float[outputs][its rows] */
+} gb_follower;
+
+typedef struct gb_finish_job {
+    size_t size;
+    /* [node]: what its rows gain if it is a leaf. NULL for gb_leaf_value unless nodes are chosen.
+     */
+    const float *values;
+    const gb_follower *followers; /* GB_OPTION_FOLLOWERS */
+    uint32_t follower_count;
+} gb_finish_job;
 
 typedef struct gb_histogram_slots {
     size_t size;
-    /* Makes room for a table of at least one row. `cuts` outlives the bins. */
-    gb_status (*create_bins)(gb_device *device, const gb_cuts *cuts, uint32_t rows, gb_bins **bins,
+    gb_status (*create_bins)(gb_device *device, const gb_bins_job *job, gb_bins **bins,
                              gb_error *error);
     void (*destroy_bins)(gb_device *device, gb_bins *bins);
-    /* Bins the rows of a host matrix as the table's rows from `first_row` on, and is done with the
-     * matrix on return. Calls come in the order of the rows and cover each once. */
+    /* Bins the dense features of a host matrix as the table's rows from `first_row` on, and is done
+     * with the matrix on return. It has a column for every feature, or else for only the dense
+     * ones. Calls come in the order of the rows and cover each once, unless no feature is dense. */
     gb_status (*bin)(gb_device *device, gb_bins *bins, uint32_t first_row, const gb_matrix *matrix,
                      int32_t threads, gb_error *error);
-    /* Writes the bins of `rows` rows to numbers[row][feature]. */
+    /* Writes the bins of `rows` rows to numbers[row][dense feature]. */
     gb_status (*read_bins)(gb_device *device, const gb_bins *bins, uint32_t first_row,
                            uint32_t rows, uint32_t *numbers, gb_error *error);
 
     gb_status (*create_grower)(gb_device *device, const gb_grower_job *job, gb_grower **grower,
                                gb_error *error);
     void (*destroy_grower)(gb_grower *grower);
-    /* Chooses the scale and rounds the derivatives (gb_fixed.h). The table becomes one open node,
+    /* Chooses the scale and rounds the derivatives (gb_fixed.h). The table becomes gb_split_root,
      * which holds every row and whose sum is known by the end of the first build. */
     gb_status (*start)(gb_grower *grower, const gb_tree_job *job, gb_error *error);
     /* Sums the derivatives of each open node's rows by feature and bin. */
     gb_status (*build)(gb_grower *grower, const gb_step *step, gb_error *error);
-    /* Appends two children (gb_split_child) for each open node that has a split, in the order of
-     * the table, and divides its rows between them. The children are now the open nodes. */
+    /* Appends two children (gb_split_child) for each chosen node, or else each open node that has a
+     * split, in the order of the table, and divides its rows between them. The children are now the
+     * open nodes. */
     gb_status (*partition)(gb_grower *grower, const gb_step *step, gb_error *error);
 
     /* The seam between build and split.find where workers add up their histograms. `cells` holds
@@ -292,15 +375,16 @@ typedef struct gb_histogram_slots {
 
 typedef struct gb_split_slots {
     size_t size;
-    /* Gives each open node the split that comes of passing every feature and every bin from 1 to
-     * gb_split_consider, and the best of them to gb_split_settle (gb_split.h). */
+    /* Gives each open node the best split of the features that gb_feature_is_eligible admits, put
+     * through gb_split_settle. A numeric feature offers every bin from 1 to gb_split_consider
+     * (gb_split.h); gb_category.h says what a categorical one offers. */
     gb_status (*find)(gb_grower *grower, const gb_step *step, gb_error *error);
     /* Shows the table as it stands, until the next call on this grower. */
     gb_status (*read)(gb_grower *grower, gb_growth *growth, gb_error *error);
-    /* Adds to each row's sum the gb_leaf_value of its node, and passes the table to the sink. That
+    /* Adds to each row's sum the value of its leaf, and passes the table to the sink. That
      * may wait for a later call on this grower, but trees arrive in order, on the calling thread.
      */
-    gb_status (*finish)(gb_grower *grower, gb_error *error);
+    gb_status (*finish)(gb_grower *grower, const gb_finish_job *job, gb_error *error);
     /* Passes every finished tree that is still waiting to the sink. */
     gb_status (*flush)(gb_grower *grower, gb_error *error);
 } gb_split_slots;
@@ -356,10 +440,18 @@ enum {
     GB_OPTION_CATEGORICAL = 1 << 0,     /* Forests with GB_NODE_CATEGORICAL. */
     GB_OPTION_ZERO_IS_MISSING = 1 << 1, /* Forests with GB_NODE_ZERO_IS_MISSING. */
     GB_OPTION_DEVICE_MATRIX = 1 << 2,   /* Matrices in the plugin's own `space`. */
+    /* For training; see gb_rules, gb_grower_job and gb_finish_job. */
+    GB_OPTION_SAMPLING = 1 << 8,
+    GB_OPTION_CONSTRAINTS = 1 << 9,
+    GB_OPTION_CATEGORICAL_SPLITS = 1 << 10,
+    GB_OPTION_CHOSEN_NODES = 1 << 11,
+    GB_OPTION_FOLLOWERS = 1 << 12,
+    GB_TRAINING_OPTIONS = 31 << 8,
 };
 
 enum {
-    GB_BINS_DENSE_8 = 1 << 0, /* Up to 256 bins a feature. */
+    GB_BINS_DENSE_8 = 1 << 0, /* Up to 256 bins a feature, from histogram.bin. */
+    GB_BINS_LISTED = 1 << 1,  /* gb_listing */
 };
 
 /* The first three fields keep their place in every major version. */
@@ -393,6 +485,10 @@ typedef struct gb_plugin {
     const gb_split_slots *split;
     const gb_predict_slots *predict;
     const gb_shap_slots *shap;
+
+    /* A feature is listed, given GB_BINS_LISTED, if less than this part of its rows lies outside
+     * its usual bin. */
+    double listed_share;
 } gb_plugin;
 
 #define GB_PLUGIN_EXPORT __attribute__((visibility("default")))

@@ -32,8 +32,7 @@ GB_INLINE uint32_t gb_bin_find(const double *cuts, uint32_t count, double value)
     uint32_t below = 0;
     while (count > 0) {
         const uint32_t half = count / 2;
-        const bool past = cuts[below + half] < value;
-        below += past ? count - half : 0;
+        below += (count - half) & -(uint32_t)(cuts[below + half] < value); /* Without a branch. */
         count = half;
     }
     return 1 + below;
@@ -47,6 +46,31 @@ GB_INLINE uint32_t gb_bin_count(const gb_cuts *cuts, uint32_t feature) {
 /* Where a feature begins among the cells of histogram.read and .write. */
 GB_INLINE uint64_t gb_first_cell(const gb_cuts *cuts, uint32_t feature) {
     return cuts->starts[feature] + 2 * (uint64_t)feature;
+}
+
+GB_INLINE bool gb_is_listed(const gb_listing *listing, uint32_t feature) {
+    return listing && listing->usual_bins[feature] != GB_DENSE;
+}
+
+GB_INLINE uint32_t gb_dense_count(const gb_bins_job *job) {
+    uint32_t count = 0;
+    for (uint32_t feature = 0; feature < job->cuts->features; feature++)
+        count += !gb_is_listed(job->listing, feature);
+    return count;
+}
+
+GB_INLINE uint32_t gb_listed_bin(const gb_listing *listing, uint64_t entry) {
+    if (listing->bin_bytes == 1) return ((const uint8_t *)listing->bins)[entry];
+    if (listing->bin_bytes == 2) return ((const uint16_t *)listing->bins)[entry];
+    return ((const uint32_t *)listing->bins)[entry];
+}
+
+/* A listed feature's first entry for `row` or a later one; its end if there is none. */
+GB_INLINE uint64_t gb_listed_from(const gb_listing *listing, uint32_t feature, uint32_t row) {
+    uint64_t entry = listing->starts[feature];
+    for (uint64_t count = listing->starts[feature + 1] - entry; count > 0; count /= 2)
+        entry += listing->rows[entry + count / 2] < row ? count - count / 2 : 0;
+    return entry;
 }
 
 /* A value's whole part is its category. Negative values and those past the set are not in it. */

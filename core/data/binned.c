@@ -1,22 +1,53 @@
 #include "data/binned.h"
 
 #include "base/memory.h"
-#include "gb_support.h"
+#include "data/listing.h"
+#include "data/window.h"
+#include "gb_route.h"
 
 enum { CELLS_A_BATCH = 1 << 22 };
 
-static gb_status create(gb_binned *binned, const gb_backend *backend, const gb_cuts *cuts,
-                        uint32_t rows, gb_error *error) {
-    binned->backend = backend;
-    GB_TRY(gb_backend_open(backend, &binned->device, error));
-    return backend->table->histogram->create_bins(binned->device, cuts, rows, &binned->bins, error);
+static gb_status create(gb_binned *self, const gb_backend *backend, gb_error *error) {
+    self->backend = backend;
+    GB_TRY(gb_backend_open(backend, &self->device, error));
+    return backend->table->histogram->create_bins(self->device, &self->job, &self->bins, error);
 }
 
-gb_status gb_binned_make(gb_binned *binned, const gb_backend *backend, const gb_cuts *cuts,
+static gb_status feed(const gb_binned *self, int64_t first_row, const gb_matrix *batch,
+                      gb_error *error) {
+    return self->backend->table->histogram->bin(self->device, self->bins, (uint32_t)first_row,
+                                                batch, self->job.threads, error);
+}
+
+static gb_status feed_sparse(const gb_binned *self, const gb_matrix *matrix, gb_error *error) {
+    uint32_t *const places = gb_allocate((size_t)matrix->columns, sizeof *places);
+    if (!places) return GB_OUT_OF_MEMORY(error);
+    uint32_t width = 0;
+    for (uint32_t feature = 0; feature < matrix->columns; feature++)
+        places[feature] = gb_is_listed(self->job.listing, feature) ? GB_NO_PLACE : width++;
+
+    gb_window window;
+    gb_status status = gb_window_open(&window, matrix, places, width, 0, self->job.threads, error);
+    while (status == GB_OK && gb_window_next(&window))
+        status = feed(self, window.first_row, &window.batch, error);
+    gb_window_close(&window);
+    gb_release(places);
+    return status;
+}
+
+gb_status gb_binned_make(gb_binned *binned, const gb_backend *backend, const gb_survey *survey,
                          const gb_matrix *matrix, int32_t threads, gb_error *error) {
-    GB_TRY(create(binned, backend, cuts, (uint32_t)matrix->rows, error));
-    GB_TRY(backend->table->histogram->bin(binned->device, binned->bins, 0, matrix, threads, error));
-    return backend->table->device->synchronize(binned->device, error);
+    const gb_plugin *const table = backend->table;
+    if (table->bin_layouts & GB_BINS_LISTED)
+        GB_TRY(gb_listing_create(survey, table->listed_share, matrix, threads, &binned->own_listing,
+                                 error));
+    binned->job = (gb_bins_job){sizeof binned->job, threads, (uint32_t)matrix->rows, &survey->cuts,
+                                binned->own_listing};
+    GB_TRY(create(binned, backend, error));
+    if (gb_dense_count(&binned->job) > 0)
+        GB_TRY(matrix->row_starts ? feed_sparse(binned, matrix, error)
+                                  : feed(binned, 0, matrix, error));
+    return table->device->synchronize(binned->device, error);
 }
 
 /* Cuts of the same counts under which the value n falls in bin n. */
@@ -35,49 +66,53 @@ static gb_status make_numbering(gb_cuts *numbering, const gb_cuts *cuts, gb_erro
 typedef struct relay {
     const gb_binned *source;
     gb_device *reader;
-    uint32_t batch_rows;
+    uint32_t width, batch_rows;
     uint32_t *numbers;
     float *values;
 } relay;
 
-static gb_status relay_rows(gb_binned *binned, const relay *from, uint32_t rows, int32_t threads,
-                            gb_error *error) {
-    const gb_plugin *const reader = from->source->backend->table;
-    const gb_plugin *const writer = binned->backend->table;
-    const uint32_t features = binned->numbering.features;
-    for (uint32_t first = 0; first < rows; first += from->batch_rows) {
-        const uint32_t count = GB_MIN(from->batch_rows, rows - first);
-        GB_TRY(reader->histogram->read_bins(from->reader, from->source->bins, first, count,
-                                            from->numbers, error));
-        for (size_t i = 0; i < (size_t)count * features; i++)
+static gb_status relay_rows(const gb_binned *self, const relay *from, gb_error *error) {
+    const gb_histogram_slots *const reader = from->source->backend->table->histogram;
+    for (uint32_t first = 0; first < self->job.rows; first += from->batch_rows) {
+        const uint32_t count = GB_MIN(from->batch_rows, self->job.rows - first);
+        GB_TRY(reader->read_bins(from->reader, from->source->bins, first, count, from->numbers,
+                                 error));
+        for (size_t i = 0; i < (size_t)count * from->width; i++)
             from->values[i] = (float)from->numbers[i];
-        const gb_matrix batch = gb_matrix_dense(from->values, GB_FLOAT32, count, features);
-        GB_TRY(writer->histogram->bin(binned->device, binned->bins, first, &batch, threads, error));
+        const gb_matrix batch = gb_matrix_dense(from->values, GB_FLOAT32, count, from->width);
+        GB_TRY(feed(self, first, &batch, error));
     }
-    return writer->device->synchronize(binned->device, error);
+    return GB_OK;
 }
 
-gb_status gb_binned_copy(gb_binned *binned, const gb_backend *backend, const gb_cuts *cuts,
-                         const gb_binned *source, uint32_t rows, int32_t threads, gb_error *error) {
-    if (gb_backend_is_inherited(source->backend))
-        return GB_FAIL(error, GB_ERROR_UNAVAILABLE,
-                       "the dataset is on %s, which a forked process cannot reach; make it again",
-                       source->backend->name);
-    GB_TRY(make_numbering(&binned->numbering, cuts, error));
-    GB_TRY(create(binned, backend, &binned->numbering, rows, error));
-
-    relay from = {.source = source};
+static gb_status copy_dense(const gb_binned *self, const gb_binned *source, gb_error *error) {
+    relay from = {.source = source, .width = gb_dense_count(&self->job)};
+    if (from.width == 0) return GB_OK;
     GB_TRY(gb_backend_open(source->backend, &from.reader, error));
-    from.batch_rows = GB_MIN(GB_DIVIDE_UP(CELLS_A_BATCH, cuts->features), rows);
-    from.numbers = gb_allocate((size_t)from.batch_rows * cuts->features, sizeof *from.numbers);
-    from.values = gb_allocate((size_t)from.batch_rows * cuts->features, sizeof *from.values);
-    const gb_status status = from.numbers && from.values
-                                 ? relay_rows(binned, &from, rows, threads, error)
-                                 : GB_OUT_OF_MEMORY(error);
+    from.batch_rows = GB_MIN(GB_DIVIDE_UP(CELLS_A_BATCH, from.width), self->job.rows);
+    from.numbers = gb_allocate((size_t)from.batch_rows * from.width, sizeof *from.numbers);
+    from.values = gb_allocate((size_t)from.batch_rows * from.width, sizeof *from.values);
+    const gb_status status =
+        from.numbers && from.values ? relay_rows(self, &from, error) : GB_OUT_OF_MEMORY(error);
     gb_release(from.numbers);
     gb_release(from.values);
     source->backend->table->device->close(from.reader);
     return status;
+}
+
+gb_status gb_binned_copy(gb_binned *binned, const gb_backend *backend, const gb_binned *source,
+                         int32_t threads, gb_error *error) {
+    if (gb_backend_is_inherited(source->backend))
+        return GB_FAIL(error, GB_ERROR_UNAVAILABLE,
+                       "the dataset is on %s, which a forked process cannot reach; make it again",
+                       source->backend->name);
+    GB_TRY(make_numbering(&binned->numbering, source->job.cuts, error));
+    binned->job = source->job;
+    binned->job.threads = threads;
+    binned->job.cuts = &binned->numbering;
+    GB_TRY(create(binned, backend, error));
+    GB_TRY(copy_dense(binned, source, error));
+    return backend->table->device->synchronize(binned->device, error);
 }
 
 void gb_binned_clear(gb_binned *binned) {
@@ -86,6 +121,7 @@ void gb_binned_clear(gb_binned *binned) {
         if (binned->bins) table->histogram->destroy_bins(binned->device, binned->bins);
         table->device->close(binned->device);
     }
+    gb_listing_destroy(binned->own_listing);
     gb_release((void *)binned->numbering.values);
     *binned = (gb_binned){0};
 }

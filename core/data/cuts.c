@@ -1,122 +1,133 @@
 #include "data/cuts.h"
 
 #include "base/memory.h"
-#include "base/sort.h"
-#include "data/quantiles.h"
+#include "data/sample.h"
 #include "gb_backends.h"
-#include "gb_random.h"
 #include "gb_route.h"
 
 enum {
-    SAMPLE_ROWS = 1 << 17, /* About 500 a bin, which places each cut to a few percent of a bin. */
-    WIDEST_GROUP = 8,      /* Features that are read together, to share their cache lines. */
-    ROWS_AHEAD = 16,
+    SAMPLE_ROWS =
+        1 << 17, /* About 500 for each of 256 bins: cuts fall within a few percent of one. */
+    FEWEST_ROWS_A_BIN = 8,
 };
 
 typedef struct cutter {
-    const gb_matrix *matrix;
-    double marker;
-    uint32_t *sample, sample_count;
-    size_t sample_room;
-    uint32_t group;  /* Features a task. */
-    uint32_t bins;   /* For values that are not missing. */
-    uint64_t *keys;  /* [worker][group + 1][sample_count] */
-    double *values;  /* [feature][bins] */
-    uint64_t *sizes; /* [feature] */
+    gb_sample sample;
+    const gb_levels *levels;
+    uint32_t features;
+    uint32_t bins;    /* For values that are not missing. */
+    uint32_t group;   /* Features a task. */
+    size_t key_room;  /* For any one feature. */
+    uint64_t *keys;   /* [worker][group + 1][key_room] */
+    uint64_t *starts; /* [feature]: of its room in `values`, until the cuts are packed. */
+    uint32_t *counts; /* [feature] */
+    double *values;
+    gb_usual *usual;
 } cutter;
 
-/* A row is in the sample by a hash of its number, so the choice does not depend on how the table is
- * ordered, or divided into batches. */
-static bool draw_sample(cutter *self, const double *weights) {
-    const uint32_t rows = (uint32_t)self->matrix->rows;
-    uint32_t eligible = weights ? 0 : rows;
-    for (uint32_t row = 0; weights && row < rows; row++)
-        eligible += weights[row] > 0;
-    const uint64_t bar = eligible > SAMPLE_ROWS ? UINT64_MAX / eligible * SAMPLE_ROWS : UINT64_MAX;
+static uint32_t level_count(const cutter *self, uint32_t feature) {
+    return self->levels ? self->levels[feature].count : 0;
+}
 
-    for (uint32_t row = 0; row < rows; row++) {
-        if (gb_random(0, row) > bar || (weights && weights[row] == 0)) continue;
-        if (!gb_reserve(&self->sample, &self->sample_room, self->sample_count + 1, sizeof row))
-            return false;
-        self->sample[self->sample_count++] = row;
-    }
-    return true;
+static void cut_feature(const cutter *self, uint32_t feature, gb_column_sample column) {
+    const gb_tallied values = gb_quantiles_tally(column);
+    double *const cuts = self->values + self->starts[feature];
+    uint32_t count = 0;
+    if (level_count(self, feature) == 0) count = gb_quantiles_cut(&values, self->bins, cuts);
+    for (; count + 1 < level_count(self, feature); count++)
+        cuts[count] = count;
+    self->counts[feature] = count;
+    self->usual[feature] =
+        (gb_usual){gb_bin_find(cuts, count, values.usual), (float)values.other_share};
 }
 
 static void cut_group(void *context, int64_t index, int32_t worker) {
     const cutter *const self = context;
-    const gb_matrix matrix = *self->matrix;
-    const size_t length = self->sample_count, item = matrix.type == GB_FLOAT32 ? 4 : 8;
-    const int64_t first = index * self->group;
-    const int64_t features = GB_MIN(self->group, matrix.columns - first);
-    uint64_t *const keys = self->keys + (size_t)worker * (self->group + 1) * length;
-    uint64_t *const spare = keys + self->group * length;
+    const uint32_t first = (uint32_t)index * self->group;
+    const uint32_t count = GB_MIN(self->group, self->features - first);
+    uint64_t *const keys = self->keys + (size_t)worker * (self->group + 1) * self->key_room;
 
-    uint32_t counts[WIDEST_GROUP] = {0};
-    for (size_t i = 0; i < length; i++) {
-        const int64_t ahead = self->sample[GB_MIN(i + ROWS_AHEAD, length - 1)];
-        const int64_t place = ahead * matrix.row_stride + first * matrix.column_stride;
-        __builtin_prefetch((const char *)matrix.values + place * (int64_t)item);
-        for (int64_t j = 0; j < features; j++) {
-            const double value = gb_matrix_at(&matrix, self->sample[i], first + j, self->marker);
-            keys[j * length + counts[j]] = gb_sort_key(value);
-            counts[j] += !isnan(value);
-        }
-    }
-    for (int64_t j = 0; j < features; j++) {
-        uint64_t *const unsorted = keys + j * length;
-        uint64_t *const sorted = gb_sort(unsorted, spare, counts[j]);
-        self->sizes[first + j] =
-            gb_quantiles_cut(sorted, sorted == spare ? unsorted : spare, counts[j], self->bins,
-                             self->values + (first + j) * self->bins);
-    }
+    gb_column_sample columns[GB_WIDEST_GROUP];
+    for (uint32_t j = 0; j < count; j++)
+        columns[j] = (gb_column_sample){keys + (j + 1) * self->key_room, keys};
+    gb_sample_read(&self->sample, first, count, columns);
+    for (uint32_t j = 0; j < count; j++)
+        cut_feature(self, first + j, columns[j]);
 }
 
-static bool cut_features(cutter *self, int32_t threads, gb_cuts *cuts) {
-    const uint32_t features = cuts->features;
-    self->group = GB_MAX(1, GB_MIN(features / (2 * (uint32_t)threads), WIDEST_GROUP));
-    const uint32_t tasks = GB_DIVIDE_UP(features, self->group);
-    const int32_t workers = GB_MIN(threads, (int32_t)tasks);
-
-    uint64_t *const starts = gb_allocate(features + 1, sizeof *starts);
-    self->values = gb_allocate((size_t)features * self->bins, sizeof *self->values);
+static bool make_room(cutter *self, int32_t workers) {
+    self->starts = gb_allocate((size_t)self->features + 1, sizeof *self->starts);
+    self->counts = gb_allocate(self->features, sizeof *self->counts);
+    self->usual = gb_allocate(self->features, sizeof *self->usual);
+    if (!self->starts || !self->counts || !self->usual) return false;
+    for (uint32_t feature = 0; feature < self->features; feature++) {
+        const uint32_t keys = gb_sample_most_keys(&self->sample, feature);
+        const uint32_t levels = level_count(self, feature);
+        self->key_room = GB_MAX(self->key_room, (size_t)keys + 1);
+        self->starts[feature + 1] =
+            self->starts[feature] + (levels ? levels : GB_MIN(keys, self->bins));
+    }
+    self->values = gb_allocate(self->starts[self->features], sizeof *self->values);
     self->keys =
-        gb_allocate((size_t)workers * (self->group + 1) * self->sample_count, sizeof *self->keys);
-    cuts->starts = starts;
-    cuts->values = self->values;
-    if (!starts || !self->values || !self->keys) return false;
+        gb_allocate((size_t)workers * (self->group + 1) * self->key_room, sizeof *self->keys);
+    return self->values && self->keys;
+}
 
-    self->sizes = starts + 1;
-    gb_parallel_for(workers, tasks, cut_group, self);
-    for (size_t feature = 0; feature < features; feature++) {
-        memmove(self->values + starts[feature], self->values + feature * self->bins,
-                starts[feature + 1] * sizeof *self->values);
-        starts[feature + 1] += starts[feature];
+/* Closes the gaps between the features' cuts, and gives up the room that was not needed. */
+static double *pack_cuts(cutter *self) {
+    uint64_t used = 0;
+    for (uint32_t feature = 0; feature < self->features; feature++) {
+        memmove(self->values + used, self->values + self->starts[feature],
+                self->counts[feature] * sizeof *self->values);
+        self->starts[feature] = used;
+        used += self->counts[feature];
     }
-    return true;
+    self->starts[self->features] = used;
+    return gb_duplicate(self->values, used, sizeof *self->values);
 }
 
-gb_status gb_cuts_choose(gb_cuts *cuts, const gb_matrix *matrix, const double *weights,
-                         const gb_params *params, gb_error *error) {
-    *cuts = (gb_cuts){
-        .size = sizeof *cuts,
-        .features = (uint32_t)matrix->columns,
-        .missing = params->missing,
-    };
+gb_status gb_survey_make(gb_survey *survey, const gb_matrix *matrix, const double *weights,
+                         const gb_levels *levels, const gb_params *params, gb_error *error) {
+    const uint32_t features = (uint32_t)matrix->columns;
+    const uint32_t threads = (uint32_t)gb_threads_resolve((int32_t)params->threads);
     cutter self = {
-        .matrix = matrix,
-        .marker = gb_missing_marker(params->missing, matrix->type),
-        .bins = (uint32_t)GB_MIN(params->max_bin - 1, matrix->rows),
+        .levels = levels,
+        .features = features,
+        .bins = (uint32_t)params->max_bin - 1,
+        .group = GB_MAX(1, GB_MIN(features / (2 * threads), GB_WIDEST_GROUP)),
     };
-    const bool done = draw_sample(&self, weights) &&
-                      cut_features(&self, gb_threads_resolve((int32_t)params->threads), cuts);
-    gb_release(self.sample);
+    const uint32_t tasks = GB_DIVIDE_UP(features, self.group);
+    const int32_t workers = (int32_t)GB_MIN(threads, tasks);
+    const uint32_t wanted = GB_MAX(SAMPLE_ROWS, FEWEST_ROWS_A_BIN * self.bins);
+
+    const bool ready = gb_sample_draw(&self.sample, matrix, weights, params->missing, wanted) &&
+                       make_room(&self, workers);
+    if (ready) gb_parallel_for(workers, tasks, cut_group, &self);
+    *survey = (gb_survey){
+        {sizeof survey->cuts, features, self.starts, ready ? pack_cuts(&self) : NULL,
+         params->missing},
+        self.usual,
+    };
+    gb_sample_clear(&self.sample);
     gb_release(self.keys);
-    return done ? GB_OK : GB_OUT_OF_MEMORY(error);
+    gb_release(self.counts);
+    gb_release(self.values);
+    return survey->cuts.values ? GB_OK : GB_OUT_OF_MEMORY(error);
 }
 
-void gb_cuts_clear(gb_cuts *cuts) {
-    gb_release((void *)cuts->starts);
-    gb_release((void *)cuts->values);
-    *cuts = (gb_cuts){0};
+gb_status gb_survey_copy(gb_survey *survey, const gb_survey *source, gb_error *error) {
+    const gb_cuts *const cuts = &source->cuts;
+    *survey = *source;
+    survey->cuts.starts = gb_duplicate(cuts->starts, (size_t)cuts->features + 1, sizeof(uint64_t));
+    survey->cuts.values = gb_duplicate(cuts->values, cuts->starts[cuts->features], sizeof(double));
+    survey->usual = gb_duplicate(source->usual, cuts->features, sizeof *source->usual);
+    const bool copied = survey->cuts.starts && survey->cuts.values && survey->usual;
+    return copied ? GB_OK : GB_OUT_OF_MEMORY(error);
+}
+
+void gb_survey_clear(gb_survey *survey) {
+    gb_release((void *)survey->cuts.starts);
+    gb_release((void *)survey->cuts.values);
+    gb_release(survey->usual);
+    *survey = (gb_survey){0};
 }

@@ -4,10 +4,24 @@
 
 #include "params/params.h"
 
-/* `matrix` is on the host. Rows of weight zero are passed over; `weights` may be NULL. After a
- * failure too, `cuts` is to be cleared. */
-GB_MUST_USE gb_status gb_cuts_choose(gb_cuts *cuts, const gb_matrix *matrix, const double *weights,
+/* The bin of a feature's commonest value, and the part of the sample that had another value. */
+typedef struct gb_usual {
+    uint32_t bin;
+    float other_share;
+} gb_usual;
+
+/* All zeros is empty. After a failure too, it is to be cleared. */
+typedef struct gb_survey {
+    gb_cuts cuts;
+    gb_usual *usual; /* [feature] */
+} gb_survey;
+
+/* `matrix` is on the host. Rows of weight zero are passed over. A categorical feature is cut
+ * between every two categories. `weights` and `levels` may be NULL. */
+GB_MUST_USE gb_status gb_survey_make(gb_survey *survey, const gb_matrix *matrix,
+                                     const double *weights, const gb_levels *levels,
                                      const gb_params *params, gb_error *error);
-void gb_cuts_clear(gb_cuts *cuts);
+GB_MUST_USE gb_status gb_survey_copy(gb_survey *survey, const gb_survey *source, gb_error *error);
+void gb_survey_clear(gb_survey *survey);
 
 #endif

@@ -4,10 +4,12 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/sized.h"
-#include "data/cuts.h"
+#include "data/categories.h"
+#include "data/listing.h"
 #include "data/matrix.h"
 #include "gb_float_mode.h"
 #include "gb_route.h"
+#include "train/grow.h"
 #include "train/objectives.h"
 
 #include <inttypes.h>
@@ -16,16 +18,19 @@
 static const double seconds_per_entry = 0.25e-9, seconds_per_row = 1e-9, seconds_per_cell = 2e-9;
 
 gb_need gb_dataset_need(const gb_dataset *dataset, const gb_params *params, uint32_t outputs) {
-    const double rows = dataset->labels.rows, features = dataset->cuts.features;
-    const double cells = (double)gb_first_cell(&dataset->cuts, dataset->cuts.features);
+    const double rows = dataset->labels.rows, features = dataset->survey.cuts.features;
+    const double cells =
+        (double)gb_first_cell(&dataset->survey.cuts, dataset->survey.cuts.features);
     const double fullest = log2(rows + 1), depth = (double)params->max_depth;
     const double levels = depth > 0 ? GB_MIN(depth, fullest) : fullest;
     const double tree = levels * rows * (features * seconds_per_entry + seconds_per_row) +
                         exp2(levels) * GB_MIN(cells, rows * features) * seconds_per_cell;
     const double trees = (double)params->rounds * outputs;
+    const bool listed = dataset->binned.job.listing || gb_listing_is_needed(&dataset->survey.cuts);
     return (gb_need){
         .job = GB_JOB_TRAIN,
-        .bin_layouts = GB_BINS_DENSE_8,
+        .options = gb_growing_options(params, &dataset->names.names),
+        .bin_layouts = GB_BINS_DENSE_8 | (listed ? GB_BINS_LISTED : 0),
         .cpu_seconds = trees * tree / gb_threads_resolve((int32_t)params->threads),
         .calls = trees,
     };
@@ -41,7 +46,7 @@ static gb_status bin(gb_dataset *dataset, const gb_matrix *matrix, gb_error *err
     const gb_backend *backend;
     GB_TRY(gb_backend_select(gb_params_backend(params), &need, &backend, error));
     gb_last_used_set(backend->name);
-    return gb_binned_make(&dataset->binned, backend, &dataset->cuts, matrix,
+    return gb_binned_make(&dataset->binned, backend, &dataset->survey, matrix,
                           gb_threads_resolve((int32_t)params->threads), error);
 }
 
@@ -61,8 +66,11 @@ static gb_status fill(gb_dataset *dataset, const gb_dataset_source *given, const
     GB_TRY(gb_params_accept(&dataset->params, params, error));
     GB_TRY(gb_names_copy(&dataset->names, source.names, (uint32_t)matrix.columns, error));
     GB_TRY(gb_labels_copy(&dataset->labels, &source, (uint32_t)matrix.rows, error));
-    GB_TRY(
-        gb_cuts_choose(&dataset->cuts, &matrix, dataset->labels.weights, &dataset->params, error));
+    const gb_levels *const levels = dataset->names.names.levels;
+    GB_TRY(gb_categories_check(&matrix, levels, dataset->params.missing,
+                               gb_threads_resolve((int32_t)dataset->params.threads), error));
+    GB_TRY(gb_survey_make(&dataset->survey, &matrix, dataset->labels.weights, levels,
+                          &dataset->params, error));
     return bin(dataset, &matrix, error);
 }
 
@@ -73,6 +81,7 @@ gb_status gb_dataset_create(const gb_dataset_source *source, const gb_params *pa
     const gb_float_mode mode = gb_float_mode_enter();
     const gb_status status = fill(*dataset, source, params, error);
     gb_float_mode_leave(mode);
+    (*dataset)->params.monotone_constraints = (*dataset)->params.interaction_constraints = NULL;
     if (status != GB_OK) {
         gb_dataset_destroy(*dataset);
         *dataset = NULL;
@@ -83,7 +92,7 @@ gb_status gb_dataset_create(const gb_dataset_source *source, const gb_params *pa
 void gb_dataset_destroy(gb_dataset *dataset) {
     if (!dataset) return;
     gb_binned_clear(&dataset->binned);
-    gb_cuts_clear(&dataset->cuts);
+    gb_survey_clear(&dataset->survey);
     gb_labels_clear(&dataset->labels);
     gb_names_clear(&dataset->names);
     gb_release(dataset);

@@ -10,7 +10,7 @@ struct gb_dataset {
     gb_params params; /* As it was made with. */
     gb_labels labels;
     gb_name_store names;
-    gb_cuts cuts;
+    gb_survey survey;
     gb_binned binned;
 };
 

@@ -5,6 +5,29 @@
 
 #include <inttypes.h>
 
+static gb_status check_sparse(const gb_matrix *matrix, gb_error *error) {
+    if (matrix->space != GB_SPACE_HOST)
+        return GB_FAIL(error, GB_ERROR_UNSUPPORTED, "a sparse matrix must be in host memory");
+    const int64_t *const starts = matrix->row_starts;
+    if (starts[matrix->rows] > starts[0] && (!matrix->values || !matrix->indices))
+        return GB_FAIL(error, GB_ERROR_ARGUMENT, "the sparse matrix's values or indices are NULL");
+    for (int64_t row = 0; row < matrix->rows; row++) {
+        const int64_t first = starts[row], end = starts[row + 1];
+        bool sound = first >= 0 && first <= end && end <= starts[matrix->rows];
+        if (sound && first < end) {
+            sound = matrix->indices[first] >= 0 && matrix->indices[end - 1] < matrix->columns;
+            for (int64_t entry = first + 1; entry < end; entry++)
+                sound &= matrix->indices[entry - 1] < matrix->indices[entry];
+        }
+        if (!sound)
+            return GB_FAIL(error, GB_ERROR_ARGUMENT,
+                           "row %" PRId64 " (counting from 1) of the sparse matrix has entries "
+                           "that are out of range, out of order or repeated",
+                           row + 1);
+    }
+    return GB_OK;
+}
+
 gb_status gb_matrix_accept(gb_matrix *own, const gb_matrix *given, gb_error *error) {
     if (!given) return GB_FAIL(error, GB_ERROR_ARGUMENT, "the matrix is NULL");
     *own = (gb_matrix){.size = sizeof *own};
@@ -18,9 +41,9 @@ gb_status gb_matrix_accept(gb_matrix *own, const gb_matrix *given, gb_error *err
         return GB_FAIL(error, GB_ERROR_ARGUMENT,
                        "the table has %" PRId64 " feature columns; it needs from 1 to %d",
                        own->columns, GB_MOST_FEATURES);
-    if (own->rows > 0 && !own->values)
+    if (own->rows > 0 && !own->values && !own->row_starts)
         return GB_FAIL(error, GB_ERROR_ARGUMENT, "the matrix has rows but its values are NULL");
-    if ((uintptr_t)own->values & (own->type == GB_FLOAT32 ? 3 : 7))
+    if ((uintptr_t)own->values & (gb_type_size(own->type) - 1))
         return GB_FAIL(error, GB_ERROR_ARGUMENT, "the matrix's values are not aligned");
-    return GB_OK;
+    return own->row_starts ? check_sparse(own, error) : GB_OK;
 }

@@ -16,6 +16,7 @@ static double threshold_between(double low, double high) {
 
 /* Leaves each key once, with its number of repeats, and returns how many keys that is. */
 static uint32_t collapse_repeats(uint64_t *keys, uint64_t *repeats, uint32_t count) {
+    if (count == 0) return 0;
     uint32_t last = 0;
     repeats[0] = 1;
     for (uint32_t i = 1; i < count; i++) {
@@ -25,6 +26,32 @@ static uint32_t collapse_repeats(uint64_t *keys, uint64_t *repeats, uint32_t cou
         keys[last] = keys[i];
     }
     return last + 1;
+}
+
+gb_tallied gb_quantiles_tally(gb_column_sample sample) {
+    const uint32_t count = sample.count + (sample.zeros > 0), present = sample.count + sample.zeros;
+    sample.keys[sample.count] = gb_sort_key(0);
+    uint64_t *const keys = gb_sort(sample.keys, sample.spare, count);
+    uint64_t *const repeats = keys == sample.spare ? sample.keys : sample.spare;
+    gb_tallied values = {keys, repeats, collapse_repeats(keys, repeats, count), present, NAN, 0};
+
+    uint64_t most = sample.missing;
+    for (uint32_t i = 0; i < values.distinct; i++) {
+        if (keys[i] == gb_sort_key(0)) repeats[i] = sample.zeros;
+        if (repeats[i] <= most) continue;
+        most = repeats[i];
+        values.usual = gb_sort_value(keys[i]);
+    }
+    values.other_share = 1 - (double)most / GB_MAX(present + sample.missing, 1);
+    return values;
+}
+
+/* A column that is nearly constant has little to divide, and a table may have very many of them, so
+ * its other values get bins at eight times the usual rate rather than all that there are. */
+static uint32_t bins_for(const gb_tallied *values, uint32_t bins) {
+    enum { RATE = 8, FEWEST = 16 };
+    const double earned = GB_MAX(ceil(RATE * values->other_share * bins), FEWEST);
+    return (uint32_t)GB_MIN(earned, bins);
 }
 
 /* The rows that a bin should hold. A value with that many has a bin to itself, and the other values
@@ -45,13 +72,13 @@ static uint64_t rows_per_bin(const uint64_t *repeats, uint32_t distinct, uint32_
     }
 }
 
-uint32_t gb_quantiles_cut(uint64_t *keys, uint64_t *spare, uint32_t count, uint32_t bins,
-                          double *cuts) {
-    if (count == 0) return 0;
-    const uint64_t *const repeats = spare;
-    const uint32_t distinct = collapse_repeats(keys, spare, count);
+uint32_t gb_quantiles_cut(const gb_tallied *values, uint32_t bins, double *cuts) {
+    const uint64_t *const keys = values->keys, *const repeats = values->repeats;
+    const uint32_t distinct = values->distinct;
+    if (distinct == 0) return 0;
+    bins = bins_for(values, bins);
     uint64_t unbinned; /* Rows of the open bin and beyond, with a common value's capped. */
-    const uint64_t share = rows_per_bin(repeats, distinct, count, bins, &unbinned);
+    const uint64_t share = rows_per_bin(repeats, distinct, values->present, bins, &unbinned);
 
     uint32_t made = 0;
     uint64_t filled = 0;

@@ -1,6 +1,7 @@
 /* gb_predict and gb_explain: check the call, select a backend, and hand it the rows. */
 #include "base/last_used.h"
 #include "data/matrix.h"
+#include "data/window.h"
 #include "gb_float_mode.h"
 #include "gb_support.h"
 #include "infer/range.h"
@@ -61,6 +62,32 @@ static gb_need need_of(const call *self) {
     };
 }
 
+static gb_status compute(const call *self, const gb_engine *engine, const gb_matrix *dense,
+                         int64_t first_row, void *result, gb_error *error) {
+    const gb_plugin *const table = engine->backend->table;
+    const gb_forest *const forest = &self->model->forest;
+    const int64_t margins = first_row * forest->outputs;
+    gb_rows_job rows = self->rows;
+    rows.matrix = dense;
+    if (self->job == GB_JOB_PREDICT)
+        return table->predict->run(engine->predictor, &rows, self->link, (double *)result + margins,
+                                   error);
+    return table->shap->run(engine->explainer, &rows, (float *)result + margins * forest->features,
+                            error);
+}
+
+static gb_status compute_sparse(const call *self, const gb_engine *engine, void *result,
+                                gb_error *error) {
+    const double absent = self->model->info.absent_is_missing ? NAN : 0;
+    gb_window window;
+    gb_status status = gb_window_open(&window, &self->matrix, NULL, self->model->forest.features,
+                                      absent, self->rows.threads, error);
+    while (status == GB_OK && gb_window_next(&window))
+        status = compute(self, engine, &window.batch, window.first_row, result, error);
+    gb_window_close(&window);
+    return status;
+}
+
 static gb_status dispatch(const call *self, void *result, gb_error *error) {
     const gb_need need = need_of(self);
     const gb_backend *backend;
@@ -71,10 +98,8 @@ static gb_status dispatch(const call *self, void *result, gb_error *error) {
     const gb_engine *engine;
     GB_TRY(gb_engines_get(self->model->engines, backend, self->job, self->rows.threads, &engine,
                           error));
-    if (self->job == GB_JOB_PREDICT)
-        return backend->table->predict->run(engine->predictor, &self->rows, self->link, result,
-                                            error);
-    return backend->table->shap->run(engine->explainer, &self->rows, result, error);
+    if (self->matrix.row_starts) return compute_sparse(self, engine, result, error);
+    return compute(self, engine, &self->matrix, 0, result, error);
 }
 
 static gb_status run(gb_job job, const gb_model *model, const gb_matrix *matrix,

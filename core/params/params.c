@@ -43,6 +43,7 @@ static bool parse_value(const gb_param *param, const char *text, void *field) {
         if (param->choices && !gb_words_find(param->choices, text)) return false;
         strncpy(field, text, (size_t)param->high);
         return true;
+    case GB_PARAM_LIST: *(const char **)field = *text ? text : NULL; return true;
     case GB_PARAM_OBJECTIVE:
         if (!gb_objective_find(text) && strcmp(text, "auto") != 0) return false;
         *(const gb_objective_info **)field = gb_objective_find(text);
@@ -82,7 +83,14 @@ gb_status gb_params_create(gb_params **params, gb_error *error) {
     return *params ? GB_OK : GB_OUT_OF_MEMORY(error);
 }
 
+static char **list_of(gb_params *params, size_t row) {
+    const gb_param *const param = &gb_param_table[row];
+    return param->kind == GB_PARAM_LIST ? (char **)((char *)params + param->offset) : NULL;
+}
+
 void gb_params_destroy(gb_params *params) {
+    for (size_t row = 0; params && row < gb_param_count; row++)
+        if (list_of(params, row)) gb_release(*list_of(params, row));
     gb_release(params);
 }
 
@@ -97,6 +105,10 @@ static gb_status set_row(gb_params *params, size_t row, const char *spelling, co
         return GB_FAIL(error, GB_ERROR_ARGUMENT,
                        "%.*s and %s are the same parameter, but were given different values",
                        gb_word_length(earlier), earlier, name);
+    char **const list = list_of(&changed, row);
+    if (list && *list) *list = gb_duplicate_text(value);
+    if (list && *value && !*list) return GB_OUT_OF_MEMORY(error);
+    if (list) gb_release(*list_of(params, row));
     *params = changed;
     params->spellings[row] = spelling;
     return GB_OK;

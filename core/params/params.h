@@ -13,6 +13,11 @@ struct gb_params {
     const struct gb_objective_info *objective; /* NULL to go by the labels. */
     int64_t num_class, rounds, max_depth, max_bin, seed, threads;
     gb_rules rules;
+    int64_t max_leaves, num_leaves, num_parallel_tree;
+    char grow_policy[16], sampling_method[16];
+    /* NULL unless given. They belong to the set that the user made, so a copy must not outlive it.
+     */
+    char *monotone_constraints, *interaction_constraints;
     double base_score; /* NaN to fit it. */
     double missing;
     char backend[PATH_MAX];

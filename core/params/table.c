@@ -16,6 +16,7 @@
 #define NUMBER(name, low_, high_, words)                                                           \
     FIELD(name, GB_PARAM_NUMBER), .low = (low_), .high = (high_), .info.values = (words)
 #define AMOUNT(name) NUMBER(name, 0, GB_MOST_MAGNITUDE, "a number from 0 to 1e36")
+#define SHARE(name) NUMBER(name, 1e-4, 1, "a number from 0.0001 to 1")
 #define TEXT(name, words)                                                                          \
     FIELD(name, GB_PARAM_TEXT), .high = sizeof((gb_params *)0)->name, .info.values = (words)
 #define NAMED(name_, aliases_, default_)                                                           \
@@ -37,7 +38,19 @@ const gb_param gb_param_table[] = {
      .info.help = "The part of each tree's full step that is taken."},
     {NAMED("max_depth", "", "6"), INTEGER(max_depth, -1, GB_MOST_DEPTH),
      .info.help = "The most splits on a path from root to leaf; 0 or -1 for no limit."},
-    {NAMED("max_bin", "max_bins", "256"), INTEGER(max_bin, 2, 256),
+    {NAMED("max_leaves", "max_leaf_nodes", "0"), INTEGER(max_leaves, 0, 100000000),
+     .info.help = "The most leaves in a tree; 0 for no limit."},
+    {NAMED("grow_policy", "", "depthwise"), TEXT(grow_policy, "depthwise or lossguide"),
+     .choices = "depthwise lossguide leafwise",
+     .info.help =
+         "Which node is split next under max_leaves: the shallowest, or that of most gain."},
+    {NAMED("num_leaves", "", "0"), INTEGER(num_leaves, 0, 100000000),
+     .info.help = "LightGBM's way: max_leaves with lossguide, and to any depth unless max_depth is "
+                  "given."},
+    {NAMED("num_parallel_tree", "", "1"), INTEGER(num_parallel_tree, 1, 100000),
+     .info.help = "The trees that a round grows for each output, from the same gradients, and "
+                  "averages."},
+    {NAMED("max_bin", "max_bins", "256"), INTEGER(max_bin, 2, 16000000),
      .info.help = "The most bins for a feature, counting the one for missing values."},
     {NAMED("reg_lambda", "lambda lambda_l2", "1"), AMOUNT(rules.reg_lambda),
      .info.help = "The L2 penalty on leaf values."},
@@ -47,6 +60,38 @@ const gb_param gb_param_table[] = {
      .info.help = "The gain that a split must exceed."},
     {NAMED("min_child_weight", "min_sum_hessian_in_leaf", "1"), AMOUNT(rules.min_child_weight),
      .info.help = "The least sum of hessians in a leaf."},
+    {NAMED("min_data_in_leaf", "min_child_samples min_samples_leaf", "1"),
+     INTEGER(rules.min_data_in_leaf, 0, 100000000),
+     .info.help = "The fewest rows in a leaf, of those that its tree was grown from."},
+    {NAMED("subsample", "bagging_fraction", "1"), SHARE(rules.subsample),
+     .info.help = "The part of the rows that each tree is grown from."},
+    {NAMED("sampling_method", "", "uniform"), TEXT(sampling_method, "uniform or gradient_based"),
+     .choices = "uniform gradient_based",
+     .info.help = "With gradient_based, rows with larger gradients are sampled more often and "
+                  "weighted less."},
+    {NAMED("colsample_bytree", "feature_fraction", "1"), SHARE(rules.colsample_bytree),
+     .info.help = "The part of the features that a tree may use."},
+    {NAMED("colsample_bylevel", "", "1"), SHARE(rules.colsample_bylevel),
+     .info.help = "The part of a tree's features that each of its levels may use."},
+    {NAMED("colsample_bynode", "feature_fraction_bynode", "1"), SHARE(rules.colsample_bynode),
+     .info.help = "The part of a level's features that each of its nodes may use."},
+    {NAMED("monotone_constraints", "", ""), FIELD(monotone_constraints, GB_PARAM_LIST),
+     .info.values = "1, 0 or -1 for every feature, as in 1,0,-1; or for some, as in age:1,debt:-1",
+     .info.help =
+         "Features that may only raise (1) or only lower (-1) the prediction as they rise."},
+    {NAMED("interaction_constraints", "", ""), FIELD(interaction_constraints, GB_PARAM_LIST),
+     .info.values = "groups of names or of indices from 0, as in [[0,1],[age,debt]]",
+     .info.help = "A path from root to leaf uses the features of one group, or a single feature."},
+    {NAMED("max_cat_to_onehot", "", "4"), INTEGER(rules.max_cat_to_onehot, 0, GB_MOST_LEVELS),
+     .info.help = "A feature with no more categories than this is split one category at a time."},
+    {NAMED("max_cat_threshold", "", "64"), INTEGER(rules.max_cat_threshold, 1, 1024),
+     .info.help = "The most categories that one split parts from the rest."},
+    {NAMED("cat_smooth", "", "10"), AMOUNT(rules.cat_smooth),
+     .info.help = "A category with fewer rows in a node stays with the rest, and one with not many "
+                  "more is ranked cautiously."},
+    {NAMED("cat_penalty", "", "1"), AMOUNT(rules.cat_penalty),
+     .info.help = "How much of the gain that grouping categories would find in pure noise is "
+                  "deducted."},
     {NAMED("max_delta_step", "", "0"), AMOUNT(rules.max_delta_step),
      .info.help = "The largest leaf value, before the learning rate; 0 for no limit."},
     {NAMED("base_score", "", "nan"),

@@ -8,6 +8,7 @@ typedef enum gb_param_kind {
     GB_PARAM_INTEGER,   /* int64_t, from `low` to `high` */
     GB_PARAM_NUMBER,    /* double, from `low` to `high`; or NaN if that is the default */
     GB_PARAM_TEXT,      /* char[`high`]: one of `choices`, if there are any */
+    GB_PARAM_LIST,      /* char *, allocated, or NULL if empty; read when it is used */
     GB_PARAM_OBJECTIVE, /* const gb_objective_info * */
 } gb_param_kind;
 

@@ -32,7 +32,7 @@ gb_status gb_booster_open(gb_booster *booster, const gb_dataset *dataset, const 
                            error);
 }
 
-gb_status gb_booster_round(gb_booster *booster, gb_error *error) {
+gb_status gb_booster_round(gb_booster *booster, uint32_t number, gb_error *error) {
     const gb_gradient_job job = {
         .size = sizeof job,
         .threads = booster->threads,
@@ -47,12 +47,8 @@ gb_status gb_booster_round(gb_booster *booster, gb_error *error) {
         .magnitudes = booster->magnitudes,
     };
     GB_TRY(booster->table->objective->gradients(booster->device, &job, error));
-    for (uint32_t output = 0; output < job.outputs; output++) {
-        const gb_tree_job tree = {sizeof tree, output, job.gradients, job.magnitudes,
-                                  booster->sums};
-        GB_TRY(gb_growing_tree(&booster->growing, &tree, error));
-    }
-    return GB_OK;
+    const gb_round round = {number, job.outputs, job.gradients, job.magnitudes, booster->sums};
+    return gb_growing_round(&booster->growing, &round, error);
 }
 
 gb_status gb_booster_flush(gb_booster *booster, gb_error *error) {

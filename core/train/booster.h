@@ -22,7 +22,7 @@ GB_MUST_USE gb_status gb_booster_open(gb_booster *booster, const gb_dataset *dat
                                       gb_harvest *harvest, gb_error *error);
 
 /* Queues a tree for each output. */
-GB_MUST_USE gb_status gb_booster_round(gb_booster *booster, gb_error *error);
+GB_MUST_USE gb_status gb_booster_round(gb_booster *booster, uint32_t number, gb_error *error);
 
 /* Waits until the harvest holds every tree so far. */
 GB_MUST_USE gb_status gb_booster_flush(gb_booster *booster, gb_error *error);

@@ -1,59 +1,157 @@
 #include "train/grow.h"
 
 #include "base/limits.h"
-#include "gb_support.h"
+#include "gb_random.h"
 
 /* To this depth a tree is queued whole, as if it were full. Beyond it, waiting to learn how many
  * nodes are open costs less than providing for all that might be. */
 enum { BLIND_DEPTH = 10 };
 
+/* With a budget of leaves, the backend's table has room for this many times as many. */
+enum { GUESSING_ROOM = 3 };
+
+/* A step costs a device a wait, so it pays to guess more there. */
+static const double host_boldness = 0.15, device_boldness = 0.6;
 static const uint64_t host_pool_bytes = (uint64_t)600 << 20, device_pool_bytes = (uint64_t)2 << 30;
 
-/* Every leaf has a row. */
-static uint32_t most_nodes(uint32_t rows, uint32_t depth) {
-    const uint32_t leaves = depth < 31 ? GB_MIN((uint32_t)1 << depth, rows) : rows;
-    return 2 * leaves - 1;
+/* num_leaves stands for LightGBM's way: leaf-wise, and to any depth unless that is given too. */
+static gb_frontier_limits limits_of(const gb_params *params, uint32_t rows) {
+    const bool lightgbm = params->num_leaves > 0;
+    const bool unlimited =
+        params->max_depth <= 0 || (lightgbm && !gb_params_given(params, &params->max_depth));
+    const uint32_t depth = unlimited ? GB_MOST_DEPTH : (uint32_t)params->max_depth;
+    const int64_t possible = depth < 31 ? GB_MIN((int64_t)1 << depth, rows) : rows;
+    const int64_t budget = lightgbm ? params->num_leaves : params->max_leaves;
+    const int64_t leaves = budget < possible ? budget : 0; /* Zero where it cannot bind. */
+    const bool depthwise = strcmp(params->grow_policy, "depthwise") == 0;
+    return (gb_frontier_limits){
+        .leaves = (uint32_t)leaves,
+        .depth = depth,
+        .most_nodes =
+            (uint32_t)(2 * (leaves ? GB_MIN(GUESSING_ROOM * leaves, possible) : possible) - 1),
+        .by_gain = gb_params_given(params, params->grow_policy) ? !depthwise : lightgbm,
+    };
+}
+
+uint64_t gb_growing_options(const gb_params *params, const gb_names *names) {
+    const gb_rules *const rules = &params->rules;
+    const bool samples = rules->subsample < 1 || rules->colsample_bytree < 1 ||
+                         rules->colsample_bylevel < 1 || rules->colsample_bynode < 1 ||
+                         params->num_parallel_tree > 1;
+    const bool constrains = rules->min_data_in_leaf > 1 || params->monotone_constraints ||
+                            params->interaction_constraints;
+    return (samples ? GB_OPTION_SAMPLING : 0) | (constrains ? GB_OPTION_CONSTRAINTS : 0) |
+           (names->levels ? GB_OPTION_CATEGORICAL_SPLITS : 0) |
+           (limits_of(params, GB_MOST_ROWS).leaves ? GB_OPTION_CHOSEN_NODES : 0);
+}
+
+static gb_status settle_rules(gb_growing *self, const gb_dataset *dataset, const gb_params *params,
+                              gb_error *error) {
+    if (params->num_leaves > 0 && params->max_leaves > 0 &&
+        params->num_leaves != params->max_leaves)
+        return GB_FAIL(error, GB_ERROR_ARGUMENT, "num_leaves and max_leaves disagree; give one");
+    const gb_names *const names = &dataset->names.names;
+    GB_TRY(gb_constraints_read(&self->constraints, params, names, dataset->survey.cuts.features,
+                               error));
+    self->rules = params->rules;
+    self->rules.learning_rate /= self->parallel_trees;
+    self->rules.samples_by_gradient = strcmp(params->sampling_method, "gradient_based") == 0;
+    self->rules.monotone = self->constraints.monotone;
+    if (!names->levels) self->rules.max_cat_threshold = 0;
+    return GB_OK;
+}
+
+/* With a budget of leaves, the harvest takes the pruned tree instead. */
+static gb_status ignore_tree(void *context, const gb_growth *tree, gb_error *error) {
+    (void)context, (void)tree, (void)error;
+    return GB_OK;
 }
 
 gb_status gb_growing_open(gb_growing *growing, gb_device *device, const gb_dataset *dataset,
                           const gb_binned *binned, const gb_params *params, gb_harvest *harvest,
                           gb_error *error) {
+    gb_frontier_limits limits = limits_of(params, binned->job.rows);
     *growing = (gb_growing){
         .table = binned->backend->table,
-        .rows = dataset->labels.rows,
-        .max_depth = params->max_depth > 0 ? (uint32_t)params->max_depth : GB_MOST_DEPTH,
+        .harvest = harvest,
+        .rows = binned->job.rows,
+        .max_depth = limits.depth,
+        .parallel_trees = (uint32_t)params->num_parallel_tree,
+        .seed = (uint64_t)params->seed,
     };
+    GB_TRY(settle_rules(growing, dataset, params, error));
+    gb_harvest_prepare(harvest, &dataset->survey.cuts, &growing->rules, growing->parallel_trees);
+
+    const bool on_host = growing->table->space == GB_SPACE_HOST;
+    limits.boldness = !limits.by_gain ? 1 : on_host ? host_boldness : device_boldness;
+    if (limits.leaves) GB_TRY(gb_frontier_open(&growing->frontier, limits, &growing->rules, error));
     const gb_grower_job job = {
         .size = sizeof job,
         .threads = gb_threads_resolve((int32_t)params->threads),
         .bins = binned->bins,
-        .rules = &params->rules,
-        .most_nodes = most_nodes(growing->rows, growing->max_depth),
-        .pool_bytes = growing->table->space == GB_SPACE_HOST ? host_pool_bytes : device_pool_bytes,
-        .sink = gb_harvest_take,
+        .rules = &growing->rules,
+        .most_nodes = limits.most_nodes,
+        .pool_bytes = on_host ? host_pool_bytes : device_pool_bytes,
+        .sink = limits.leaves ? ignore_tree : gb_harvest_take,
         .sink_context = harvest,
+        .traits = growing->constraints.traits,
+        .groups = growing->constraints.groups,
+        .group_words = growing->constraints.group_words,
+        .keeps_gradients = growing->parallel_trees > 1,
+        .chooses_nodes = limits.leaves > 0,
     };
     return growing->table->histogram->create_grower(device, &job, &growing->grower, error);
 }
 
-gb_status gb_growing_tree(gb_growing *growing, const gb_tree_job *job, gb_error *error) {
-    const gb_histogram_slots *const histogram = growing->table->histogram;
-    const gb_split_slots *const split = growing->table->split;
-    GB_TRY(histogram->start(growing->grower, job, error));
+static gb_status search(const gb_growing *self, const gb_step *step, gb_error *error) {
+    GB_TRY(self->table->histogram->build(self->grower, step, error));
+    return self->table->split->find(self->grower, step, error);
+}
+
+static gb_status grow_by_levels(const gb_growing *self, gb_error *error) {
     for (gb_step step = {.size = sizeof step, .most_open = 1}; !step.last; step.depth++) {
         if (step.depth > BLIND_DEPTH) {
             gb_growth growth = {.size = sizeof growth};
-            GB_TRY(split->read(growing->grower, &growth, error));
+            GB_TRY(self->table->split->read(self->grower, &growth, error));
             if (growth.open == 0) break;
             step.most_open = growth.open;
         }
-        step.last = step.depth + 1 == growing->max_depth;
-        GB_TRY(histogram->build(growing->grower, &step, error));
-        GB_TRY(split->find(growing->grower, &step, error));
-        GB_TRY(histogram->partition(growing->grower, &step, error));
-        step.most_open = GB_MIN(2 * step.most_open, growing->rows);
+        step.last = step.depth + 1 == self->max_depth;
+        GB_TRY(search(self, &step, error));
+        GB_TRY(self->table->histogram->partition(self->grower, &step, error));
+        step.most_open = GB_MIN(2 * step.most_open, self->rows);
     }
-    return split->finish(growing->grower, error);
+    return GB_OK;
+}
+
+static gb_status grow_to_budget(gb_growing *self, gb_error *error) {
+    gb_growth growth = {.size = sizeof growth};
+    for (uint32_t steps = 0, open = 1; open > 0; steps++) {
+        gb_step step = {.size = sizeof step, .depth = steps, .most_open = open};
+        GB_TRY(search(self, &step, error));
+        GB_TRY(self->table->split->read(self->grower, &growth, error));
+        step.chosen = self->frontier.chosen;
+        step.chosen_count = gb_frontier_choose(&self->frontier, &growth);
+        open = 2 * step.chosen_count;
+        if (open > 0) GB_TRY(self->table->histogram->partition(self->grower, &step, error));
+    }
+    const gb_growth pruned = gb_frontier_prune(&self->frontier, &growth);
+    return gb_harvest_take(self->harvest, &pruned, error);
+}
+
+gb_status gb_growing_round(gb_growing *growing, const gb_round *round, gb_error *error) {
+    const uint64_t round_key = gb_random(gb_random(growing->seed, 0), round->number);
+    const gb_finish_job finish = {sizeof finish, growing->frontier.values, round->followers,
+                                  round->follower_count};
+    for (uint32_t i = 0; i < round->outputs * growing->parallel_trees; i++) {
+        const gb_tree_job tree = {sizeof tree,      i / growing->parallel_trees,
+                                  round->gradients, round->magnitudes,
+                                  round->sums,      gb_random(round_key, i)};
+        GB_TRY(growing->table->histogram->start(growing->grower, &tree, error));
+        GB_TRY(finish.values ? grow_to_budget(growing, error) : grow_by_levels(growing, error));
+        GB_TRY(growing->table->split->finish(growing->grower, &finish, error));
+    }
+    return GB_OK;
 }
 
 gb_status gb_growing_flush(gb_growing *growing, gb_error *error) {
@@ -62,5 +160,7 @@ gb_status gb_growing_flush(gb_growing *growing, gb_error *error) {
 
 void gb_growing_close(gb_growing *growing) {
     if (growing->grower) growing->table->histogram->destroy_grower(growing->grower);
+    gb_frontier_close(&growing->frontier);
+    gb_constraints_clear(&growing->constraints);
     *growing = (gb_growing){0};
 }

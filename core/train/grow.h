@@ -3,14 +3,34 @@
 #define GB_TRAIN_GROW_H
 
 #include "data/dataset.h"
+#include "train/constraints.h"
+#include "train/frontier.h"
 #include "train/harvest.h"
 
-/* All zeros is closed. */
+/* All zeros is closed. It stays where it was opened. */
 typedef struct gb_growing {
     const gb_plugin *table;
     gb_grower *grower;
-    uint32_t rows, max_depth;
+    gb_harvest *harvest;
+    gb_rules rules;
+    gb_constraints constraints;
+    gb_frontier frontier; /* Open only if there is a budget of leaves. */
+    uint32_t rows, max_depth, parallel_trees;
+    uint64_t seed;
 } gb_growing;
+
+/* The buffers are those of gb_gradient_job. */
+typedef struct gb_round {
+    uint32_t number, outputs;
+    gb_buffer *gradients;
+    const gb_buffer *magnitudes;
+    gb_buffer *sums;
+    const gb_follower *followers;
+    uint32_t follower_count;
+} gb_round;
+
+/* The GB_OPTION_* that growing with these parameters needs, followers aside. */
+uint64_t gb_growing_options(const gb_params *params, const gb_names *names);
 
 /* `binned` holds the dataset's bins on the backend that `device` belongs to. The arguments outlive
  * `growing`. After a failure too, it is to be closed. */
@@ -19,8 +39,8 @@ GB_MUST_USE gb_status gb_growing_open(gb_growing *growing, gb_device *device,
                                       const gb_params *params, gb_harvest *harvest,
                                       gb_error *error);
 
-/* Queues a tree. */
-GB_MUST_USE gb_status gb_growing_tree(gb_growing *growing, const gb_tree_job *job, gb_error *error);
+/* Queues num_parallel_tree trees for each output in turn. */
+GB_MUST_USE gb_status gb_growing_round(gb_growing *growing, const gb_round *round, gb_error *error);
 
 /* Waits until the harvest holds every tree so far. */
 GB_MUST_USE gb_status gb_growing_flush(gb_growing *growing, gb_error *error);

@@ -52,15 +52,14 @@ static gb_status place(training *self, const gb_binned **binned, gb_error *error
     *binned = &dataset->binned;
     if (backend == dataset->binned.backend) return GB_OK;
     *binned = &self->moved;
-    return gb_binned_copy(&self->moved, backend, &dataset->cuts, &dataset->binned,
-                          self->problem.rows, gb_threads_resolve((int32_t)self->params.threads),
-                          error);
+    return gb_binned_copy(&self->moved, backend, &dataset->binned,
+                          gb_threads_resolve((int32_t)self->params.threads), error);
 }
 
 static gb_status boost(training *self, gb_error *error) {
     const uint32_t rounds = (uint32_t)self->params.rounds;
     for (uint32_t done = 1; done <= rounds; done++) {
-        GB_TRY(gb_booster_round(&self->booster, error));
+        GB_TRY(gb_booster_round(&self->booster, done - 1, error));
         if (self->options.progress && !self->options.progress(self->options.context, done, rounds))
             break;
         (void)gb_float_mode_enter(); /* The callback may have changed it. */
@@ -71,14 +70,16 @@ static gb_status boost(training *self, gb_error *error) {
 static gb_status assemble(const training *self, gb_model **model, gb_error *error) {
     const gb_forest forest = {
         .size = sizeof forest,
-        .features = self->dataset->cuts.features,
+        .features = self->dataset->survey.cuts.features,
         .outputs = self->problem.outputs,
         .tree_count = (uint32_t)self->harvest.tree_count,
         .node_count = (uint32_t)self->harvest.node_count,
         .trees = self->harvest.trees,
         .nodes = self->harvest.nodes,
+        .set_words = (uint32_t)self->harvest.set_words,
+        .sets = self->harvest.sets,
         .intercepts = self->intercepts,
-        .missing = self->dataset->cuts.missing,
+        .missing = self->dataset->survey.cuts.missing,
         .link = self->problem.objective->link,
     };
     const gb_model_info info = {
@@ -86,7 +87,7 @@ static gb_status assemble(const training *self, gb_model **model, gb_error *erro
         .forest = &forest,
         .names = &self->dataset->names.names,
         .objective = self->problem.objective->name,
-        .trees_per_round = self->problem.outputs,
+        .trees_per_round = self->problem.outputs * (uint32_t)self->params.num_parallel_tree,
         .class_count = self->problem.class_count,
         .class_labels = self->problem.class_labels,
     };
@@ -101,9 +102,7 @@ static gb_status run(training *self, gb_model **model, gb_error *error) {
 
     const gb_binned *binned;
     GB_TRY(place(self, &binned, error));
-    self->harvest = (gb_harvest){.cuts = &self->dataset->cuts,
-                                 .rules = &self->params.rules,
-                                 .outputs = self->problem.outputs};
+    self->harvest = (gb_harvest){.outputs = self->problem.outputs};
     GB_TRY(gb_booster_open(&self->booster, self->dataset, binned, &self->problem, self->intercepts,
                            &self->params, &self->harvest, error));
     GB_TRY(boost(self, error));

@@ -79,8 +79,9 @@ gb_status gb_plugin_entry(const gb_host *host, gb_plugin *table, gb_error *error
     plugin.proven = true;
     plugin.objectives = GB_ALL_OBJECTIVES;
     plugin.links = GB_ALL_LINKS;
-    plugin.options = GB_OPTION_CATEGORICAL | GB_OPTION_ZERO_IS_MISSING;
-    plugin.bin_layouts = GB_BINS_DENSE_8;
+    plugin.options = GB_OPTION_CATEGORICAL | GB_OPTION_ZERO_IS_MISSING | GB_TRAINING_OPTIONS;
+    plugin.bin_layouts = GB_BINS_DENSE_8 | GB_BINS_LISTED;
+    plugin.listed_share = 0.25;
     plugin.device = &device_slots;
     plugin.memory = gb_host_memory_slots();
     gb_plugin_publish(table, &plugin);

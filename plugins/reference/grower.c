@@ -1,6 +1,6 @@
 /* Grows a tree with every histogram summed from its node's rows: no subtraction, and no pool. */
+#include "gb_eligible.h"
 #include "gb_route.h"
-#include "gb_split.h"
 #include "reference.h"
 
 #define NO_ROW UINT32_MAX
@@ -17,7 +17,10 @@ struct gb_grower {
     uint32_t *first_rows; /* [node]: its rows are a list that goes on through `next_rows`. */
     uint32_t *next_rows;  /* [row] */
     gb_fixed *derivatives;
-    float *sums;
+    uint32_t *levels;
+    gb_level *ranked;
+    uint32_t output;
+    gb_buffer *sums;
     gb_sum *cells; /* The open nodes' histograms if they are exposed; otherwise room for one. */
 };
 
@@ -26,6 +29,8 @@ static void destroy(gb_grower *self) {
     gb_plugin_host->release(self->first_rows);
     gb_plugin_host->release(self->next_rows);
     gb_plugin_host->release(self->derivatives);
+    gb_plugin_host->release(self->levels);
+    gb_plugin_host->release(self->ranked);
     gb_plugin_host->release(self->cells);
     gb_plugin_host->release(self);
 }
@@ -47,8 +52,11 @@ static gb_status create(gb_device *device, const gb_grower_job *job, gb_grower *
     self->next_rows = gb_plugin_host->allocate(job->bins->rows, sizeof *self->next_rows);
     self->derivatives = gb_plugin_host->allocate(job->bins->rows, sizeof *self->derivatives);
     self->cells = gb_plugin_host->allocate(self->cell_count, sizeof *self->cells);
-    if (!self->nodes || !self->first_rows || !self->next_rows || !self->derivatives ||
-        !self->cells) {
+    self->levels =
+        gb_plugin_host->allocate(job->most_nodes, gb_level_room(job->rules) * sizeof(uint32_t));
+    self->ranked = gb_plugin_host->allocate(self->cell_count, sizeof *self->ranked);
+    if (!self->levels || !self->ranked || !self->nodes || !self->first_rows || !self->next_rows ||
+        !self->derivatives || !self->cells) {
         destroy(self);
         return GB_OUT_OF_MEMORY(error);
     }
@@ -66,15 +74,17 @@ static gb_status start(gb_grower *self, const gb_tree_job *job, gb_error *error)
     const size_t first = (size_t)job->output * self->bins->rows;
     const gb_gradient *const gradients = gb_buffer_data(job->gradients);
     const gb_magnitudes *const magnitudes = gb_buffer_data(job->magnitudes);
-    const gb_scale scale = gb_scale_choose(&magnitudes[job->output]);
+    const gb_scale scale = gb_scale_choose(&magnitudes[job->output], &self->rules);
 
-    self->sums = (float *)gb_buffer_data(job->sums) + first;
-    self->criteria = gb_criteria_make(&self->rules, scale);
-    self->growth = (gb_growth){sizeof self->growth, self->nodes, 1, 1, scale};
-    self->nodes[0] = (gb_growth_node){.split = gb_split_none()};
+    self->output = job->output;
+    self->sums = job->sums;
+    self->criteria = gb_criteria_make(&self->rules, &scale);
+    self->growth = (gb_growth){sizeof self->growth, self->nodes, 1, 1, scale, self->levels};
+    self->nodes[0] = gb_split_root(&self->criteria, job->key);
     self->first_rows[0] = NO_ROW;
     for (uint32_t row = 0; row < self->bins->rows; row++) {
-        self->derivatives[row] = gb_fixed_round(gradients[first + row], scale);
+        self->derivatives[row] =
+            gb_fixed_sample(gradients[first + row], &scale, &self->rules, job->key, row);
         self->nodes[0].sum = gb_sum_add(self->nodes[0].sum, gb_sum_of(self->derivatives[row]));
         join(self, 0, row);
     }
@@ -131,20 +141,27 @@ static gb_status write_histogram(gb_grower *self, uint32_t node, const gb_sum *c
     return GB_OK;
 }
 
+static uint32_t *levels_of(const gb_grower *self, uint32_t node) {
+    return self->levels + node * gb_level_room(&self->rules);
+}
+
 static gb_split best_split(const gb_grower *self, uint32_t node) {
     const gb_cuts *const cuts = self->bins->cuts;
-    const gb_sum total = self->nodes[node].sum;
-    gb_split best = gb_split_none();
-    for (uint32_t feature = 0; feature < cuts->features; feature++) {
-        const gb_sum *const cells = cells_of(self, node) + gb_first_cell(cuts, feature);
-        gb_sum below = {0, 0};
-        for (uint32_t bin = 1; bin < gb_bin_count(cuts, feature); bin++) {
-            below = gb_sum_add(below, cells[bin]);
-            gb_split_consider(&best, &self->criteria, total, below, cells[0], (int32_t)feature,
-                              bin);
-        }
-    }
-    return gb_split_settle(&self->criteria, total, best);
+    search own = {
+        .rules = &self->rules,
+        .criteria = gb_criteria_at(&self->criteria, &self->nodes[node]),
+        .total = self->nodes[node].sum,
+        .ranked = self->ranked,
+        .best = gb_split_none(),
+        .levels = levels_of(self, node),
+    };
+    for (uint32_t feature = 0; feature < cuts->features; feature++)
+        if (gb_feature_is_eligible(&self->rules, self->nodes, node, self->job.groups,
+                                   self->job.group_words, cuts->features, feature))
+            search_feature(&own, (int32_t)feature, self->job.traits ? self->job.traits[feature] : 0,
+                           cells_of(self, node) + gb_first_cell(cuts, feature),
+                           gb_bin_count(cuts, feature));
+    return gb_split_settle(&own.criteria, own.total, own.best);
 }
 
 static gb_status find(gb_grower *self, const gb_step *step, gb_error *error) {
@@ -156,25 +173,32 @@ static gb_status find(gb_grower *self, const gb_step *step, gb_error *error) {
     return GB_OK;
 }
 
+static uint32_t child_for(const gb_grower *self, uint32_t node, const gb_bins *bins, size_t row) {
+    const gb_split *const split = &self->nodes[node].split;
+    const uint32_t bin = bins->numbers[row * bins->cuts->features + (uint32_t)split->feature];
+    return self->nodes[node].left + !gb_split_goes_left(split, levels_of(self, node), bin);
+}
+
 static void divide(gb_grower *self, uint32_t node) {
-    gb_growth_node *const parent = &self->nodes[node];
-    parent->left = self->growth.count;
+    self->nodes[node].left = self->growth.count;
     for (int side = 0; side < 2; side++) {
-        self->nodes[self->growth.count] = gb_split_child(parent, node, side);
+        self->nodes[self->growth.count] =
+            gb_split_child(&self->criteria, &self->nodes[node], node, side);
         self->first_rows[self->growth.count++] = NO_ROW;
     }
     while (self->first_rows[node] != NO_ROW) {
         const uint32_t row = self->first_rows[node];
-        const uint32_t bin = bin_at(self, row, (uint32_t)parent->split.feature);
         self->first_rows[node] = self->next_rows[row];
-        join(self, parent->left + !gb_split_goes_left(&parent->split, bin), row);
+        join(self, child_for(self, node, self->bins, row), row);
     }
 }
 
 static gb_status partition(gb_grower *self, const gb_step *step, gb_error *error) {
-    (void)step, (void)error;
+    (void)error;
     const uint32_t first = first_open(self), end = self->growth.count;
-    for (uint32_t node = first; node < end; node++)
+    for (uint32_t i = 0; i < step->chosen_count; i++)
+        divide(self, step->chosen[i]);
+    for (uint32_t node = first; node < end && !step->chosen; node++)
         if (self->nodes[node].split.feature != GB_LEAF) divide(self, node);
     self->growth.open = self->growth.count - end;
     return GB_OK;
@@ -186,12 +210,21 @@ static gb_status read_growth(gb_grower *self, gb_growth *growth, gb_error *error
     return GB_OK;
 }
 
-static gb_status finish(gb_grower *self, gb_error *error) {
-    for (uint32_t node = 0; node < self->growth.count; node++) {
-        const float value = gb_leaf_value(&self->criteria, self->nodes[node].sum);
-        for (uint32_t row = self->first_rows[node]; row != NO_ROW; row = self->next_rows[row])
-            self->sums[row] += value;
+static void add_leaves(const gb_grower *self, const float *values, gb_follower table) {
+    float *const sums =
+        (float *)gb_buffer_data(table.sums) + (size_t)self->output * table.bins->rows;
+    for (uint32_t row = 0; row < table.bins->rows; row++) {
+        uint32_t node = 0;
+        while (self->nodes[node].left)
+            node = child_for(self, node, table.bins, row);
+        sums[row] += values ? values[node] : gb_leaf_value(&self->criteria, &self->nodes[node]);
     }
+}
+
+static gb_status finish(gb_grower *self, const gb_finish_job *job, gb_error *error) {
+    add_leaves(self, job->values, (gb_follower){self->bins, self->sums});
+    for (uint32_t i = 0; i < job->follower_count; i++)
+        add_leaves(self, job->values, job->followers[i]);
     return self->job.sink(self->job.sink_context, &self->growth, error);
 }
 

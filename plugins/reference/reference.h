@@ -3,21 +3,36 @@
 #ifndef GB_REFERENCE_H
 #define GB_REFERENCE_H
 
+#include "gb_category.h"
 #include "gb_host_memory.h"
 
 struct gb_bins {
     const gb_cuts *cuts;
+    const gb_listing *listing;
     uint32_t rows;
-    uint32_t *numbers; /* [row][feature] */
+    uint32_t *numbers; /* [row][feature], listed features too. */
 };
 
-gb_status bins_create(gb_device *device, const gb_cuts *cuts, uint32_t rows, gb_bins **bins,
-                      gb_error *error);
+gb_status bins_create(gb_device *device, const gb_bins_job *job, gb_bins **bins, gb_error *error);
 void bins_destroy(gb_device *device, gb_bins *bins);
 gb_status bins_fill(gb_device *device, gb_bins *bins, uint32_t first_row, const gb_matrix *matrix,
                     int32_t threads, gb_error *error);
 gb_status bins_read(gb_device *device, const gb_bins *bins, uint32_t first_row, uint32_t rows,
                     uint32_t *numbers, gb_error *error);
+
+/* The search for one node's split. */
+typedef struct search {
+    const gb_rules *rules;
+    gb_criteria criteria;
+    gb_sum total;
+    gb_level *ranked; /* Room for any feature's bins. */
+    gb_split best;
+    uint32_t *levels; /* Those of `best`, if it is categorical. */
+} search;
+
+/* Offers every split of a feature, whose histogram is `cells`. */
+void search_feature(search *self, int32_t feature, uint32_t traits, const gb_sum *cells,
+                    uint32_t bins);
 
 extern const gb_objective_slots objective_slots;
 extern const gb_histogram_slots histogram_slots;

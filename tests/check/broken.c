@@ -56,10 +56,10 @@ static gb_status gradients(gb_device *device, const gb_gradient_job *job, gb_err
     return GB_OK;
 }
 
-static gb_status create_bins(gb_device *device, const gb_cuts *cuts, uint32_t rows, gb_bins **bins,
+static gb_status create_bins(gb_device *device, const gb_bins_job *job, gb_bins **bins,
                              gb_error *error) {
-    latest_cuts = cuts;
-    return sound.histogram->create_bins(device, cuts, rows, bins, error);
+    latest_cuts = job->cuts;
+    return sound.histogram->create_bins(device, job, bins, error);
 }
 
 static gb_status bin(gb_device *device, gb_bins *bins, uint32_t first_row, const gb_matrix *matrix,
@@ -126,9 +126,9 @@ static gb_status partition(gb_grower *grower, const gb_step *step, gb_error *err
     return status;
 }
 
-static gb_status finish(gb_grower *grower, gb_error *error) {
+static gb_status finish(gb_grower *grower, const gb_finish_job *job, gb_error *error) {
     if (has_fault("tree is lost")) return GB_OK;
-    GB_TRY(sound.split->finish(grower, error));
+    GB_TRY(sound.split->finish(grower, job, error));
     if (has_fault("sum is off")) *(float *)gb_buffer_data(latest_tree.sums) += 0.125f;
     return GB_OK;
 }

@@ -27,13 +27,14 @@ struct Rounded {
 };
 
 Rounded round_all(const std::vector<float> &values) {
-    uint64_t counts[256] = {};
+    gb_magnitudes magnitudes = {};
     for (const float value : values)
-        counts[gb_exponent(value)]++;
-    const float scale = gb_scale_for(counts);
+        magnitudes.gradient[gb_exponent(value)]++;
+    const gb_rules rules = {};
+    const gb_scale scale = gb_scale_choose(&magnitudes, &rules);
     Rounded result = {0, 0};
     for (const float value : values) {
-        const double size = std::abs(gb_fixed_round({value, 0}, {scale, 1}).gradient);
+        const double size = std::abs(gb_fixed_round({value, 0}, &scale).gradient);
         result.mean += size / static_cast<double>(values.size());
         result.largest = std::fmax(result.largest, size);
     }
@@ -58,8 +59,9 @@ TEST(Arithmetic, AnOutlierStaysWithinThirtyBits) {
 }
 
 TEST(Arithmetic, APositiveHessianStaysPositive) {
-    EXPECT_EQ(gb_fixed_round({0, 1e-30F}, {1, 1}).hessian, 1);
-    EXPECT_EQ(gb_fixed_round({0, 0}, {1, 1}).hessian, 0);
+    const gb_scale scale = {1, 1};
+    EXPECT_EQ(gb_fixed_round({0, 1e-30F}, &scale).hessian, 1);
+    EXPECT_EQ(gb_fixed_round({0, 0}, &scale).hessian, 0);
 }
 
 TEST(Arithmetic, ANarrowedThresholdPartsFloatsAsTheExactOneDoes) {

@@ -3,6 +3,7 @@
 #include "gb_random.h"
 
 #include <cmath>
+#include <filesystem>
 
 namespace support {
 
@@ -55,8 +56,9 @@ Params make_params(const Settings &settings) {
     return params;
 }
 
-Dataset make_dataset(const Table &table, const Settings &settings, const gb_names *names) {
-    const gb_matrix matrix = table.matrix();
+Dataset make_dataset(const Table &table, const Settings &settings, const gb_names *names,
+                     const gb_matrix *features) {
+    const gb_matrix matrix = features ? *features : table.matrix();
     gb_dataset_source source = {};
     source.size = sizeof source;
     source.matrix = &matrix;
@@ -151,6 +153,15 @@ std::vector<std::string> usable_backends(gb_job job) {
         if (!reports[i].problem && reports[i].offers[job]) names.emplace_back(reports[i].name);
     gb_backends_destroy(reports);
     return names;
+}
+
+std::vector<std::string> training_backends() {
+    namespace fs = std::filesystem;
+    std::vector<std::string> backends = usable_backends(GB_JOB_TRAIN);
+    const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path() / "plugins";
+    for (const char *name : {"libgb_wave32.so", "libgb_wave64.so"})
+        if (fs::exists(folder / name)) backends.push_back(folder / name);
+    return backends;
 }
 
 } // namespace support

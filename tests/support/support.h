@@ -43,8 +43,9 @@ using Dataset = std::shared_ptr<gb_dataset>;
 using Model = std::shared_ptr<gb_model>;
 
 Params make_params(const Settings &settings);
+// `features` stands in for the table's own.
 Dataset make_dataset(const Table &table, const Settings &settings = {},
-                     const gb_names *names = nullptr);
+                     const gb_names *names = nullptr, const gb_matrix *features = nullptr);
 Model train(const Dataset &dataset, const Settings &settings = {},
             const gb_train_options *options = nullptr);
 Model train(const Table &table, const Settings &settings = {});
@@ -65,6 +66,9 @@ std::vector<double> base_values(const Model &model, const gb_run_options &option
 
 // The names of the backends that can do `job` on this host.
 std::vector<std::string> usable_backends(gb_job job);
+
+// Those that train, and the paths of the emulated GPUs.
+std::vector<std::string> training_backends();
 
 } // namespace support
 

@@ -22,6 +22,7 @@ typedef struct suite_state {
 
 static bool offers(const gb_plugin *table, const check_definition *check) {
     if ((table->options & check->options) != check->options) return false;
+    if ((table->bin_layouts & check->bin_layouts) != check->bin_layouts) return false;
     switch (check->job) {
     case GB_JOB_TRAIN:
         return table->objective && table->histogram && table->split &&

@@ -33,7 +33,7 @@ typedef struct check_definition {
     gb_job job;
     gb_objective objective;
     gb_link link;
-    uint64_t options;
+    uint64_t options, bin_layouts;
 } check_definition;
 
 typedef void check_release(check_side *side, void *object);

@@ -1,127 +1,128 @@
 #include "train/bins.h"
 
 #include "gb_host_memory.h"
-#include "gb_route.h"
-#include "route/search.h"
-#include "team.h"
 
-enum { RUN_ROWS = 256, TASK_ROWS = 8 * RUN_ROWS };
+#include <stdlib.h>
+
+/* A listed panel ends once a row has this many entries in it on average, which repays finding the
+ * row; or before its cells would outgrow 16-bit numbers and the second-level cache, unless the rows
+ * are so many that finding them again would cost more. */
+enum { PANEL_ENTRIES = 24, PANEL_CELLS = 1 << 16, ROWS_A_CELL = 16 };
 
 void bins_destroy(gb_device *device, gb_bins *bins) {
     (void)device;
-    void *const arrays[] = {bins->feature_at, bins->place_of, bins->tile_starts,
-                            bins->by_column,  bins->by_row,   bins};
+    for (uint32_t i = 0; i < bins->panel_count; i++) {
+        if (bins->panels[i].row_starts) gb_plugin_host->release(bins->panels[i].rows);
+        gb_plugin_host->release(bins->panels[i].row_starts);
+    }
+    void *const arrays[] = {bins->feature_at,
+                            bins->place_of,
+                            bins->tile_starts,
+                            bins->panels,
+                            bins->by_column,
+                            bins->by_row,
+                            bins};
     for (size_t i = 0; i < GB_COUNT_OF(arrays); i++)
         gb_plugin_host->release(arrays[i]);
 }
 
-/* A counting sort, which keeps features of equal size in their order. */
-static void place_features(gb_bins *bins) {
-    uint32_t next[MOST_BINS + 1] = {0};
-    for (uint32_t feature = 0; feature < bins->features; feature++)
-        next[gb_bin_count(bins->cuts, feature) - 1]++;
-    for (int count = MOST_BINS - 1; count > 0; count--)
-        next[count] += next[count + 1];
-    for (uint32_t feature = 0; feature < bins->features; feature++) {
-        bins->place_of[feature] = next[gb_bin_count(bins->cuts, feature)]++;
-        bins->feature_at[bins->place_of[feature]] = feature;
-    }
-    for (size_t tile = 0; tile < bins->tiles; tile++)
-        bins->tile_starts[tile + 1] =
-            bins->tile_starts[tile] + gb_bin_count(bins->cuts, bins->feature_at[tile * TILE_LANES]);
+static int compare_features(const void *a, const void *b, void *context) {
+    const gb_bins_job *const job = context;
+    const uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
+    const int by_kind = gb_is_listed(job->listing, first) - gb_is_listed(job->listing, second);
+    const int64_t by_bins =
+        (int64_t)gb_bin_count(job->cuts, second) - gb_bin_count(job->cuts, first);
+    if (by_kind != 0) return by_kind;
+    return by_bins != 0 ? (by_bins > 0) - (by_bins < 0) : (first > second) - (first < second);
 }
 
-gb_status bins_create(gb_device *device, const gb_cuts *cuts, uint32_t rows, gb_bins **bins,
-                      gb_error *error) {
+/* The listed features begin a tile of their own. */
+static void place_features(gb_bins *bins) {
+    const uint32_t features = bins->job.cuts->features, places = bins->tiles * TILE_LANES;
+    const uint32_t padding = GB_ROUND_UP(bins->dense, TILE_LANES) - bins->dense;
+    uint32_t *const sorted = bins->place_of;
+    for (uint32_t feature = 0; feature < features; feature++)
+        sorted[feature] = feature;
+    qsort_r(sorted, features, sizeof *sorted, compare_features, &bins->job);
+    memset(bins->feature_at, 0xff, places * sizeof *bins->feature_at);
+    for (uint32_t i = 0; i < features; i++)
+        bins->feature_at[i < bins->dense ? i : i + padding] = sorted[i];
+
+    for (uint32_t place = 0; place < places; place++)
+        if (bins->feature_at[place] != NO_FEATURE) bins->place_of[bins->feature_at[place]] = place;
+    for (size_t tile = 0; tile < bins->tiles; tile++)
+        bins->tile_starts[tile + 1] =
+            bins->tile_starts[tile] +
+            gb_bin_count(bins->job.cuts, bins->feature_at[tile * TILE_LANES]);
+}
+
+static bool make_dense_panels(gb_bins *bins) {
+    size_t row_bytes = 0;
+    for (uint32_t first = 0; first < bins->dense; first += DENSE_PLACES) {
+        const uint32_t places = GB_MIN(bins->dense - first, DENSE_PLACES);
+        const uint32_t tiles = GB_DIVIDE_UP(places, TILE_LANES);
+        const uint32_t width = tiles > 2 ? DENSE_PLACES : tiles * TILE_LANES;
+        bins->panels[bins->panel_count++] = (panel){first / TILE_LANES, tiles, places, width};
+        row_bytes += width;
+    }
+    bins->by_column = gb_plugin_host->allocate(bins->dense, bins->stride);
+    bins->by_row = gb_plugin_host->allocate(row_bytes, bins->stride);
+    if (!bins->by_column || !bins->by_row) return false;
+    for (uint32_t i = 0; i < bins->panel_count; i++)
+        bins->panels[i].rows = bins->by_row + i * bins->stride * DENSE_PLACES;
+    return true;
+}
+
+static void cut_listed_panels(gb_bins *bins) {
+    const uint64_t *const starts = bins->job.listing->starts, rows = bins->job.rows;
+    const size_t most_bins = GB_MAX(PANEL_CELLS, rows / ROWS_A_CELL) / TILE_LANES;
+    panel *open = NULL;
+    uint64_t entries = 0;
+    for (uint32_t tile = GB_DIVIDE_UP(bins->dense, TILE_LANES); tile < bins->tiles; tile++) {
+        if (!open || entries >= PANEL_ENTRIES * rows ||
+            panel_bins_before(bins, open, open->tiles + 1) > most_bins) {
+            open = &bins->panels[bins->panel_count++];
+            open->first_tile = tile;
+            entries = 0;
+        }
+        open->tiles++;
+        open->width = panel_bins_before(bins, open, open->tiles) * TILE_LANES > PANEL_CELLS ? 4 : 2;
+        const uint32_t *const features = bins->feature_at + (size_t)tile * TILE_LANES;
+        for (int lane = 0; lane < TILE_LANES && features[lane] != NO_FEATURE;
+             lane++, open->places++)
+            entries += starts[features[lane] + 1] - starts[features[lane]];
+    }
+}
+
+static bool lay_out(gb_bins *bins) {
     const gb_host *const host = gb_plugin_host;
-    gb_bins *const made = host->allocate(1, sizeof *made);
+    const uint32_t features = bins->job.cuts->features;
+    bins->dense = gb_dense_count(&bins->job);
+    bins->tiles =
+        GB_DIVIDE_UP(bins->dense, TILE_LANES) + GB_DIVIDE_UP(features - bins->dense, TILE_LANES);
+    bins->stride = GB_ROUND_UP((size_t)bins->job.rows, 64);
+    bins->feature_at = host->allocate((size_t)bins->tiles * TILE_LANES, sizeof *bins->feature_at);
+    bins->place_of = host->allocate(features, sizeof *bins->place_of);
+    bins->tile_starts = host->allocate(bins->tiles + 1, sizeof *bins->tile_starts);
+    bins->panels = host->allocate(bins->tiles, sizeof *bins->panels);
+    if (!bins->feature_at || !bins->place_of || !bins->tile_starts || !bins->panels) return false;
+
+    place_features(bins);
+    if (!make_dense_panels(bins)) return false;
+    if (bins->dense == features) return true;
+    cut_listed_panels(bins);
+    return listed_fill(bins);
+}
+
+gb_status bins_create(gb_device *device, const gb_bins_job *job, gb_bins **bins, gb_error *error) {
+    gb_bins *const made = gb_plugin_host->allocate(1, sizeof *made);
     if (!made) return GB_OUT_OF_MEMORY(error);
-    *made = (gb_bins){
-        .cuts = cuts,
-        .rows = rows,
-        .features = cuts->features,
-        .tiles = GB_DIVIDE_UP(cuts->features, TILE_LANES),
-        .panels = GB_DIVIDE_UP(cuts->features, PANEL_PLACES),
-        .stride = GB_ROUND_UP((size_t)rows, 64),
-    };
-    const size_t row_bytes =
-        (made->panels - 1) * PANEL_PLACES + panel_width(made, made->panels - 1);
-    made->feature_at = host->allocate((size_t)made->tiles * TILE_LANES, sizeof *made->feature_at);
-    made->place_of = host->allocate(made->features, sizeof *made->place_of);
-    made->tile_starts = host->allocate(made->tiles + 1, sizeof *made->tile_starts);
-    made->by_column = host->allocate(made->features, made->stride);
-    made->by_row = host->allocate(row_bytes, made->stride);
-    if (!made->feature_at || !made->place_of || !made->tile_starts || !made->by_column ||
-        !made->by_row) {
+    made->job.size = sizeof made->job;
+    gb_sized_copy(&made->job, job);
+    if (!lay_out(made)) {
         bins_destroy(device, made);
         return GB_OUT_OF_MEMORY(error);
     }
-    place_features(made);
     *bins = made;
-    return GB_OK;
-}
-
-typedef struct binning {
-    gb_bins *bins;
-    const gb_matrix *matrix;
-    uint32_t first_row;
-    search *searches; /* [place] */
-} binning;
-
-/* Bins one tile of a run of rows. `row` is the first one's number in the table. */
-static void bin_tile(const binning *self, const row_run *run, size_t row, uint32_t tile) {
-    const gb_bins *const bins = self->bins;
-    uint8_t lanes[TILE_LANES][RUN_ROWS] = {0};
-    for (size_t lane = 0; lane < TILE_LANES && tile * TILE_LANES + lane < bins->features; lane++) {
-        const size_t place = tile * TILE_LANES + lane;
-        search_run(&self->searches[place], run, bins->feature_at[place], lanes[lane]);
-        memcpy(bins->by_column + place * bins->stride + row, lanes[lane], run->count);
-    }
-
-    uint8_t turned[RUN_ROWS][TILE_LANES];
-    for (size_t i = 0; i < RUN_ROWS; i++)
-        for (size_t lane = 0; lane < TILE_LANES; lane++)
-            turned[i][lane] = lanes[lane][i];
-    const size_t width = panel_width(bins, tile / PANEL_TILES), count = run->count;
-    uint8_t *const first =
-        panel_rows(bins, tile / PANEL_TILES) + row * width + tile % PANEL_TILES * TILE_LANES;
-    for (size_t i = 0; i < count; i++)
-        memcpy(first + i * width, turned[i], TILE_LANES);
-}
-
-static void bin_task(void *context, int64_t index, int32_t worker) {
-    (void)worker;
-    const binning *const self = context;
-    const int64_t end = GB_MIN((index + 1) * TASK_ROWS, self->matrix->rows);
-    row_run run = {self->matrix, gb_missing_marker(self->bins->cuts->missing, self->matrix->type),
-                   index * TASK_ROWS, 0};
-    for (; run.first < end; run.first += RUN_ROWS) {
-        run.count = (uint32_t)GB_MIN(end - run.first, RUN_ROWS);
-        for (uint32_t tile = 0; tile < self->bins->tiles; tile++)
-            bin_tile(self, &run, self->first_row + (size_t)run.first, tile);
-    }
-}
-
-gb_status bins_fill(gb_device *device, gb_bins *bins, uint32_t first_row, const gb_matrix *matrix,
-                    int32_t threads, gb_error *error) {
-    (void)device;
-    binning self = {bins, matrix, first_row,
-                    gb_plugin_host->allocate(bins->features, sizeof *self.searches)};
-    if (!self.searches) return GB_OUT_OF_MEMORY(error);
-    for (uint32_t feature = 0; feature < bins->features; feature++)
-        search_prepare(&self.searches[bins->place_of[feature]],
-                       bins->cuts->values + bins->cuts->starts[feature],
-                       gb_bin_count(bins->cuts, feature) - 2);
-    team_for(threads, GB_DIVIDE_UP(matrix->rows, TASK_ROWS), bin_task, &self);
-    gb_plugin_host->release(self.searches);
-    return GB_OK;
-}
-
-gb_status bins_read(gb_device *device, const gb_bins *bins, uint32_t first_row, uint32_t rows,
-                    uint32_t *numbers, gb_error *error) {
-    (void)device, (void)error;
-    for (size_t row = first_row; row < (size_t)first_row + rows; row++)
-        for (uint32_t feature = 0; feature < bins->features; feature++)
-            *numbers++ = feature_column(bins, feature)[row];
     return GB_OK;
 }

@@ -1,61 +1,74 @@
 /* The binned table, twice over: by column to divide rows, and by row to sum histograms.
  *
- * Features are put in *places* by falling number of bins, so that few-valued ones share tiles and
- * cost little. A *tile* is eight places, whose histogram fits in the first-level cache and is
- * scanned a feature to a vector lane. A *panel* is four tiles, whose bins for one row lie together.
- */
+ * Features are put in *places*, the dense ones and then the listed ones, each by falling number of
+ * bins, so that few-valued ones lie together and cost little. A *tile* is eight places, whose
+ * histogram is scanned a feature to a vector lane. A *panel* is a run of tiles whose bins for one
+ * row lie together: four dense tiles, or enough listed ones for a row to have some entries. */
 #ifndef GB_OPENMP_TRAIN_BINS_H
 #define GB_OPENMP_TRAIN_BINS_H
 
-#include "gb_support.h"
+#include "gb_route.h"
 #include "isa.h"
 
-enum { TILE_LANES = 8, PANEL_TILES = 4, PANEL_PLACES = TILE_LANES * PANEL_TILES, MOST_BINS = 256 };
+enum { TILE_LANES = 8, DENSE_TILES = 4, DENSE_PLACES = TILE_LANES * DENSE_TILES };
+
+#define NO_FEATURE UINT32_MAX
+
+typedef struct panel {
+    uint32_t first_tile, tiles;
+    uint32_t places; /* Those with a feature, which come first. */
+    /* Dense: a row's bytes, a power of two so that no row straddles a cache line. Listed: an
+     * entry's. */
+    uint32_t width;
+    /* Dense: each row's bins. Listed: each row's entries, as cells counted from the panel's first.
+     */
+    void *rows;
+    uint64_t *row_starts; /* NULL for a dense panel. */
+} panel;
 
 struct gb_bins {
-    const gb_cuts *cuts;
-    uint32_t rows, features, tiles, panels;
+    gb_bins_job job;
+    uint32_t dense; /* Features. */
+    uint32_t tiles, panel_count;
     size_t stride;         /* The rows, rounded up to whole cache lines. */
-    uint32_t *feature_at;  /* [place] */
+    uint32_t *feature_at;  /* [place], or NO_FEATURE */
     uint32_t *place_of;    /* [feature] */
     uint64_t *tile_starts; /* [tile]: the bins of the tiles before it. */
-    uint8_t *by_column;    /* [place][stride] */
-    uint8_t *by_row;       /* [panel][stride][panel_width] */
+    panel *panels;
+    uint8_t *by_column; /* [dense place][stride]. The listing serves the others. */
+    uint8_t *by_row;    /* The dense panels. */
 };
 
 static inline uint32_t tile_bins(const gb_bins *bins, uint32_t tile) {
     return (uint32_t)(bins->tile_starts[tile + 1] - bins->tile_starts[tile]);
 }
 
-static inline uint32_t panel_places(const gb_bins *bins, uint32_t panel) {
-    return GB_MIN(bins->features - panel * PANEL_PLACES, PANEL_PLACES);
+/* The bins of a panel's tiles before `tile`, which is counted from its first. */
+static inline size_t panel_bins_before(const gb_bins *bins, const panel *part, uint32_t tile) {
+    return bins->tile_starts[part->first_tile + tile] - bins->tile_starts[part->first_tile];
 }
 
-/* A power of two, so that no row straddles a cache line. */
-static inline uint32_t panel_width(const gb_bins *bins, uint32_t panel) {
-    const uint32_t places = panel_places(bins, panel);
-    return places > 2 * TILE_LANES ? PANEL_PLACES : GB_ROUND_UP(places, TILE_LANES);
-}
-
-static inline uint8_t *panel_rows(const gb_bins *bins, uint32_t panel) {
-    return bins->by_row + panel * bins->stride * PANEL_PLACES;
-}
-
-static inline const uint8_t *feature_column(const gb_bins *bins, uint32_t feature) {
+static inline const uint8_t *dense_column(const gb_bins *bins, uint32_t feature) {
     return bins->by_column + bins->place_of[feature] * bins->stride;
 }
 
 #define bins_create PER_ISA(bins_create)
 #define bins_destroy PER_ISA(bins_destroy)
-#define bins_fill PER_ISA(bins_fill)
-#define bins_read PER_ISA(bins_read)
+#define dense_fill PER_ISA(dense_fill)
+#define dense_read PER_ISA(dense_read)
+#define listed_fill PER_ISA(listed_fill)
 
-gb_status bins_create(gb_device *device, const gb_cuts *cuts, uint32_t rows, gb_bins **bins,
-                      gb_error *error);
+/* bins.c: the layout. */
+gb_status bins_create(gb_device *device, const gb_bins_job *job, gb_bins **bins, gb_error *error);
 void bins_destroy(gb_device *device, gb_bins *bins);
-gb_status bins_fill(gb_device *device, gb_bins *bins, uint32_t first_row, const gb_matrix *matrix,
-                    int32_t threads, gb_error *error);
-gb_status bins_read(gb_device *device, const gb_bins *bins, uint32_t first_row, uint32_t rows,
-                    uint32_t *numbers, gb_error *error);
+
+/* dense.c: histogram.bin and .read_bins. */
+gb_status dense_fill(gb_device *device, gb_bins *bins, uint32_t first_row, const gb_matrix *matrix,
+                     int32_t threads, gb_error *error);
+gb_status dense_read(gb_device *device, const gb_bins *bins, uint32_t first_row, uint32_t rows,
+                     uint32_t *numbers, gb_error *error);
+
+/* listed.c: gives the listed panels their rows. Returns false if memory ran out. */
+bool listed_fill(gb_bins *bins);
 
 #endif

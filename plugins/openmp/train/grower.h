@@ -2,7 +2,8 @@
 #ifndef GB_OPENMP_TRAIN_GROWER_H
 #define GB_OPENMP_TRAIN_GROWER_H
 
-#include "gb_split.h"
+#include "gb_category.h"
+#include "train/divide.h"
 #include "train/pool.h"
 #include "train/tally.h"
 
@@ -19,38 +20,51 @@ typedef struct piece {
     uint32_t index, count; /* Among the pieces of that family and panel, which are adjacent. */
 } piece;
 
+/* One thread's. */
 typedef struct workspace {
     tally tally;
-    wide_panel wide;
-    wide_bin derived[MOST_BINS];
-    gb_sum root; /* This thread's part of the root's sum. */
+    wide_bin *wide;    /* Room for any panel, */
+    wide_bin *derived; /* and for any tile. */
+    gb_level *ends;
+    divider divider;
+    shard_lists lists; /* For rows that only follow the tree, */
+    segment *segments; /* [node] */
+    gb_sum root;       /* This thread's part of the root's sum, */
+    uint32_t idle;     /* and of the rows that add nothing to it. */
 } workspace;
 
 struct gb_grower {
     gb_grower_job job;
     gb_rules rules;
     const gb_bins *bins;
-    workspace *workspaces; /* [worker] */
+    size_t panel_room, tile_room; /* The most bins of any. */
+    workspace *workspaces;
+    narrow_cell *own_values; /* If the exact derivatives are to be kept. */
 
     /* The tree. */
+    gb_tree_job tree;
     gb_growth growth;
     gb_growth_node *nodes;
+    uint32_t *levels;
     uint32_t *slots; /* [node]: where its histogram is kept, or NO_SLOT. */
     gb_criteria criteria;
-    narrow_cell *values; /* [row]: the rounded derivatives, written over the exact ones. */
-    float *sums;
-    row_lists lists;
-    uint32_t listed;   /* Nodes from here on have left their rows with their parents. */
-    uint64_t *parents; /* Of the open nodes, each below its feature, in rising order. */
+    narrow_cell *values; /* [row]: the rounded derivatives. */
+    row_lists lists;     /* Without the idle rows. */
+    uint32_t idle;
+    uint32_t listed; /* Nodes from here on have left their rows with their parents. */
+    /* Each divided node below its feature, by step and within a step in rising order. The node that
+     * made nodes n and n + 1 is thus in the same step as entry n / 2. */
+    uint64_t *parents;
     histogram_pool pool;
 
     /* The step. */
     family *families;
     uint32_t family_count, pieced_count; /* Those in pieces come first. */
     piece *pieces;
-    wide_panel *piece_cells; /* [piece] */
+    wide_bin *piece_cells; /* [piece][panel_room] */
     uint32_t piece_count;
-    gb_split *bests; /* [worker][open node] */
+    gb_split *bests;       /* [worker][open node] */
+    uint32_t *best_levels; /* Likewise. */
     size_t open_room;
 };
 
@@ -58,17 +72,27 @@ static inline uint32_t first_open(const gb_grower *self) {
     return self->growth.count - self->growth.open;
 }
 
+static inline uint32_t *levels_of(const gb_grower *self, uint32_t node) {
+    return self->levels + node * gb_level_room(&self->rules);
+}
+
 /* Whether the node is heavy enough for two children. */
 static inline bool may_split(const gb_grower *self, uint32_t node) {
     return (double)self->nodes[node].sum.hessian >= 2 * self->criteria.least_hessian;
 }
 
+#define tree_start PER_ISA(tree_start)
 #define schedule_most_pieces PER_ISA(schedule_most_pieces)
 #define schedule_step PER_ISA(schedule_step)
 #define step_build PER_ISA(step_build)
 #define step_find PER_ISA(step_find)
+#define tree_partition PER_ISA(tree_partition)
+#define tree_finish PER_ISA(tree_finish)
 #define exposed_read PER_ISA(exposed_read)
 #define exposed_write PER_ISA(exposed_write)
+
+/* start.c */
+gb_status tree_start(gb_grower *self, const gb_tree_job *job, gb_error *error);
 
 /* schedule.c: fills in the families, their slots and their pieces. */
 uint32_t schedule_most_pieces(int32_t threads);
@@ -77,6 +101,10 @@ gb_status schedule_step(gb_grower *self, const gb_step *step, gb_error *error);
 /* step.c */
 gb_status step_build(gb_grower *self, const gb_step *step, gb_error *error);
 gb_status step_find(gb_grower *self, const gb_step *step, gb_error *error);
+
+/* partition.c */
+gb_status tree_partition(gb_grower *self, const gb_step *step, gb_error *error);
+gb_status tree_finish(gb_grower *self, const gb_finish_job *job, gb_error *error);
 
 /* exposed.c */
 gb_status exposed_read(gb_grower *self, uint32_t node, gb_sum *cells, gb_error *error);

@@ -7,24 +7,31 @@
 #define GB_OPENMP_TRAIN_ROWS_H
 
 #include "train/bins.h"
-#include "vector/shuffle.h"
 
-/* Positions in a shard's two lists, which lie end to end. Children go to the list that their parent
- * is not in, at the same offset. */
+enum { LARGEST_SHARD = 1 << 14 };
+
+/* A shard has two lists, end to end. Children go to the one that their parent is not in, at the
+ * same offset. */
+typedef uint16_t shard_lists[2 * LARGEST_SHARD];
+
 typedef struct segment {
-    uint32_t begin, end;
+    uint16_t begin, end;
 } segment;
 
-enum { BUNCH = 8 }; /* Rows that are divided at once. */
-
 typedef struct row_lists {
-    /* For each set of a bunch's rows, the shuffle that moves them behind the others. */
-    byte_vector shuffles[1 << BUNCH];
-    uint32_t rows, shards, shard_rows;
-    uint16_t *lists;   /* [shard][2][shard_rows] */
-    segment *segments; /* See segment_of. */
+    uint32_t shards, shard_rows;
+    shard_lists *lists;
+    segment *segments;
     uint32_t node_room;
 } row_lists;
+
+/* A cache line holds one shard's segments, and room for more nodes is added at the end. */
+enum { SEGMENTS_A_LINE = 64 / sizeof(segment) };
+
+static inline segment *segment_of(const row_lists *lists, uint32_t node, size_t shard) {
+    const size_t line = (size_t)(node / SEGMENTS_A_LINE) * lists->shards + shard;
+    return &lists->segments[line * SEGMENTS_A_LINE + node % SEGMENTS_A_LINE];
+}
 
 /* A place in the rows of a node. */
 typedef struct row_cursor {
@@ -34,15 +41,15 @@ typedef struct row_cursor {
     uint32_t left;   /* Rows still to be taken. */
 } row_cursor;
 
+#define rows_a_shard PER_ISA(rows_a_shard)
 #define rows_create PER_ISA(rows_create)
 #define rows_destroy PER_ISA(rows_destroy)
 #define rows_reserve PER_ISA(rows_reserve)
-#define rows_reset PER_ISA(rows_reset)
 #define rows_count PER_ISA(rows_count)
 #define rows_take PER_ISA(rows_take)
-#define rows_divide PER_ISA(rows_divide)
-#define rows_add PER_ISA(rows_add)
-#define rows_add_divided PER_ISA(rows_add_divided)
+
+/* The size of shard that shares `rows` evenly between the threads. */
+uint32_t rows_a_shard(uint32_t rows, int32_t threads);
 
 /* These two return false if memory ran out. */
 bool rows_create(row_lists *lists, uint32_t rows, int32_t threads);
@@ -53,19 +60,5 @@ uint32_t rows_count(const row_lists *lists, uint32_t node);
 
 /* Writes the numbers of up to `most` more rows, and returns how many. */
 uint32_t rows_take(row_cursor *cursor, uint32_t *rows, uint32_t most);
-
-/* The rest work on one shard; `column` and `sums` are the whole table's. */
-
-/* Gives every row to node 0. */
-void rows_reset(row_lists *lists, uint32_t shard);
-
-/* Gives the rows of `node` to `left` and `left + 1`. */
-void rows_divide(row_lists *lists, uint32_t shard, uint32_t node, uint32_t left,
-                 const gb_split *split, const uint8_t *column);
-
-/* Adds to the sum of each row of `node` one value, or that of the side it would go to. */
-void rows_add(const row_lists *lists, uint32_t shard, uint32_t node, float value, float *sums);
-void rows_add_divided(const row_lists *lists, uint32_t shard, uint32_t node, const gb_split *split,
-                      const uint8_t *column, const float values[2], float *sums);
 
 #endif

@@ -1,6 +1,6 @@
 /* Vector sweeps find each feature's highest score and the first bin that has it. Only that bin, of
- * only the features that can win, then goes through gb_split_consider. Lanes past the last feature
- * and bins past a feature's last are empty, so they never score higher than what came before. */
+ * only the features that can win, then goes through gb_split_consider. Bins past a feature's last
+ * are empty, so they never score higher than what came before. */
 #include "train/scan.h"
 
 typedef struct peaks {
@@ -16,13 +16,17 @@ GB_INLINE void raise_peak(peaks *found, int lane, double score, uint64_t bin) {
     found->bins[lane] ^= (found->bins[lane] ^ bin) & higher;
 }
 
-typedef enum penalties { ONLY_L2, WITH_L1, WITH_LIMIT } penalties;
+/* Each is a loop of its own, without the arithmetic that it does not need. */
+typedef enum regime { PLAIN, UNBOUNDED, BOUNDED } regime;
 
 /* `wide` and `kind` are constants. */
-GB_INLINE peaks sweep(const gb_criteria *shared, gb_sum total, tile_cells cells, bool missing_left,
-                      bool wide, penalties kind) {
-    gb_criteria criteria = *shared;
-    if (kind == ONLY_L2) criteria.alpha = 0;
+GB_INLINE peaks sweep(const seeker *self, tile_cells cells, const double *directions,
+                      bool missing_left, bool wide, regime kind) {
+    gb_criteria criteria = self->criteria;
+    criteria.bounded = kind == BOUNDED;
+    if (kind == PLAIN) criteria.alpha = 0;
+    if (kind == PLAIN) criteria.row_mask = 0;
+    const gb_sum total = self->total;
     const double all_gradient = (double)total.gradient, all_hessian = (double)total.hessian;
     wide_bin wide_left = {0};
     narrow_bin narrow_left = {0};
@@ -30,6 +34,8 @@ GB_INLINE peaks sweep(const gb_criteria *shared, gb_sum total, tile_cells cells,
     if (missing_left && !wide) narrow_left = *(const narrow_bin *)cells.bins;
 
     peaks found = {0};
+    for (int lane = 0; lane < TILE_LANES; lane++)
+        found.scores[lane] = GB_NO_SCORE;
     for (size_t bin = 1; bin < cells.count; bin++) {
 #pragma omp simd
         for (int lane = 0; lane < TILE_LANES; lane++) {
@@ -42,7 +48,7 @@ GB_INLINE peaks sweep(const gb_criteria *shared, gb_sum total, tile_cells cells,
                 gradient = narrow_gradient(narrow_left.cells[lane]);
                 hessian = narrow_hessian(narrow_left.cells[lane]);
             }
-            const double score = gb_children_score(&criteria, kind == WITH_LIMIT, gradient, hessian,
+            const double score = gb_children_score(&criteria, directions[lane], gradient, hessian,
                                                    all_gradient - gradient, all_hessian - hessian);
             raise_peak(&found, lane, score, bin);
         }
@@ -50,19 +56,22 @@ GB_INLINE peaks sweep(const gb_criteria *shared, gb_sum total, tile_cells cells,
     return found;
 }
 
-GB_INLINE peaks sweep_either_form(const gb_criteria *criteria, gb_sum total, tile_cells cells,
-                                  bool missing_left, penalties kind) {
-    return cells.wide ? sweep(criteria, total, cells, missing_left, true, kind)
-                      : sweep(criteria, total, cells, missing_left, false, kind);
+GB_INLINE peaks sweep_either_form(const seeker *self, tile_cells cells, const double *directions,
+                                  bool missing_left, regime kind) {
+    return cells.wide ? sweep(self, cells, directions, missing_left, true, kind)
+                      : sweep(self, cells, directions, missing_left, false, kind);
 }
 
-static peaks find_peaks(const gb_criteria *criteria, gb_sum total, tile_cells cells,
+static peaks find_peaks(const seeker *self, tile_cells cells, const numeric_lanes *lanes,
                         bool missing_left) {
-    if (criteria->limit > 0)
-        return sweep_either_form(criteria, total, cells, missing_left, WITH_LIMIT);
-    if (criteria->alpha > 0)
-        return sweep_either_form(criteria, total, cells, missing_left, WITH_L1);
-    return sweep_either_form(criteria, total, cells, missing_left, ONLY_L2);
+    double directions[TILE_LANES];
+    for (int lane = 0; lane < TILE_LANES; lane++)
+        directions[lane] = gb_direction(lanes->traits[lane]);
+    if (self->criteria.bounded)
+        return sweep_either_form(self, cells, directions, missing_left, BOUNDED);
+    if (self->criteria.alpha > 0 || self->criteria.row_mask != 0)
+        return sweep_either_form(self, cells, directions, missing_left, UNBOUNDED);
+    return sweep_either_form(self, cells, directions, missing_left, PLAIN);
 }
 
 static gb_sum sum_below(tile_cells cells, uint32_t last, int lane) {
@@ -78,22 +87,29 @@ static gb_sum sum_below(tile_cells cells, uint32_t last, int lane) {
                     (int64_t)(hessian + narrow_hessian(narrow))};
 }
 
-void scan_tile(gb_split *best, const gb_criteria *criteria, gb_sum total, tile_cells cells,
-               const uint32_t features[TILE_LANES]) {
-    bool any_missing = false;
+static void consider_peaks(const seeker *self, tile_cells cells, const numeric_lanes *lanes,
+                           const peaks *found) {
+    double highest = self->best->score;
     for (int lane = 0; lane < TILE_LANES; lane++)
-        any_missing |= !gb_sum_is_zero(cell_sum(cells, 0, lane));
+        if (lanes->features[lane] != NO_FEATURE) highest = GB_MAX(found->scores[lane], highest);
+    for (int lane = 0; lane < TILE_LANES && highest != GB_NO_SCORE; lane++) {
+        if (lanes->features[lane] == NO_FEATURE || found->scores[lane] != highest) continue;
+        const uint32_t bin = (uint32_t)found->bins[lane];
+        gb_split_consider(self->best, &self->criteria, self->total, sum_below(cells, bin, lane),
+                          cell_sum(cells, 0, lane), (int32_t)lanes->features[lane],
+                          lanes->traits[lane], bin);
+    }
+}
 
-    for (int missing_left = 0; missing_left <= any_missing; missing_left++) {
-        const peaks found = find_peaks(criteria, total, cells, missing_left);
-        double highest = best->score;
-        for (int lane = 0; lane < TILE_LANES; lane++)
-            highest = GB_MAX(found.scores[lane], highest);
-        for (int lane = 0; lane < TILE_LANES && highest > 0; lane++) {
-            if (found.scores[lane] != highest) continue;
-            const uint32_t bin = (uint32_t)found.bins[lane];
-            gb_split_consider(best, criteria, total, sum_below(cells, bin, lane),
-                              cell_sum(cells, 0, lane), (int32_t)features[lane], bin);
-        }
+void scan_thresholds(const seeker *self, tile_cells cells, const numeric_lanes *lanes) {
+    bool any_lane = false, any_missing = false;
+    for (int lane = 0; lane < TILE_LANES; lane++) {
+        if (lanes->features[lane] == NO_FEATURE) continue;
+        any_lane = true;
+        any_missing |= !gb_sum_is_zero(cell_sum(cells, 0, lane));
+    }
+    for (int missing_left = 0; any_lane && missing_left <= any_missing; missing_left++) {
+        const peaks found = find_peaks(self, cells, lanes, missing_left);
+        consider_peaks(self, cells, lanes, &found);
     }
 }

@@ -2,14 +2,33 @@
 #ifndef GB_OPENMP_TRAIN_SCAN_H
 #define GB_OPENMP_TRAIN_SCAN_H
 
-#include "gb_split.h"
+#include "gb_category.h"
 #include "train/cells.h"
 
-#define scan_tile PER_ISA(scan_tile)
+/* One thread's search for one node's split. */
+typedef struct seeker {
+    gb_criteria criteria; /* At the node. */
+    gb_sum total;
+    gb_split *best;
+    uint32_t *levels; /* Those of `best`, if it is categorical. */
+    const gb_rules *rules;
+    gb_level *ends; /* Room for twice max_cat_threshold. */
+} seeker;
 
-/* Does to `best` what passing every bin of the tile to gb_split_consider would. `features` names
- * the lanes, and `total` is the node's sum. */
-void scan_tile(gb_split *best, const gb_criteria *criteria, gb_sum total, tile_cells cells,
-               const uint32_t features[TILE_LANES]);
+/* The numeric features to try. Any other lane has NO_FEATURE. */
+typedef struct numeric_lanes {
+    uint32_t features[TILE_LANES];
+    uint8_t traits[TILE_LANES];
+} numeric_lanes;
+
+#define scan_thresholds PER_ISA(scan_thresholds)
+#define scan_levels PER_ISA(scan_levels)
+
+/* scan.c: as if every bin of those features went through gb_split_consider. */
+void scan_thresholds(const seeker *self, tile_cells cells, const numeric_lanes *lanes);
+
+/* scan_levels.c: offers what gb_category.h says of the categorical feature in `lane`. `cells` has
+ * that feature's number of bins. */
+void scan_levels(const seeker *self, tile_cells cells, int lane, int32_t feature);
 
 #endif

@@ -16,10 +16,13 @@ static bool make_room(gb_grower *self) {
     if (open <= self->open_room) return true;
     gb_plugin_host->release(self->families);
     gb_plugin_host->release(self->bests);
+    gb_plugin_host->release(self->best_levels);
     self->families = gb_plugin_host->allocate(open, sizeof *self->families);
     self->bests = gb_plugin_host->allocate(open * self->job.threads, sizeof *self->bests);
+    self->best_levels = gb_plugin_host->allocate(
+        open * self->job.threads, gb_level_room(&self->rules) * sizeof *self->best_levels);
     self->open_room = open;
-    return self->families && self->bests;
+    return self->families && self->bests && self->best_levels;
 }
 
 static bool worth_keeping(const gb_grower *self, const gb_step *step, uint32_t node,
@@ -65,12 +68,12 @@ uint32_t schedule_most_pieces(int32_t threads) {
 }
 
 static void cut_pieces(gb_grower *self) {
-    const uint32_t panels = self->bins->panels;
+    const uint32_t panels = self->bins->panel_count;
     uint64_t work = 0;
     for (uint32_t i = 0; i < self->family_count; i++)
         work += (uint64_t)self->families[i].rows * panels;
     const uint64_t share = GB_DIVIDE_UP(work, TASKS_A_THREAD * (uint64_t)self->job.threads);
-    const uint64_t most = GB_MAX(share, SMALLEST_PIECE);
+    const uint64_t most = GB_MAX(share, GB_MAX(SMALLEST_PIECE, self->panel_room));
 
     qsort(self->families, self->family_count, sizeof *self->families, larger_first);
     for (uint32_t i = 0; i < self->family_count && self->families[i].rows > most; i++) {

@@ -128,6 +128,26 @@ check_table check_draw_table(check_trial *trial, uint32_t rows, uint32_t feature
     return table;
 }
 
+check_table check_draw_rows(check_trial *trial, const check_table *like, uint32_t rows) {
+    double *const values =
+        check_allocate(trial, (size_t)rows * like->cuts.features, sizeof *values);
+    const check_table table = {like->cuts, rows, like->type, values};
+    for (uint32_t feature = 0; feature < table.cuts.features; feature++)
+        draw_column(trial, &table, feature, values + feature);
+    return table;
+}
+
+check_table check_table_dense_part(check_trial *trial, const check_table *table) {
+    const size_t features = table->cuts.features, cells = features * table->rows;
+    double *const values = check_allocate(trial, cells, sizeof *values);
+    size_t count = 0;
+    for (size_t cell = 0; cell < cells; cell++)
+        if (!gb_is_listed(table->listing, (uint32_t)(cell % features)))
+            values[count++] = table->values[cell];
+    return (check_table){
+        {.features = (uint32_t)(count / table->rows)}, table->rows, table->type, values};
+}
+
 const double *check_table_cuts(const check_table *table, uint32_t feature, uint32_t *count) {
     *count = gb_bin_count(&table->cuts, feature) - 2;
     return table->cuts.values + table->cuts.starts[feature];

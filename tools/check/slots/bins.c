@@ -1,7 +1,10 @@
 /* histogram.create_bins, .bin and .read_bins */
 #include "compare.h"
+#include "draw/options.h"
 #include "guard.h"
 #include "slots/slots.h"
+
+#include "gb_route.h"
 
 enum { MOST_BATCHES = 4, QUICK_SHAPES = 10 };
 
@@ -21,14 +24,18 @@ gb_status check_bins_create(check_side *side, const check_table *table, gb_bins 
     check_trial *const trial = side->trial;
     gb_cuts *const cuts = check_allocate(trial, 1, sizeof *cuts); /* To outlive the bins. */
     *cuts = table->cuts;
-    GB_TRY(CHECK_SLOT(side, histogram, create_bins, side->device, cuts, table->rows, bins));
+    const gb_bins_job job = {sizeof job, side->threads, table->rows, cuts, table->listing};
+    GB_TRY(CHECK_SLOT(side, histogram, create_bins, side->device, &job, bins));
     check_defer(side, destroy_bins, *bins);
 
+    if (gb_dense_count(&job) == 0) return GB_OK;
+    const check_table given =
+        table->listing && check_one_in(trial, 2) ? check_table_dense_part(trial, table) : *table;
     uint32_t batches = trial->timed ? 1 : check_between(trial, 1, MOST_BATCHES);
     for (uint32_t first = 0; first < table->rows; batches--) {
         const uint32_t left = table->rows - first;
         const uint32_t rows = batches == 1 ? left : check_between(trial, 1, left);
-        const gb_matrix matrix = check_draw_matrix(trial, table, first, rows);
+        const gb_matrix matrix = check_draw_matrix(trial, &given, first, rows);
         GB_TRY(
             CHECK_SLOT(side, histogram, bin, side->device, *bins, first, &matrix, side->threads));
         first += rows;
@@ -47,9 +54,13 @@ static gb_status read_rows(check_side *side, const gb_bins *bins, uint32_t featu
 static gb_status run(check_trial *trial) {
     const size_t shape = trial->index % GB_COUNT_OF(shapes);
     const uint32_t rows = trial->timed ? 100000 : shapes[shape].rows;
-    const uint32_t features = trial->timed ? 28 : shapes[shape].features;
-    const check_table table =
-        check_draw_table(trial, rows, features, trial->timed ? 254 : shapes[shape].most_cuts);
+    check_table table = check_draw_table(trial, rows, trial->timed ? 28 : shapes[shape].features,
+                                         trial->timed ? 254 : shapes[shape].most_cuts);
+    if (trial->check->bin_layouts & GB_BINS_LISTED)
+        table.listing = check_draw_listing(trial, &table);
+    const uint32_t features =
+        gb_dense_count(&(gb_bins_job){.cuts = &table.cuts, .listing = table.listing});
+    if (features == 0) return GB_OK;
     const uint32_t first = check_below(trial, rows), count = check_between(trial, 1, rows - first);
 
     uint32_t *all[CHECK_SIDES], *part[CHECK_SIDES];
@@ -68,5 +79,7 @@ static gb_status run(check_trial *trial) {
 
 const check_definition check_bins[] = {
     {"histogram.bin", run, QUICK_SHAPES, 4 * GB_COUNT_OF(shapes), .timed = "histogram.bin"},
+    {"histogram.bin.listed", run, QUICK_SHAPES, 2 * GB_COUNT_OF(shapes),
+     .bin_layouts = GB_BINS_LISTED},
     {0},
 };

@@ -5,21 +5,24 @@
 #include "draw/table.h"
 #include "guard.h"
 
-enum { CHECK_MOST_TREES = 6 };
+enum { CHECK_MOST_TREES = 12 };
 
 /* What both growers are given. */
 typedef struct check_growth_case {
     check_table table;
     gb_grower_job job; /* Without the fields that belong to one side. */
     uint32_t outputs;
-    const float *sums; /* [outputs][rows] */
+    const float *sums;    /* [outputs][rows] */
+    check_table follower; /* Has no rows if there is none. */
 } check_growth_case;
 
 typedef struct check_grower {
     check_side *side;
     gb_grower *handle;
     check_buffer gradients, magnitudes, sums;
-    uint32_t most_nodes;
+    gb_bins *follower_bins;
+    check_buffer follower_sums;
+    const gb_grower_job *job;
     gb_growth trees[CHECK_MOST_TREES]; /* Copies of what reached the sink. */
     uint32_t tree_count;
 } check_grower;
@@ -30,8 +33,8 @@ GB_MUST_USE gb_status check_growers_create(check_trial *trial, const check_growt
 
 /* Compares two node tables, or only their sums, and blames `slot` for a difference. */
 GB_MUST_USE gb_status check_tables_equal(check_trial *trial, const char *slot,
-                                         const gb_growth *expected, const gb_growth *found,
-                                         bool splits);
+                                         const gb_rules *rules, const gb_growth *expected,
+                                         const gb_growth *found, bool splits);
 
 /* Flushes the growers, then compares their `tree_count` trees and their rows' sums. */
 GB_MUST_USE gb_status check_growers_agree(check_grower *growers, const check_growth_case *growth,

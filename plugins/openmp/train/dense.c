@@ -1,0 +1,86 @@
+/* Binning the dense features. */
+#include "gb_host_memory.h"
+#include "route/search.h"
+#include "team.h"
+#include "train/bins.h"
+
+enum { RUN_ROWS = 256, TASK_ROWS = 8 * RUN_ROWS };
+
+typedef struct binning {
+    gb_bins *bins;
+    const gb_matrix *matrix;
+    uint32_t first_row;
+    search *searches;  /* [place] */
+    uint32_t *columns; /* [place]: of the matrix. */
+} binning;
+
+/* Bins one tile of a run of rows. `row` is the first one's number in the table. */
+static void bin_tile(const binning *self, const row_run *run, size_t row, size_t tile) {
+    const gb_bins *const bins = self->bins;
+    uint8_t lanes[TILE_LANES][RUN_ROWS] = {0};
+    for (size_t lane = 0; lane < TILE_LANES && tile * TILE_LANES + lane < bins->dense; lane++) {
+        const size_t place = tile * TILE_LANES + lane;
+        search_run(&self->searches[place], run, self->columns[place], lanes[lane]);
+        memcpy(bins->by_column + place * bins->stride + row, lanes[lane], run->count);
+    }
+
+    uint8_t turned[RUN_ROWS][TILE_LANES];
+    for (size_t i = 0; i < RUN_ROWS; i++)
+        for (size_t lane = 0; lane < TILE_LANES; lane++)
+            turned[i][lane] = lanes[lane][i];
+    const panel *const part = &bins->panels[tile / DENSE_TILES];
+    const size_t width = part->width, count = run->count;
+    uint8_t *const first = (uint8_t *)part->rows + row * width + tile % DENSE_TILES * TILE_LANES;
+    for (size_t i = 0; i < count; i++)
+        memcpy(first + i * width, turned[i], TILE_LANES);
+}
+
+static void bin_task(void *context, int64_t index, int32_t worker) {
+    (void)worker;
+    const binning *const self = context;
+    const int64_t end = GB_MIN((index + 1) * TASK_ROWS, self->matrix->rows);
+    const double marker = gb_missing_marker(self->bins->job.cuts->missing, self->matrix->type);
+    for (row_run run = {self->matrix, marker, index * TASK_ROWS}; run.first < end;
+         run.first += RUN_ROWS) {
+        run.count = (uint32_t)GB_MIN(end - run.first, RUN_ROWS);
+        for (size_t tile = 0; tile * TILE_LANES < self->bins->dense; tile++)
+            bin_tile(self, &run, self->first_row + (size_t)run.first, tile);
+    }
+}
+
+static void prepare_places(const binning *self) {
+    const gb_cuts *const cuts = self->bins->job.cuts;
+    for (uint32_t feature = 0, dense = 0; feature < cuts->features; feature++) {
+        if (gb_is_listed(self->bins->job.listing, feature)) continue;
+        const uint32_t place = self->bins->place_of[feature];
+        search_prepare(&self->searches[place], cuts->values + cuts->starts[feature],
+                       gb_bin_count(cuts, feature) - 2);
+        self->columns[place] = self->matrix->columns == cuts->features ? feature : dense;
+        dense++;
+    }
+}
+
+gb_status dense_fill(gb_device *device, gb_bins *bins, uint32_t first_row, const gb_matrix *matrix,
+                     int32_t threads, gb_error *error) {
+    (void)device;
+    binning self = {bins, matrix, first_row, gb_plugin_host->allocate(bins->dense, sizeof(search)),
+                    gb_plugin_host->allocate(bins->dense, sizeof(uint32_t))};
+    const bool ready = self.searches && self.columns;
+    if (ready) {
+        prepare_places(&self);
+        team_for(threads, GB_DIVIDE_UP(matrix->rows, TASK_ROWS), bin_task, &self);
+    }
+    gb_plugin_host->release(self.searches);
+    gb_plugin_host->release(self.columns);
+    return ready ? GB_OK : GB_OUT_OF_MEMORY(error);
+}
+
+gb_status dense_read(gb_device *device, const gb_bins *bins, uint32_t first_row, uint32_t rows,
+                     uint32_t *numbers, gb_error *error) {
+    (void)device, (void)error;
+    for (size_t row = first_row; row < (size_t)first_row + rows; row++)
+        for (uint32_t feature = 0; feature < bins->job.cuts->features; feature++)
+            if (!gb_is_listed(bins->job.listing, feature))
+                *numbers++ = dense_column(bins, feature)[row];
+    return GB_OK;
+}
