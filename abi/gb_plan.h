@@ -164,7 +164,7 @@ enum {
     GB_VISIT_PASS_SHIFT = 2, /* The bits from here up are an index in gb_shap_plan.passes. */
 };
 
-typedef struct gb_shap_visit {
+typedef struct __attribute__((aligned(8))) gb_shap_visit {
     uint32_t split, action;
 } gb_shap_visit;
 

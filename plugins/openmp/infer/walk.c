@@ -1,6 +1,6 @@
 #include "infer/walk.h"
 
-#include "gb_objective.h"
+#include "gb_link.h"
 #include "vector/bitmap.h"
 
 enum {
