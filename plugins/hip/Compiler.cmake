@@ -6,11 +6,12 @@ set(GB_HIP_ARCHITECTURES "" CACHE STRING
 set(usual_architectures gfx908 gfx90a gfx942 gfx1030 gfx1100 gfx1201)
 
 # Code objects of version 4 are the newest that every runtime from 5.2 to 7 loads. The two
-# floating-point flags keep results the same as on the CPU; division is exact by default.
+# floating-point flags keep results the same as on the CPU; division is exact by default. The
+# formulas join conditions with & on purpose, to be free of branches.
 set(hip_flags -x hip -std=c++17 -O3 -nogpuinc -nogpulib -nostdinc++ -mcode-object-version=4
   -ffp-contract=off -fno-gpu-flush-denormals-to-zero
   --target=${CMAKE_SYSTEM_PROCESSOR}-linux-gnu -fPIC -fvisibility=hidden -fno-exceptions
-  -fno-threadsafe-statics -fno-strict-aliasing -Wall -Wextra -Wshadow
+  -fno-threadsafe-statics -fno-strict-aliasing -Wall -Wextra -Wshadow -Wno-bitwise-instead-of-logical
   -I${PROJECT_SOURCE_DIR}/abi -I${gpu_folder} -I${CMAKE_CURRENT_LIST_DIR} -include dialect.h)
 if(CMAKE_SYSROOT)
   list(APPEND hip_flags --sysroot=${CMAKE_SYSROOT})

@@ -8,7 +8,7 @@
 #include "kernels.h"
 
 #define GPU_KERNEL(threads) static __attribute__((global, amdgpu_flat_work_group_size(1, threads)))
-#define GPU_LEAN_KERNEL(threads) GPU_KERNEL(threads)
+#define GPU_KERNEL_AT(threads, blocks) GPU_KERNEL(threads)
 #define GPU_INLINE static inline __attribute__((device, always_inline))
 #define GPU_UNROLL _Pragma("unroll")
 
@@ -33,7 +33,7 @@ static int vendor_launch(vendor_stream *stream, void (*kernel)(Arguments), vendo
     return hip_launch(stream, (const void *)kernel, shape, &arguments);
 }
 
-/* ---- The part of the C library that kernels use; each is an instruction --------------------- */
+/* ---- Arithmetic, with the part of the C library that kernels use ----------------------------- */
 
 GPU_INLINE double fabs(double value) {
     return __builtin_fabs(value);
@@ -49,6 +49,10 @@ GPU_INLINE float copysignf(float magnitude, float sign) {
 
 GPU_INLINE float fmaf(float a, float b, float c) {
     return __builtin_fmaf(a, b, c);
+}
+
+GPU_INLINE uint32_t gpu_byte(uint32_t word, uint32_t index) {
+    return word >> 8 * index & 255;
 }
 
 /* ---- Blocks --------------------------------------------------------------------------------- */

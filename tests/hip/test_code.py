@@ -9,6 +9,9 @@ from . import build, code_objects
 
 NEAREST_WITH_SUBNORMALS = 0b11_11_00_00
 
+# Arrays that kernels keep in scratch memory on purpose, with the 16 bytes that LLVM reserves there.
+STACK_BYTES = {"tour_trees": 768 + 16}
+
 # What lets LLVM fuse or approximate an operation that the source spells out.
 LICENCE = re.compile(
     r"@llvm\.fmuladd|!fpmath|\b(?:fast|contract|reassoc|arcp|afn|nnan|ninf|nsz) (?:float|double|<)"
@@ -35,7 +38,7 @@ def test_every_architecture_has_every_kernel(kernels):
     expected = {(name, architecture) for name in names for architecture in build.ARCHITECTURES}
     assert {(kernel.name, kernel.architecture) for kernel in kernels} == expected
     for source in build.SOURCES:
-        for name in re.findall(r"KERNEL\(.*\)\s+void\s+(\w+)", source.read_text()):
+        for name in re.findall(r"KERNEL\w*\(.*\)\s+void\s+(\w+)", source.read_text()):
             assert any(f"{len(name)}{name}" in symbol for symbol in names), name
 
 
@@ -47,9 +50,13 @@ def test_all_64_kb_of_local_memory_are_left_for_the_launch_to_ask_for(kernels):
     assert [kernel for kernel in kernels if kernel.static_shared_bytes] == []
 
 
+def stack_of(kernel):
+    return sum(size for name, size in STACK_BYTES.items() if name in kernel.name)
+
+
 def test_no_kernel_spills_to_memory(kernels):
-    spills = {(k.name, k.architecture): k.scratch_bytes for k in kernels if k.scratch_bytes}
-    assert spills == {}
+    spills = {(k.name, k.architecture): k.scratch_bytes - stack_of(k) for k in kernels}
+    assert {kernel: size for kernel, size in spills.items() if size > 0} == {}
 
 
 def test_kernels_round_to_nearest_and_keep_subnormal_numbers(kernels):

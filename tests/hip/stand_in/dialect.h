@@ -9,9 +9,9 @@
 #undef vendor_launch
 
 #undef GPU_KERNEL
-#undef GPU_LEAN_KERNEL
+#undef GPU_KERNEL_AT
 #define GPU_KERNEL(threads) __attribute__((visibility("default")))
-#define GPU_LEAN_KERNEL(threads) GPU_KERNEL(threads)
+#define GPU_KERNEL_AT(threads, blocks) GPU_KERNEL(threads)
 
 template <typename Arguments>
 static int call_kernel(void *kernel, vendor_shape shape, const void *arguments) {
