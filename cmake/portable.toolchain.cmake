@@ -15,6 +15,7 @@ set(CMAKE_CXX_COMPILER ${GB_PACKAGE_ENVIRONMENT}/bin/${triplet}-g++)
 set(CMAKE_CUDA_COMPILER ${GB_PACKAGE_ENVIRONMENT}/bin/nvcc)
 set(CUDAToolkit_ROOT ${GB_PACKAGE_ENVIRONMENT}/targets/x86_64-linux)
 set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER})
+set(CMAKE_CUDA_FLAGS_INIT -Wno-deprecated-gpu-targets) # Volta.
 
 # Libraries come from the environment alone, and are linked statically.
 list(APPEND CMAKE_PREFIX_PATH ${GB_PACKAGE_ENVIRONMENT})
