@@ -21,8 +21,8 @@
  * finished on return, so a backend may queue, fuse or record them, and may report a failure from a
  * later call. Slots that hand results to the host wait for them.
  *
- * Threads. A gb_device is used by one thread at a time, except for the `run` slots of prediction
- * and SHAP, which any number of threads call at once. Bins may be read through any gb_device of
+ * Threads. A gb_device is used by one thread at a time, except for the slots that take a
+ * gb_rows_job, which any number of threads call at once. Bins may be read through any gb_device of
  * the same ordinal, by several at once. `threads` is always the most host threads that a call may
  * use, and at least one. The calling thread rounds to nearest and keeps subnormal numbers; a
  * plugin does the same on threads of its own (gb_float_mode.h). */
@@ -399,6 +399,10 @@ typedef struct gb_shap_plan gb_shap_plan;
 typedef struct gb_predictor gb_predictor;
 typedef struct gb_explainer gb_explainer;
 
+/* One of the other ways to explain a forest (gb_method.h), and a plugin's preparation for it. */
+typedef struct gb_method_plan gb_method_plan;
+typedef struct gb_method gb_method;
+
 /* The matrix has at least one row, and a column for each feature. It is in the host's memory or,
  * given GB_OPTION_DEVICE_MATRIX, on this device; the result goes to the same space. */
 typedef struct gb_rows_job {
@@ -418,6 +422,11 @@ typedef struct gb_predict_slots {
      * predictions[row][output], and returns when they are there. */
     gb_status (*run)(gb_predictor *predictor, const gb_rows_job *job, gb_link link,
                      double *predictions, gb_error *error);
+    /* Optional: GB_OPTION_LEAVES. Writes the `set` of each leaf that is reached to
+     * leaves[row][tree - first_tree], and returns when they are there. There is at least one tree.
+     */
+    gb_status (*leaves)(gb_predictor *predictor, const gb_rows_job *job, uint32_t *leaves,
+                        gb_error *error);
 } gb_predict_slots;
 
 typedef struct gb_shap_slots {
@@ -432,6 +441,26 @@ typedef struct gb_shap_slots {
      * most 1e-5 of the largest. */
     gb_status (*run)(gb_explainer *explainer, const gb_rows_job *job, float *values,
                      gb_error *error);
+
+    /* Optional, but needed by each of the three after them, which are given only a method that was
+     * made for them and otherwise behave as `run` does. What the plan points to outlives the
+     * method. */
+    gb_status (*create_method)(gb_device *device, const gb_method_plan *plan, gb_method **method,
+                               gb_error *error);
+    void (*destroy_method)(gb_method *method);
+    /* Optional: GB_OPTION_APPROXIMATE. Credits the feature of each split on a row's paths with the
+     * change in the expected leaf from there to the child that the row takes. */
+    gb_status (*approximate)(gb_method *method, const gb_rows_job *job, float *values,
+                             gb_error *error);
+    /* Optional: GB_OPTION_INTERACTIONS. Writes values[row][feature][feature][output]: half of each
+     * pair's Shapley interaction index, and on the diagonal what remains of the SHAP value. */
+    gb_status (*interactions)(gb_method *method, const gb_rows_job *job, float *values,
+                              gb_error *error);
+    /* Optional: GB_OPTION_BACKGROUND. Writes the values that gb_background.h defines, for the trees
+     * of the background's plan. `labels` is in host memory, with one for each row, or NULL unless a
+     * loss is explained. */
+    gb_status (*interventional)(gb_method *method, const gb_rows_job *job, const double *labels,
+                                float *values, gb_error *error);
 } gb_shap_slots;
 
 /* ---- The table ------------------------------------------------------------------------------ */
@@ -440,6 +469,12 @@ enum {
     GB_OPTION_CATEGORICAL = 1 << 0,     /* Forests with GB_NODE_CATEGORICAL. */
     GB_OPTION_ZERO_IS_MISSING = 1 << 1, /* Forests with GB_NODE_ZERO_IS_MISSING. */
     GB_OPTION_DEVICE_MATRIX = 1 << 2,   /* Matrices in the plugin's own `space`. */
+    /* The optional slots of prediction and SHAP. */
+    GB_OPTION_LEAVES = 1 << 3,
+    GB_OPTION_APPROXIMATE = 1 << 4,
+    GB_OPTION_INTERACTIONS = 1 << 5,
+    GB_OPTION_BACKGROUND = 1 << 6,
+    GB_EXPLAINING_OPTIONS = 7 << 4,
     /* For training; see gb_rules, gb_grower_job and gb_finish_job. */
     GB_OPTION_SAMPLING = 1 << 8,
     GB_OPTION_CONSTRAINTS = 1 << 9,

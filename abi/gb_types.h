@@ -111,4 +111,13 @@ typedef struct gb_forest {
     gb_link link;
 } gb_forest;
 
+/* What is explained against a background. */
+typedef enum gb_quantity {
+    GB_QUANTITY_MARGIN = 0,
+    GB_QUANTITY_PROBABILITY = 1, /* The prediction, under the identity, logistic or softmax link. */
+    /* The loss at a row's label, which is an index of a class if the model has classes. That is the
+     * squared error for reg:squarederror. There is one output, however many the model has. */
+    GB_QUANTITY_LOG_LOSS = 2,
+} gb_quantity;
+
 #endif

@@ -162,6 +162,9 @@ GB_API GB_MUST_USE gb_status gb_model_from_bytes(const void *bytes, size_t count
 
 /* ---- Predicting and explaining -------------------------------------------------------------- */
 
+/* Rows that explanations are measured against, prepared for one model. */
+typedef struct gb_background gb_background;
+
 /* NULL stands for the defaults. */
 typedef struct gb_run_options {
     size_t size;
@@ -169,6 +172,11 @@ typedef struct gb_run_options {
     int32_t threads;
     uint32_t first_round, end_round; /* The rounds that count. An end of zero is the best. */
     bool margin;                     /* gb_predict: margins rather than probabilities. */
+    /* The method of gb_explain and gb_explain_reasons. Without either of the next two it is exact
+     * path-dependent SHAP. */
+    bool approximate;                /* Saabas's method, which follows only the row's own paths. */
+    const gb_background *background; /* Exact interventional SHAP against all of its rows. */
+    const double *labels;            /* For GB_QUANTITY_LOG_LOSS: one per row, in host memory. */
 } gb_run_options;
 
 /* Writes predictions[row][output], in the memory space of the matrix. They are the same bits on
@@ -177,15 +185,74 @@ GB_API GB_MUST_USE gb_status gb_predict(const gb_model *model, const gb_matrix *
                                         const gb_run_options *options, double *predictions,
                                         gb_error *error);
 
-/* Writes exact path-dependent SHAP values to values[row][feature][output], in the memory space of
- * the matrix. A row's values and the base value add up to its margin. */
+/* Writes the index (gb_node.set) of the leaf that each row reaches in each tree of the rounds that
+ * count to leaves[row][tree], in the memory space of the matrix. */
+GB_API GB_MUST_USE gb_status gb_predict_leaves(const gb_model *model, const gb_matrix *matrix,
+                                               const gb_run_options *options, uint32_t *leaves,
+                                               gb_error *error);
+
+/* Writes each feature's contribution to values[row][feature][output], in the memory space of the
+ * matrix. A row's values and the base value add up to its margin, or to the quantity that the
+ * background was prepared for. */
 GB_API GB_MUST_USE gb_status gb_explain(const gb_model *model, const gb_matrix *matrix,
                                         const gb_run_options *options, float *values,
                                         gb_error *error);
 
-/* Writes the margin expected of a row of which nothing is known, for each output. */
+/* Writes the margin expected of a row of which nothing is known, for each output; or, given a
+ * background, the mean of its quantity over its rows. */
 GB_API GB_MUST_USE gb_status gb_base_values(const gb_model *model, const gb_run_options *options,
                                             double *values, gb_error *error);
+
+/* Writes exact path-dependent interaction values to values[row][feature][feature][output], in the
+ * memory space of the matrix. Each matrix is symmetric, and its rows add up to the SHAP values. */
+GB_API GB_MUST_USE gb_status gb_explain_interactions(const gb_model *model, const gb_matrix *matrix,
+                                                     const gb_run_options *options, float *values,
+                                                     gb_error *error);
+
+/* ---- Backgrounds ---------------------------------------------------------------------------- */
+
+/* Prepares a copy of all the rows of a host matrix, which has at least one, for the rounds in
+ * `options`. Any number of threads and backends may then share it, in calls that name the same
+ * model and rounds. It must be destroyed before the model is. */
+GB_API GB_MUST_USE gb_status gb_background_create(const gb_model *model, const gb_matrix *matrix,
+                                                  gb_quantity quantity,
+                                                  const gb_run_options *options,
+                                                  gb_background **background, gb_error *error);
+GB_API void gb_background_destroy(gb_background *background);
+
+/* The base value of a loss depends on the label, so this takes the place of gb_base_values: it
+ * writes the mean loss of the background's rows at each of `count` labels. */
+GB_API GB_MUST_USE gb_status gb_base_losses(const gb_background *background, const double *labels,
+                                            int64_t count, double *losses, gb_error *error);
+
+/* ---- Reason codes --------------------------------------------------------------------------- */
+
+typedef enum gb_reason_order {
+    GB_REASONS_LARGEST = 0, /* In magnitude. */
+    GB_REASONS_HIGHEST = 1,
+    GB_REASONS_LOWEST = 2,
+} gb_reason_order;
+
+typedef struct gb_reason_options {
+    size_t size;
+    uint32_t count; /* For each row and output: from one to the number of features or groups. */
+    gb_reason_order order;
+    const uint32_t *groups; /* Each feature's group, whose values are summed; or NULL. */
+    uint32_t group_count;
+} gb_reason_options;
+
+typedef struct gb_reason {
+    uint32_t index; /* Of the feature or group. */
+    float value;
+} gb_reason;
+
+/* Writes the foremost of the values that gb_explain gives the rows of a host matrix to
+ * reasons[row][output][place], without holding all of them at once. Of two that tie, the one with
+ * the lower index comes first. */
+GB_API GB_MUST_USE gb_status gb_explain_reasons(const gb_model *model, const gb_matrix *matrix,
+                                                const gb_run_options *options,
+                                                const gb_reason_options *choice, gb_reason *reasons,
+                                                gb_error *error);
 
 #ifdef __cplusplus
 }
