@@ -52,6 +52,10 @@ typedef struct gb_matrix {
      * rising. Any other entry is zero. A backend is only ever given dense matrices. */
     const int64_t *row_starts;
     const int32_t *indices;
+    /* A matrix of separate columns, on the host, has this in place of `values`. It writes `count`
+     * values of a column, in `type` and without gaps. Several threads may call it at once. */
+    void (*read)(void *context, int64_t column, int64_t first_row, int64_t count, void *values);
+    void *context;
 } gb_matrix;
 
 /* ---- Forests -------------------------------------------------------------------------------- */

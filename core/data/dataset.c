@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/sized.h"
 #include "data/categories.h"
+#include "data/columns.h"
 #include "data/listing.h"
 #include "data/matrix.h"
 #include "gb_float_mode.h"
@@ -50,12 +51,21 @@ static gb_status bin(gb_dataset *dataset, const gb_matrix *matrix, gb_error *err
                           gb_threads_resolve((int32_t)params->threads), error);
 }
 
+static gb_status take_values(gb_dataset *dataset, const gb_matrix *matrix, gb_error *error) {
+    const gb_levels *const levels = dataset->names.names.levels;
+    GB_TRY(gb_categories_check(matrix, levels, dataset->params.missing,
+                               gb_threads_resolve((int32_t)dataset->params.threads), error));
+    GB_TRY(gb_survey_make(&dataset->survey, matrix, dataset->labels.weights, levels,
+                          &dataset->params, error));
+    return bin(dataset, matrix, error);
+}
+
 static gb_status fill(gb_dataset *dataset, const gb_dataset_source *given, const gb_params *params,
                       gb_error *error) {
     gb_dataset_source source = {.size = sizeof source};
     gb_matrix matrix;
     GB_TRY(gb_sized_accept(&source, given, "gb_dataset_source", error));
-    GB_TRY(gb_matrix_accept(&matrix, source.matrix, error));
+    GB_TRY(gb_columns_accept(&matrix, source.matrix, error));
     if (matrix.rows < 1 || matrix.rows > GB_MOST_ROWS)
         return GB_FAIL(error, GB_ERROR_ARGUMENT,
                        "the table has %" PRId64 " rows; training needs from 1 to %d", matrix.rows,
@@ -66,12 +76,14 @@ static gb_status fill(gb_dataset *dataset, const gb_dataset_source *given, const
     GB_TRY(gb_params_accept(&dataset->params, params, error));
     GB_TRY(gb_names_copy(&dataset->names, source.names, (uint32_t)matrix.columns, error));
     GB_TRY(gb_labels_copy(&dataset->labels, &source, (uint32_t)matrix.rows, error));
-    const gb_levels *const levels = dataset->names.names.levels;
-    GB_TRY(gb_categories_check(&matrix, levels, dataset->params.missing,
-                               gb_threads_resolve((int32_t)dataset->params.threads), error));
-    GB_TRY(gb_survey_make(&dataset->survey, &matrix, dataset->labels.weights, levels,
-                          &dataset->params, error));
-    return bin(dataset, &matrix, error);
+    if (!matrix.read) return take_values(dataset, &matrix, error);
+
+    const gb_matrix joined = gb_columns_make_batch(&matrix, matrix.rows);
+    if (!joined.values) return GB_OUT_OF_MEMORY(error);
+    gb_columns_read(&matrix, 0, &joined, gb_threads_resolve((int32_t)dataset->params.threads));
+    const gb_status status = take_values(dataset, &joined, error);
+    gb_release((void *)joined.values);
+    return status;
 }
 
 gb_status gb_dataset_create(const gb_dataset_source *source, const gb_params *params,

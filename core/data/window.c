@@ -1,6 +1,7 @@
 #include "data/window.h"
 
 #include "base/memory.h"
+#include "data/columns.h"
 #include "data/matrix.h"
 #include "gb_backends.h"
 
@@ -13,28 +14,35 @@ static void put(const gb_matrix *batch, int64_t cell, double value) {
         ((double *)batch->values)[cell] = value;
 }
 
-gb_status gb_window_open(gb_window *window, const gb_matrix *sparse, const uint32_t *places,
-                         uint32_t width, double absent, int32_t threads, gb_error *error) {
+static gb_matrix make_batch(const gb_matrix *source, uint32_t width, int32_t threads) {
+    if (source->read) return gb_columns_make_batch(source, gb_columns_batch_rows(source, threads));
     const int64_t for_threads = GB_MIN((int64_t)FEWEST_ROWS * threads, MOST_CELLS / width + 1);
-    const int64_t rows = GB_MIN(GB_MAX(BATCH_CELLS / width, for_threads), sparse->rows);
-    const void *const values = gb_allocate((size_t)rows * width, gb_type_size(sparse->type));
+    const int64_t rows = GB_MIN(GB_MAX(BATCH_CELLS / width, for_threads), source->rows);
+    const void *const values = gb_allocate((size_t)rows * width, gb_type_size(source->type));
+    return gb_matrix_dense(values, source->type, rows, width);
+}
+
+gb_status gb_window_open(gb_window *window, const gb_matrix *source, const uint32_t *places,
+                         uint32_t width, double absent, int32_t threads, gb_error *error) {
+    const gb_matrix batch = make_batch(source, width, threads);
     *window = (gb_window){
-        .batch = gb_matrix_dense(values, sparse->type, 0, width),
-        .sparse = sparse,
+        .batch = batch,
+        .source = source,
         .places = places,
         .absent = absent,
-        .most_rows = rows,
+        .most_rows = batch.rows,
         .threads = threads,
     };
-    if (!values) return GB_OUT_OF_MEMORY(error);
-    for (int64_t cell = 0; absent != 0 && cell < rows * width; cell++)
-        put(&window->batch, cell, absent);
+    window->batch.rows = 0;
+    if (!batch.values) return GB_OUT_OF_MEMORY(error);
+    for (int64_t cell = 0; absent != 0 && !source->read && cell < batch.rows * width; cell++)
+        put(&batch, cell, absent);
     return GB_OK;
 }
 
 /* Writes a row's stored entries to a row of the batch, or erases them from it. */
 static void paint(const gb_window *self, int64_t row, int64_t batch_row, bool erase) {
-    const gb_matrix *const sparse = self->sparse;
+    const gb_matrix *const sparse = self->source;
     for (int64_t entry = sparse->row_starts[row]; entry < sparse->row_starts[row + 1]; entry++) {
         const uint32_t column = (uint32_t)sparse->indices[entry];
         const uint32_t place = self->places ? self->places[column] : column;
@@ -56,8 +64,12 @@ static void repaint(void *context, int64_t index, int32_t worker) {
 
 bool gb_window_next(gb_window *window) {
     window->first_row += window->batch.rows;
-    window->batch.rows = GB_MIN(window->most_rows, window->sparse->rows - window->first_row);
-    gb_parallel_for(window->threads, GB_DIVIDE_UP(window->batch.rows, TASK_ROWS), repaint, window);
+    window->batch.rows = GB_MIN(window->most_rows, window->source->rows - window->first_row);
+    const int64_t tasks = GB_DIVIDE_UP(window->batch.rows, TASK_ROWS);
+    if (window->source->read)
+        gb_columns_read(window->source, window->first_row, &window->batch, window->threads);
+    else
+        gb_parallel_for(window->threads, tasks, repaint, window);
     return window->batch.rows > 0;
 }
 
