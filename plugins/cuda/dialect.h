@@ -72,6 +72,12 @@ GPU_INLINE uint32_t gpu_count_lanes(uint64_t ballot) {
     return __popc((uint32_t)ballot);
 }
 
+GPU_INLINE uint32_t gpu_byte(uint32_t word, uint32_t index) {
+    uint32_t byte;
+    asm("prmt.b32 %0, %1, 0, %2;" : "=r"(byte) : "r"(word), "r"(0x4440 + index));
+    return byte;
+}
+
 GPU_INLINE uint32_t gpu_atomic_add(uint32_t *target, uint32_t value) {
     return atomicAdd(target, value);
 }

@@ -15,8 +15,8 @@ static CUresult (*set_context)(CUcontext context);
 void vendor_declare(gb_plugin *plugin) {
     plugin->space = DLPACK_CUDA;
     plugin->proven = true;
-    plugin->start_seconds = 0.5;
-    plugin->call_seconds = 100e-6;
+    plugin->start_seconds = 0.3;   /* To load the driver and make a context, on an H100. */
+    plugin->call_seconds = 150e-6; /* The launches and waits of a small tree there. */
 }
 
 /* A driver runs the programs of every toolkit with its own major version or an earlier one. */

@@ -20,6 +20,7 @@
  *     T gpu_shuffle(T value, uint32_t lane)   that lane's value, for any T made of 32-bit words
  *     uint64_t gpu_ballot(bool vote)          bit n is lane n's vote
  *     uint32_t gpu_count_lanes(uint64_t)      the bits that are set in a ballot
+ *     uint32_t gpu_byte(word, index)          byte 0 to 3 of a uint32_t, in one instruction
  *     T gpu_atomic_add(T *target, T value)    the old value; uint32_t or uint64_t, shared or global
  *
  * Every thread of a block must reach the same barrier, and every lane of a wave the same shuffle or

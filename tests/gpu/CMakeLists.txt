@@ -23,3 +23,21 @@ foreach(wave 32 64)
     add_test(NAME check_wave${wave} COMMAND gb_command check $<TARGET_FILE:gb_wave${wave}> --quick)
   endif()
 endforeach()
+
+if(TARGET gb_reference)
+  gb_add_test(gpu emulator_test.cpp training_test.cpp emulator/runtime.cpp)
+  add_dependencies(test_gpu gb_reference gb_wave32 gb_wave64)
+  target_link_libraries(test_gpu PRIVATE gb_emulator)
+  target_compile_definitions(test_gpu PRIVATE EMULATOR_WAVE=64U
+    WAVE32_PLUGIN="$<TARGET_FILE:gb_wave32>" WAVE64_PLUGIN="$<TARGET_FILE:gb_wave64>")
+endif()
+
+if(TARGET gb_cuda AND TARGET gb_omp AND GB_COMMAND)
+  add_library(old_driver MODULE old_driver.c)
+  set_target_properties(old_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/old_driver)
+  add_test(NAME cuda_old_driver COMMAND gb_command backends)
+  set_tests_properties(cuda_old_driver PROPERTIES
+    ENVIRONMENT LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/old_driver
+    PASS_REGULAR_EXPRESSION "too old: it supports CUDA 11.4, and 1[2-9].0 is needed.*omp: ready")
+endif()

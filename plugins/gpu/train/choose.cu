@@ -16,13 +16,14 @@ GPU_INLINE void settle_splits(const gpu_tree &tree, const gpu_state &state) {
          rank += gpu_blocks() * waves) {
         gb_growth_node *const node = &tree.nodes[state.first_open + rank];
         const gb_sum total = node->sum;
+const gb_criteria criteria = gb_criteria_at(&state.criteria, node);
         gb_split own = gb_split_none();
         for (uint32_t group = gpu_lane(); group < tree.groups; group += GPU_WAVE) {
             const gb_split candidate = tree.candidates[(size_t)rank * tree.groups + group];
             if (gb_split_precedes(&candidate, &own)) own = candidate;
         }
         const gb_split best = gpu_wave_best(own);
-        if (gpu_lane() == 0) node->split = gb_split_settle(&state.criteria, total, best);
+        if (gpu_lane() == 0) node->split = gb_split_settle(&criteria, total, best);
     }
 }
 
@@ -34,10 +35,10 @@ GPU_INLINE gpu_fork append_pair(const gpu_tree &tree, const gb_criteria &criteri
     tree.nodes[index].left = left;
     GPU_UNROLL
     for (int side = 0; side < 2; side++) {
-        const gb_growth_node child = gb_split_child(&parent, index, side);
+        const gb_growth_node child = gb_split_child(&criteria, &parent, index, side);
         tree.nodes[left + side] = child;
         tree.holdings[left + side] = {0, GPU_NONE, first_listed + side * holding.rows,
-                                      gb_leaf_value(&criteria, child.sum)};
+                                      gb_leaf_value(&criteria, &child)};
     }
     const gb_split &split = parent.split;
     const int lighter = 2 * split.left.hessian > parent.sum.hessian;

@@ -6,10 +6,7 @@
 #include "runtime/kernel.h"
 #include "train/tree.h"
 
-#ifndef X_THREADS
-#define X_THREADS 512
-#endif
-constexpr uint32_t DESCENT_THREADS = X_THREADS, DESCENT_ROWS = 8,
+constexpr uint32_t DESCENT_THREADS = 512, DESCENT_ROWS = 4,
                    DESCENT_BLOCK_ROWS = DESCENT_THREADS * DESCENT_ROWS;
 
 struct gpu_descent {
@@ -17,16 +14,17 @@ struct gpu_descent {
     bool listed;
 };
 
-GPU_INLINE uint32_t gpu_descent_row(uint32_t turn) {
-    return gpu_block() * DESCENT_BLOCK_ROWS + turn * DESCENT_THREADS + gpu_thread();
+GPU_INLINE uint32_t gpu_descent_row(uint32_t batch, uint32_t turn) {
+    return batch * DESCENT_BLOCK_ROWS + turn * DESCENT_THREADS + gpu_thread();
 }
 
 /* `Number` is the type of gpu_tree.row_nodes. */
 template <typename Number>
-GPU_INLINE void gpu_locate(const gpu_tree &tree, bool at_root, gpu_descent (&rows)[DESCENT_ROWS]) {
+GPU_INLINE void gpu_locate(const gpu_tree &tree, uint32_t batch, bool at_root,
+                           gpu_descent (&rows)[DESCENT_ROWS]) {
     GPU_UNROLL
     for (uint32_t turn = 0; turn < DESCENT_ROWS; turn++) {
-        const uint32_t row = gpu_descent_row(turn);
+        const uint32_t row = gpu_descent_row(batch, turn);
         rows[turn] = {row < tree.table.rows ? 0 : GPU_NONE, false};
         if (row < tree.table.rows && !at_root)
             rows[turn].node = ((const Number *)tree.row_nodes)[row];
@@ -34,7 +32,8 @@ GPU_INLINE void gpu_locate(const gpu_tree &tree, bool at_root, gpu_descent (&row
 }
 
 /* Moves the rows whose node has just been split to its children. */
-GPU_INLINE void gpu_descend(const gpu_tree &tree, gpu_descent (&rows)[DESCENT_ROWS]) {
+GPU_INLINE void gpu_descend(const gpu_tree &tree, uint32_t batch,
+                            gpu_descent (&rows)[DESCENT_ROWS]) {
     const uint32_t first_parent = tree.state->first_parent;
     const uint32_t parents = tree.state->first_open - first_parent;
     gpu_fork forks[DESCENT_ROWS];
@@ -49,12 +48,13 @@ GPU_INLINE void gpu_descend(const gpu_tree &tree, gpu_descent (&rows)[DESCENT_RO
         if (forks[turn].feature != GB_LEAF)
             bins[turn] =
                 tree.table.by_column[(size_t)(uint32_t)forks[turn].feature * tree.table.rows +
-                                     gpu_descent_row(turn)];
+                                     gpu_descent_row(batch, turn)];
     GPU_UNROLL
     for (uint32_t turn = 0; turn < DESCENT_ROWS; turn++) {
         const gpu_fork &fork = forks[turn];
-        const gb_split split = {0, {0, 0}, fork.feature, fork.bin, fork.flags, 0};
-        const uint32_t side = !gb_split_goes_left(&split, bins[turn]);
+        const uint32_t flags = fork.flags & GB_NODE_MISSING_LEFT;
+const gb_split split = {0, {0, 0}, fork.feature, fork.bin, flags, 0};
+        const uint32_t side = !gb_split_goes_left(&split, nullptr, bins[turn]);
         if (fork.feature != GB_LEAF)
             rows[turn] = {fork.left + side, (fork.listed >> side & 1) != 0};
     }

@@ -2,51 +2,44 @@
 #include "gb_route.h"
 #include "train/grower.h"
 
-/* The word of a bin's gradient sum. Its hessian sum is GPU_TILE further on. */
-static size_t word_of(const gb_bins *bins, uint32_t feature, uint32_t bin) {
-    return ((size_t)bins->first_lines[feature / GPU_TILE] + bin) * GPU_LINE + feature % GPU_TILE;
+static size_t place_of(const gb_bins *bins, uint32_t feature, uint32_t bin) {
+    return ((size_t)bins->first_lines[feature / GPU_TILE] + bin) * GPU_TILE + feature % GPU_TILE;
 }
 
-static void to_cells(const gb_bins *bins, const int64_t *words, gb_sum *cells) {
+static void to_cells(const gb_bins *bins, const gpu_cell *lines, gb_sum *cells) {
     for (uint32_t feature = 0; feature < bins->cuts->features; feature++)
-        for (uint32_t bin = 0; bin < gb_bin_count(bins->cuts, feature); bin++) {
-            const int64_t *const word = &words[word_of(bins, feature, bin)];
-            *cells++ = (gb_sum){word[0], word[GPU_TILE]};
-        }
+        for (uint32_t bin = 0; bin < gb_bin_count(bins->cuts, feature); bin++)
+            *cells++ = lines[place_of(bins, feature, bin)].sum;
 }
 
-static void to_words(const gb_bins *bins, const gb_sum *cells, int64_t *words) {
+static void to_lines(const gb_bins *bins, const gb_sum *cells, gpu_cell *lines) {
     for (uint32_t feature = 0; feature < bins->cuts->features; feature++)
-        for (uint32_t bin = 0; bin < gb_bin_count(bins->cuts, feature); bin++, cells++) {
-            int64_t *const word = &words[word_of(bins, feature, bin)];
-            word[0] = cells->gradient;
-            word[GPU_TILE] = cells->hessian;
-        }
+        for (uint32_t bin = 0; bin < gb_bin_count(bins->cuts, feature); bin++)
+            lines[place_of(bins, feature, bin)].sum = *cells++;
 }
 
-static uint64_t *scratch_of(const gb_grower *self, const gpu_state *state, uint32_t node) {
-    return self->tree.scratch + (node - state->first_open) * self->tree.histogram_words;
+static gpu_cell *scratch_of(const gb_grower *self, const gpu_state *state, uint32_t node) {
+    return self->tree.scratch + (node - state->first_open) * self->tree.histogram_cells;
 }
 
 gb_status gpu_read_histogram(gb_grower *self, uint32_t node, gb_sum *cells, gb_error *error) {
     gpu_state state;
     GB_TRY(gpu_download(self->queue, &state, self->tree.state, sizeof state, error));
-    int64_t *const words = gb_plugin_host->allocate(self->tree.histogram_words, sizeof *words);
-    if (!words) return GB_OUT_OF_MEMORY(error);
-    const gb_status status = gpu_download(self->queue, words, scratch_of(self, &state, node),
-                                          self->tree.histogram_words * sizeof *words, error);
-    if (status == GB_OK) to_cells(self->bins, words, cells);
-    gb_plugin_host->release(words);
+    gpu_cell *const lines = gb_plugin_host->allocate(self->tree.histogram_cells, sizeof *lines);
+    if (!lines) return GB_OUT_OF_MEMORY(error);
+    const gb_status status = gpu_download(self->queue, lines, scratch_of(self, &state, node),
+                                          self->tree.histogram_cells * sizeof *lines, error);
+    if (status == GB_OK) to_cells(self->bins, lines, cells);
+    gb_plugin_host->release(lines);
     return status;
 }
 
 static gb_status replace_root_sum(gb_grower *self, const gpu_state *state, const gb_sum *cells,
                                   gb_error *error) {
-    gb_sum sum = {0, 0};
-    for (uint32_t bin = 0; bin < gb_bin_count(self->bins->cuts, 0); bin++)
-        sum = gb_sum_add(sum, cells[bin]);
-    const float value = gb_leaf_value(&state->criteria, sum);
-    GB_TRY(gpu_upload(self->queue, &self->tree.nodes->sum, &sum, sizeof sum, error));
+    gb_growth_node root = gb_split_root(&state->criteria, 0);
+root.sum = gb_sum_total(cells, gb_bin_count(self->bins->cuts, 0));
+const float value = gb_leaf_value(&state->criteria, &root);
+    GB_TRY(gpu_upload(self->queue, &self->tree.nodes->sum, &root.sum, sizeof root.sum, error));
     return gpu_upload(self->queue, &self->tree.holdings->value, &value, sizeof value, error);
 }
 
@@ -55,11 +48,11 @@ gb_status gpu_write_histogram(gb_grower *self, uint32_t node, const gb_sum *cell
     gpu_state state;
     GB_TRY(gpu_download(self->queue, &state, self->tree.state, sizeof state, error));
     if (node == 0) GB_TRY(replace_root_sum(self, &state, cells, error));
-    int64_t *const words = gb_plugin_host->allocate(self->tree.histogram_words, sizeof *words);
-    if (!words) return GB_OUT_OF_MEMORY(error);
-    to_words(self->bins, cells, words);
-    const gb_status status = gpu_upload(self->queue, scratch_of(self, &state, node), words,
-                                        self->tree.histogram_words * sizeof *words, error);
-    gb_plugin_host->release(words);
+    gpu_cell *const lines = gb_plugin_host->allocate(self->tree.histogram_cells, sizeof *lines);
+    if (!lines) return GB_OUT_OF_MEMORY(error);
+    to_lines(self->bins, cells, lines);
+    const gb_status status = gpu_upload(self->queue, scratch_of(self, &state, node), lines,
+                                        self->tree.histogram_cells * sizeof *lines, error);
+    gb_plugin_host->release(lines);
     return status;
 }

@@ -3,17 +3,14 @@
 #include "train/grower.h"
 #include "train/search.h"
 
-#ifndef X_RUN
-#define X_RUN 4
-#endif
-constexpr uint32_t RUN = X_RUN, THREADS = gpu_team_threads(RUN), MOST_BLOCKS = 1 << 20;
+constexpr uint32_t RUN = 4, THREADS = gpu_team_threads(RUN), MOST_BLOCKS = 1 << 20;
 
 struct find_arguments {
     gpu_tree tree;
     bool keeps;
 };
 
-GPU_KERNEL(THREADS) void search_scratch(const find_arguments job) {
+GPU_KERNEL_AT(THREADS, 1) void search_scratch(const find_arguments job) {
     gpu_await();
     const gpu_tree &tree = job.tree;
     const gpu_part part = gpu_part_of<RUN>(tree.table, gpu_block() % tree.groups);
@@ -25,8 +22,8 @@ GPU_KERNEL(THREADS) void search_scratch(const find_arguments job) {
         const uint32_t index = all ? place : tree.deferred[place];
         if (index == GPU_NONE) continue;
         const gpu_build build = tree.builds[index];
-        gb_sum cells[RUN] = {};
-        gpu_drain(tree.scratch + place * tree.histogram_words, part, cells);
+        gpu_real_sum cells[RUN] = {};
+        gpu_drain(tree.scratch + place * tree.histogram_cells, part, cells);
         gpu_search(tree, part, build, job.keeps, cells);
     }
 }
@@ -34,7 +31,8 @@ GPU_KERNEL(THREADS) void search_scratch(const find_arguments job) {
 gb_status gpu_find(gb_grower *grower, const gb_step *step, gb_error *error) {
     const gpu_tree &tree = grower->tree;
     grower->unchosen = GB_MAX(step->most_open, 1);
-    const uint32_t places = GB_MIN(grower->unchosen, tree.scratch_count);
+    const uint32_t places =
+        gpu_defers_all(&tree, grower->unchosen) ? grower->unchosen : tree.stripes;
     const vendor_shape shape = {GB_MIN(places, gpu_blocks_for(MOST_BLOCKS, tree.groups)) *
                                     tree.groups,
                                 THREADS, sizeof(gpu_search_shared), true};

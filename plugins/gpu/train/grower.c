@@ -19,7 +19,7 @@ static void measure(gb_grower *self, const gb_grower_job *job) {
     gpu_tree *const tree = &self->tree;
     tree->table = job->bins->table;
     tree->groups = GB_DIVIDE_UP(tree->table.cuts.features, GPU_GROUP);
-    tree->histogram_words = gpu_histogram_words(job->bins);
+    tree->histogram_cells = gpu_histogram_cells(job->bins);
     tree->stripes = count_stripes(tree->table.tiles, self->processors);
     tree->exposed = job->exposes_histograms;
 
@@ -27,8 +27,8 @@ static void measure(gb_grower *self, const gb_grower_job *job) {
     self->most_open = job->most_nodes / 2 + 1;
     self->narrow = job->most_nodes <= UINT16_MAX + 1;
 
-    /* A full tree keeps the histograms of the level two above its leaves, and none below. */
-    const uint64_t affordable = job->pool_bytes / (tree->histogram_words * sizeof(uint64_t));
+    /* A full tree keeps most at two levels above its leaves. */
+    const uint64_t affordable = job->pool_bytes / (tree->histogram_cells * sizeof(gpu_cell));
     const uint32_t useful = GB_MIN(self->most_open / 4 + 1, tree->table.rows / GPU_LEAST_KEPT_ROWS);
     tree->pool_count = tree->exposed ? 0 : (uint32_t)GB_MIN(affordable, useful);
 }
@@ -51,13 +51,22 @@ static gb_status reserve(gb_grower *self, uint32_t open, uint32_t scratch, gb_er
     if (open > self->candidate_nodes) open += open / 2;
     GB_TRY(enlarge(self->queue, &tree->candidates, &self->candidate_nodes,
                    GB_MIN(open, self->most_open), tree->groups * sizeof(gb_split), error));
-    return enlarge(self->queue, &tree->scratch, &tree->scratch_count,
-                   GB_MIN(scratch, self->most_open), tree->histogram_words * sizeof(uint64_t),
-                   error);
+    return enlarge(self->queue, &tree->scratch, &tree->scratch_count, scratch,
+                   tree->histogram_cells * sizeof(gpu_cell), error);
 }
 
 gb_status gpu_reserve(gb_grower *grower, const gb_step *step, gb_error *error) {
     return reserve(grower, step->most_open, grower->tree.exposed ? step->most_open : 0, error);
+}
+
+/* A smaller pool only makes training slower, so it gives way when memory is short. */
+static gb_status allocate_pool(gpu_queue queue, gpu_tree *tree, gb_error *error) {
+    for (; tree->pool_count > 0; tree->pool_count /= 2) {
+        const size_t bytes = tree->pool_count * tree->histogram_cells * sizeof *tree->pool;
+        const gb_status status = gpu_allocate(queue, bytes, &tree->pool, error);
+        if (status != GB_ERROR_MEMORY) return status;
+    }
+    return GB_OK;
 }
 
 static gb_status allocate_arrays(gb_grower *self, gb_error *error) {
@@ -66,6 +75,8 @@ static gb_status allocate_arrays(gb_grower *self, gb_error *error) {
     const size_t rows = tree->table.rows, nodes = self->most_nodes, open = self->most_open;
     const size_t node_bytes = self->narrow ? sizeof(uint16_t) : sizeof(uint32_t);
     const size_t stripe_bytes = tree->stripes * sizeof(uint32_t);
+    const bool few = gpu_defers_all(tree, self->most_open);
+    const uint32_t scratch = few ? GB_MIN(self->most_open, tree->stripes) : 2 * tree->stripes;
 
     self->copy = gb_plugin_host->allocate(nodes, sizeof *self->copy);
     if (!self->copy) return GB_OUT_OF_MEMORY(error);
@@ -80,9 +91,8 @@ static gb_status allocate_arrays(gb_grower *self, gb_error *error) {
     GB_TRY(gpu_allocate(queue, rows * sizeof *tree->list, &tree->list, error));
     GB_TRY(gpu_allocate(queue, stripe_bytes, &tree->deferred, error));
     GB_TRY(gpu_allocate_zeros(queue, stripe_bytes * tree->table.tiles, &tree->spilled, error));
-    GB_TRY(reserve(self, USUAL_OPEN, 2 * tree->stripes, error));
-    return gpu_allocate(queue, tree->pool_count * tree->histogram_words * sizeof *tree->pool,
-                        &tree->pool, error);
+    GB_TRY(reserve(self, USUAL_OPEN, scratch, error));
+    return allocate_pool(queue, tree, error);
 }
 
 static void destroy_grower(gb_grower *self) {

@@ -23,17 +23,18 @@ template <typename Number> GPU_KERNEL(DESCENT_THREADS) void add_leaves(const lea
     gpu_await();
     if (job.parcel) send_table(job.tree, job.parcel);
     gpu_descent rows[DESCENT_ROWS];
-    gpu_locate<Number>(job.tree, job.at_root, rows);
-    if (job.descends) gpu_descend(job.tree, rows);
+    gpu_locate<Number>(job.tree, gpu_block(), job.at_root, rows);
+    if (job.descends) gpu_descend(job.tree, gpu_block(), rows);
 
     float sums[DESCENT_ROWS] = {};
     GPU_UNROLL
     for (uint32_t turn = 0; turn < DESCENT_ROWS; turn++)
         if (rows[turn].node != GPU_NONE)
-            sums[turn] = job.sums[gpu_descent_row(turn)] + job.tree.holdings[rows[turn].node].value;
+            sums[turn] = job.sums[gpu_descent_row(gpu_block(), turn)] +
+                         job.tree.holdings[rows[turn].node].value;
     GPU_UNROLL
     for (uint32_t turn = 0; turn < DESCENT_ROWS; turn++)
-        if (rows[turn].node != GPU_NONE) job.sums[gpu_descent_row(turn)] = sums[turn];
+        if (rows[turn].node != GPU_NONE) job.sums[gpu_descent_row(gpu_block(), turn)] = sums[turn];
 }
 
 gb_status gpu_add_leaves(gb_grower *grower, gpu_parcel *parcel, gb_error *error) {

@@ -4,9 +4,11 @@
 #include "train/grower.h"
 #include "train/together.h"
 
+constexpr uint32_t THREADS = DESCENT_THREADS, PROCESSOR_BLOCKS = 3;
+
 /* With up to this many children, a block counts its rows of each in shared memory and then claims
  * their places in the list at once. With more, few of its rows would share a child. */
-constexpr uint32_t THREADS = DESCENT_THREADS, MOST_COUNTED = 2048;
+constexpr uint32_t MOST_COUNTED = 2048;
 
 struct partition_arguments {
     gpu_tree tree;
@@ -20,14 +22,16 @@ GPU_INLINE uint32_t claim(const gpu_tree &tree, uint32_t child, uint32_t count) 
     return child % 2 ? anchor + earlier : anchor - earlier - count;
 }
 
-GPU_INLINE void list_singly(const gpu_tree &tree, const gpu_descent (&rows)[DESCENT_ROWS]) {
+GPU_INLINE void list_singly(const gpu_tree &tree, uint32_t batch,
+                            const gpu_descent (&rows)[DESCENT_ROWS]) {
     GPU_UNROLL
     for (uint32_t turn = 0; turn < DESCENT_ROWS; turn++)
-        if (rows[turn].listed) tree.list[claim(tree, rows[turn].node, 1)] = gpu_descent_row(turn);
+        if (rows[turn].listed)
+            tree.list[claim(tree, rows[turn].node, 1)] = gpu_descent_row(batch, turn);
 }
 
-GPU_INLINE void list_together(const gpu_tree &tree, uint32_t first_child, uint32_t children,
-                              const gpu_descent (&rows)[DESCENT_ROWS]) {
+GPU_INLINE void list_together(const gpu_tree &tree, uint32_t batch, uint32_t first_child,
+                              uint32_t children, const gpu_descent (&rows)[DESCENT_ROWS]) {
     uint32_t *const places = (uint32_t *)gpu_shared();
     uint32_t ranks[DESCENT_ROWS] = {};
     GPU_UNROLL
@@ -41,15 +45,15 @@ GPU_INLINE void list_together(const gpu_tree &tree, uint32_t first_child, uint32
     GPU_UNROLL
     for (uint32_t turn = 0; turn < DESCENT_ROWS; turn++)
         if (rows[turn].listed)
-            tree.list[places[rows[turn].node - first_child] + ranks[turn]] = gpu_descent_row(turn);
+            tree.list[places[rows[turn].node - first_child] + ranks[turn]] =
+                gpu_descent_row(batch, turn);
 }
 
-/* A place in the pool for a child of that many rows: its parent's if that is still free. */
-GPU_INLINE uint32_t place_histogram(const gpu_tree &tree, uint32_t rows, uint32_t *inherited) {
+/* A place in the pool for a child: its parent's if it is the difference, and else a new one. */
+GPU_INLINE uint32_t place_histogram(const gpu_tree &tree, uint32_t rows, bool built,
+                                    uint32_t parent_histogram) {
     if (rows < GPU_LEAST_KEPT_ROWS) return GPU_NONE;
-    const uint32_t place =
-        *inherited != GPU_NONE ? *inherited : gpu_atomic_add(&tree.state->pool_used, 1);
-    *inherited = GPU_NONE;
+    const uint32_t place = built ? gpu_atomic_add(&tree.state->pool_used, 1) : parent_histogram;
     return place < tree.pool_count ? place : GPU_NONE;
 }
 
@@ -60,9 +64,8 @@ GPU_INLINE void plan_pair(const gpu_tree &tree, uint32_t parent, const gpu_fork 
     gpu_holding pair[2] = {tree.holdings[fork.left], tree.holdings[fork.left + 1]};
     if (fork.listed == 1) pair[1].rows = above.rows - pair[0].rows;
     if (fork.listed == 2) pair[0].rows = above.rows - pair[1].rows;
-    uint32_t inherited = above.histogram;
-    pair[0].histogram = place_histogram(tree, pair[0].rows, &inherited);
-    pair[1].histogram = place_histogram(tree, pair[1].rows, &inherited);
+    pair[0].histogram = place_histogram(tree, pair[0].rows, fork.listed & 1, above.histogram);
+    pair[1].histogram = place_histogram(tree, pair[1].rows, fork.listed & 2, above.histogram);
 
     GPU_UNROLL
     for (uint32_t side = 0; side < 2; side++) {
@@ -108,27 +111,37 @@ GPU_INLINE void plan_builds(const gpu_tree &tree) {
     tree.state->listed_rows = total.rows;
 }
 
-template <typename Number> GPU_KERNEL(THREADS) void move_rows(const partition_arguments job) {
-    gpu_await();
+template <typename Number>
+GPU_INLINE void move_batch(const partition_arguments &job, uint32_t batch) {
     const gpu_tree &tree = job.tree;
-    gpu_descent rows[DESCENT_ROWS];
-    gpu_locate<Number>(tree, job.at_root, rows);
     const uint32_t first_child = tree.state->first_open, children = tree.state->count - first_child;
+    gpu_descent rows[DESCENT_ROWS];
+    gpu_locate<Number>(tree, batch, job.at_root, rows);
+    gpu_barrier();
     for (uint32_t child = gpu_thread(); child < GB_MIN(children, MOST_COUNTED); child += THREADS)
         ((uint32_t *)gpu_shared())[child] = 0;
     gpu_barrier();
 
-    gpu_descend(tree, rows);
+    gpu_descend(tree, batch, rows);
     GPU_UNROLL
     for (uint32_t turn = 0; turn < DESCENT_ROWS; turn++)
         if (rows[turn].node != GPU_NONE)
-            ((Number *)tree.row_nodes)[gpu_descent_row(turn)] = (Number)rows[turn].node;
+            ((Number *)tree.row_nodes)[gpu_descent_row(batch, turn)] = (Number)rows[turn].node;
     if (children <= MOST_COUNTED) {
-        list_together(tree, first_child, children, rows);
+        list_together(tree, batch, first_child, children, rows);
     } else {
-        list_singly(tree, rows);
+        list_singly(tree, batch, rows);
     }
-    if (gpu_is_last_block(tree.state)) plan_builds(tree);
+}
+
+template <typename Number>
+GPU_KERNEL_AT(THREADS, PROCESSOR_BLOCKS)
+void move_rows(const partition_arguments job) {
+    gpu_await();
+    const uint32_t batches = GB_DIVIDE_UP(job.tree.table.rows, DESCENT_BLOCK_ROWS);
+    for (uint32_t batch = gpu_block(); batch < batches; batch += gpu_blocks())
+        move_batch<Number>(job, batch);
+    if (gpu_is_last_block(job.tree.state)) plan_builds(job.tree);
 }
 
 gb_status gpu_partition(gb_grower *grower, const gb_step *step, gb_error *error) {
@@ -139,8 +152,9 @@ gb_status gpu_partition(gb_grower *grower, const gb_step *step, gb_error *error)
     if (step->last) return GB_OK;
 
     const partition_arguments arguments = {grower->tree, grower->at_root};
-    const vendor_shape shape = {gpu_blocks_for(grower->tree.table.rows, DESCENT_BLOCK_ROWS),
-                                THREADS, MOST_COUNTED * sizeof(uint32_t), true};
+    const uint32_t batches = gpu_blocks_for(grower->tree.table.rows, DESCENT_BLOCK_ROWS);
+    const vendor_shape shape = {GB_MIN(batches, PROCESSOR_BLOCKS * grower->processors), THREADS,
+                                MOST_COUNTED * sizeof(uint32_t), true};
     grower->at_root = false;
     return gpu_launch(grower->queue, grower->narrow ? move_rows<uint16_t> : move_rows<uint32_t>,
                       shape, arguments, error);

@@ -13,17 +13,23 @@ GB_INLINE constexpr uint32_t gpu_team_threads(uint32_t run) {
     return GPU_GROUP * GPU_MOST_BINS / run;
 }
 
+/* As much of a split as gb_split_precedes needs within one group, where a bin bids only once. */
+struct __attribute__((packed, aligned(4))) gpu_bid {
+    double score;
+    uint32_t column_and_bin;
+};
+
 struct gpu_search_shared {
-    gb_sum of_waves[GPU_MOST_WAVES][GPU_GROUP];
-    gb_sum missing[GPU_TILE];
-    gb_split best[GPU_MOST_WAVES];
+    gpu_real_sum of_waves[GPU_MOST_WAVES][GPU_GROUP];
+    gpu_real_sum missing[GPU_TILE];
+    gpu_bid bids[GPU_MOST_WAVES];
 };
 
 /* A thread's part of any histogram. */
 struct gpu_part {
     uint32_t feature, first_bin;
     uint32_t bins; /* From the first to the feature's last; zero if there are none. */
-    size_t word;   /* Of the first bin's gradient sum. */
+    size_t cell;   /* Of the first bin. */
 };
 
 template <uint32_t RUN>
@@ -35,117 +41,181 @@ GPU_INLINE gpu_part gpu_part_of(const gpu_table &table, uint32_t first_group) {
     const uint32_t bins = feature < table.cuts.features ? gb_bin_count(&table.cuts, feature) : 0;
     const size_t line = (size_t)table.first_lines[feature / GPU_TILE] + first_bin;
     return {feature, first_bin, bins - GB_MIN(first_bin, bins),
-            line * GPU_LINE + feature % GPU_TILE};
+            line * GPU_TILE + feature % GPU_TILE};
 }
 
-/* `words` is a histogram advanced to the thread's part. */
-GPU_INLINE gb_sum gpu_cell_load(const uint64_t *words, uint32_t step) {
-    return {(int64_t)words[step * GPU_LINE], (int64_t)words[step * GPU_LINE + GPU_TILE]};
+GPU_INLINE gpu_real_sum as_real(gb_sum sum) {
+    return {(double)sum.gradient, (double)sum.hessian};
 }
 
-GPU_INLINE void gpu_cell_store(uint64_t *words, uint32_t step, gb_sum cell) {
-    words[step * GPU_LINE] = (uint64_t)cell.gradient;
-    words[step * GPU_LINE + GPU_TILE] = (uint64_t)cell.hessian;
+GPU_INLINE gb_sum as_whole(gpu_real_sum sum) {
+    return {(int64_t)sum.gradient, (int64_t)sum.hessian};
+}
+
+GPU_INLINE gpu_real_sum less(gpu_real_sum a, gpu_real_sum b) {
+    return {a.gradient - b.gradient, a.hessian - b.hessian};
+}
+
+template <typename Cell>
+GPU_INLINE Cell load_cell(const Cell *histogram, const gpu_part &part, uint32_t step) {
+    return step < part.bins ? histogram[part.cell + step * GPU_TILE] : Cell{};
+}
+
+template <uint32_t RUN>
+GPU_INLINE void store_cells(gpu_real_sum *histogram, const gpu_part &part, const gpu_real_sum (&cells)[RUN]) {
+    GPU_UNROLL
+    for (uint32_t step = 0; step < RUN; step++)
+        if (step < part.bins) histogram[part.cell + step * GPU_TILE] = cells[step];
 }
 
 /* Adds a scratch histogram to `cells`, and leaves it zero. */
 template <uint32_t RUN>
-GPU_INLINE void gpu_drain(uint64_t *scratch, const gpu_part &part, gb_sum (&cells)[RUN]) {
+GPU_INLINE void gpu_drain(gpu_cell *scratch, const gpu_part &part, gpu_real_sum (&cells)[RUN]) {
     GPU_UNROLL
     for (uint32_t step = 0; step < RUN; step++)
-        if (step < part.bins)
-            cells[step] = gb_sum_add(cells[step], gpu_cell_load(scratch + part.word, step));
+        cells[step] = gpu_add(cells[step], as_real(load_cell(scratch, part, step).sum));
     GPU_UNROLL
-    for (uint32_t step = 0; step < RUN; step++)
-        if (step < part.bins) gpu_cell_store(scratch + part.word, step, {0, 0});
+for (uint32_t step = 0; step < RUN; step++)
+if (step < part.bins) scratch[part.cell + step * GPU_TILE] = {};
 }
 
 /* The sum of the feature's bins before the thread's own, and that of its bin 0. */
 template <uint32_t RUN>
-GPU_INLINE gb_sum sum_before(const gpu_part &part, const gb_sum (&cells)[RUN], gb_sum *missing) {
+GPU_INLINE gpu_real_sum sum_before(const gpu_part &part, const gpu_real_sum (&cells)[RUN],
+                                   gpu_real_sum *missing) {
     gpu_search_shared *const shared = (gpu_search_shared *)gpu_shared();
-    gb_sum own = cells[0];
+    gpu_real_sum own = cells[0];
     GPU_UNROLL
     for (uint32_t step = 1; step < RUN; step++)
-        own = gb_sum_add(own, cells[step]);
-    const gb_sum through = gpu_wave_prefix(own, GPU_GROUP);
+        own = gpu_add(own, cells[step]);
+    const gpu_real_sum through = gpu_wave_prefix(own, GPU_GROUP);
     const uint32_t column = part.feature % GPU_GROUP;
     if (gpu_lane() >= GPU_WAVE - GPU_GROUP) shared->of_waves[gpu_wave()][column] = through;
     if (part.first_bin == 0) shared->missing[part.feature % GPU_TILE] = cells[0];
     gpu_barrier();
 
-    const uint32_t team_waves = gpu_team_threads(RUN) / GPU_WAVE;
-    gb_sum before = gb_sum_subtract(through, own);
-    for (uint32_t wave = gpu_wave() / team_waves * team_waves; wave < gpu_wave(); wave++)
-        before = gb_sum_add(before, shared->of_waves[wave][column]);
+    const uint32_t team_waves = gpu_team_threads(RUN) / GPU_WAVE, rank = gpu_wave() % team_waves;
+    gpu_real_sum before = less(through, own);
+    GPU_UNROLL
+    for (uint32_t earlier = 1; earlier < team_waves; earlier++)
+        if (earlier <= rank)
+            before = gpu_add(before, shared->of_waves[gpu_wave() - earlier][column]);
     *missing = shared->missing[part.feature % GPU_TILE];
     return before;
 }
 
+/* The highest score in a run, at the first step that has it. */
+struct gpu_peak {
+    double score;
+    uint32_t step;
+};
+
+/* `left` is the sum that goes left besides the run's own bins. */
 template <uint32_t RUN>
-GPU_INLINE void submit_best(const gpu_tree &tree, const gpu_part &part, uint32_t node,
-                            const gb_split &own) {
-    gpu_search_shared *const shared = (gpu_search_shared *)gpu_shared();
-    const gb_split of_wave = gpu_wave_best(own);
-    if (gpu_lane() == 0) shared->best[gpu_wave()] = of_wave;
-    gpu_barrier();
-
-    const uint32_t team_waves = gpu_team_threads(RUN) / GPU_WAVE, group = part.feature / GPU_GROUP;
-    if (gpu_wave() % team_waves != 0 || group >= tree.groups) return;
-    const gb_split of_team = gpu_wave_best(
-        gpu_lane() < team_waves ? shared->best[gpu_wave() + gpu_lane()] : gb_split_none());
-    const size_t rank = node - tree.state->first_open;
-    if (gpu_lane() == 0) tree.candidates[rank * tree.groups + group] = of_team;
-}
-
-template <uint32_t RUN>
-GPU_INLINE void search_node(const gpu_tree &tree, const gpu_part &part, uint32_t node,
-                            const gb_sum (&cells)[RUN]) {
-    const gb_criteria criteria = tree.state->criteria;
-    const gb_sum total = tree.nodes[node].sum;
-    gb_sum missing;
-    gb_sum below = sum_before(part, cells, &missing);
-    below = gb_sum_subtract(below, missing);
-
-    gb_split best = gb_split_none();
+GPU_INLINE gpu_peak find_peak(const gb_criteria &criteria,  const gpu_part &part,
+                              gpu_real_sum total, gpu_real_sum left,
+                              const gpu_real_sum (&cells)[RUN]) {
+    gpu_peak peak = {GB_NO_SCORE, 0};
     GPU_UNROLL
     for (uint32_t step = 0; step < RUN; step++) {
-        const uint32_t bin = part.first_bin + step;
-        below = gb_sum_add(below, cells[step]);
-        /* After an empty bin, the split is the one before it again, which wins the tie. */
-        if (step < part.bins && (bin == 1 || (bin > 1 && !gb_sum_is_zero(cells[step]))))
-            gb_split_consider(&best, &criteria, total, below, missing, (int32_t)part.feature, bin);
+        left = gpu_add(left, cells[step]);
+        const gpu_real_sum right = less(total, left);
+        const double score = gb_children_score(&criteria, 0, left.gradient, left.hessian,
+                                               right.gradient, right.hessian);
+        /* Bin 0 is no split. Steps past the last bin repeat its score, so they never win. */
+        if (score > peak.score && part.first_bin + step > 0) peak = {score, step};
     }
-    submit_best<RUN>(tree, part, node, best);
+    return peak;
 }
 
-GPU_INLINE uint64_t *pooled(const gpu_tree &tree, const gpu_part &part, uint32_t histogram) {
-    return tree.pool + histogram * tree.histogram_words + part.word;
+/* As gb_split_consider, tries missing values on the right and, if there are any, on the left. */
+template <uint32_t RUN>
+GPU_INLINE gpu_peak search_run(const gb_criteria &criteria, const gpu_part &part,
+                               gpu_real_sum total, gpu_real_sum below, gpu_real_sum missing,
+                               const gpu_real_sum (&cells)[RUN]) {
+    const uint32_t ways = part.bins == 0                                  ? 0
+                          : missing.gradient == 0 && missing.hessian == 0 ? 1
+                                                                          : 2;
+    gb_criteria plain = criteria; /* The usual rules, as constants that shorten the formula. */
+plain.alpha = 0;
+plain.row_mask = 0;
+plain.bounded = false;
+const bool is_plain = criteria.alpha == 0 && criteria.row_mask == 0 && !criteria.bounded;
+
+gpu_peak best = {GB_NO_SCORE, 0};
+    for (uint32_t way = 0; way < ways; way++, below = gpu_add(below, missing)) {
+        const gpu_peak peak = is_plain ? find_peak(plain, part, total, below, cells) : find_peak(criteria, part, total, below, cells);
+        if (peak.score > best.score || (peak.score == best.score && peak.step < best.step))
+            best = peak;
+    }
+    return best;
+}
+
+GPU_INLINE bool outbids(gpu_bid a, gpu_bid b) {
+    return a.score > b.score || (a.score == b.score && a.column_and_bin < b.column_and_bin);
+}
+
+/* True in one thread of each team. */
+template <uint32_t RUN> GPU_INLINE bool wins(gpu_bid own) {
+    gpu_search_shared *const shared = (gpu_search_shared *)gpu_shared();
+    gpu_bid best = own;
+    GPU_UNROLL
+    for (uint32_t distance = 1; distance < GPU_WAVE; distance *= 2) {
+        const gpu_bid other = gpu_shuffle(best, gpu_lane() ^ distance);
+        if (outbids(other, best)) best = other;
+    }
+    if (gpu_lane() == 0) shared->bids[gpu_wave()] = best;
+    gpu_barrier();
+
+    const uint32_t team_waves = gpu_team_threads(RUN) / GPU_WAVE;
+    const gpu_bid rival =
+        shared->bids[gpu_wave() / team_waves * team_waves + gpu_lane() % team_waves];
+    return gpu_ballot(outbids(rival, best)) == 0 && best.column_and_bin == own.column_and_bin;
+}
+
+/* Bins compete by their scores alone, and only the winner is made into a split. */
+template <uint32_t RUN>
+GPU_INLINE void search_node(const gpu_tree &tree, const gpu_part &part, uint32_t node,
+                            const gpu_real_sum (&cells)[RUN]) {
+    const gb_criteria criteria = gb_criteria_at(&tree.state->criteria, &tree.nodes[node]);
+    const gb_sum total = tree.nodes[node].sum;
+    const size_t rank = node - tree.state->first_open;
+    gpu_real_sum missing;
+    gpu_real_sum below = sum_before(part, cells, &missing);
+    below = less(below, missing);
+
+    const gpu_peak peak = search_run(criteria, part, as_real(total), below, missing, cells);
+    const uint32_t bin = part.first_bin + peak.step, group = part.feature / GPU_GROUP;
+    if (!wins<RUN>({peak.score, part.feature % GPU_GROUP * GPU_MOST_BINS + bin})) return;
+
+    GPU_UNROLL
+    for (uint32_t step = 0; step < RUN; step++)
+        if (step <= peak.step) below = gpu_add(below, cells[step]);
+    gb_split best = gb_split_none();
+    if (peak.score > GB_NO_SCORE)
+        gb_split_consider(&best, &criteria, total, as_whole(below), as_whole(missing),
+                          (int32_t)part.feature, 0, bin);
+    if (group < tree.groups) tree.candidates[rank * tree.groups + group] = best;
 }
 
 /* Searches a build and its sibling, and stores their histograms if `keeps`. `cells` are the build's
- * own, and zero past the feature's last bin. Either child may take over the parent's place in the
+ * own, and zero past the feature's last bin. The sibling may take over the parent's place in the
  * pool, which is safe because a thread writes only what it has just read. */
 template <uint32_t RUN>
 GPU_INLINE void gpu_search(const gpu_tree &tree, const gpu_part &part, const gpu_build &build,
-                           bool keeps, gb_sum (&cells)[RUN]) {
+                           bool keeps, gpu_real_sum (&cells)[RUN]) {
     uint32_t node = build.node, histogram = build.histogram;
     for (;;) {
+        if (keeps && histogram != GPU_NONE)
+            store_cells(tree.pool + histogram * tree.histogram_cells, part, cells);
         search_node(tree, part, node, cells);
-        const bool subtracts = node == build.node && build.sibling != GPU_NONE;
-        const bool stores = keeps && histogram != GPU_NONE;
-        gb_sum parent[RUN] = {};
+        if (node == build.sibling || build.sibling == GPU_NONE) return;
+
+        const gpu_real_sum *const parent =
+            tree.pool + build.parent_histogram * tree.histogram_cells;
         GPU_UNROLL
         for (uint32_t step = 0; step < RUN; step++)
-            if (subtracts && step < part.bins)
-                parent[step] = gpu_cell_load(pooled(tree, part, build.parent_histogram), step);
-        GPU_UNROLL
-        for (uint32_t step = 0; step < RUN; step++) {
-            if (stores && step < part.bins)
-                gpu_cell_store(pooled(tree, part, histogram), step, cells[step]);
-            cells[step] = gb_sum_subtract(parent[step], cells[step]);
-        }
-        if (!subtracts) return;
+            cells[step] = less(load_cell(parent, part, step), cells[step]);
         node = build.sibling;
         histogram = build.sibling_histogram;
     }

@@ -2,30 +2,29 @@
 #include "train/grower.h"
 #include "train/together.h"
 
-/* A thread for each count of gb_magnitudes. */
-constexpr uint32_t THREADS = sizeof(gb_magnitudes) / sizeof(uint64_t), THREAD_ROWS = 4,
-                   PROCESSOR_BLOCKS = 3;
+constexpr uint32_t THREADS = 1024, THREAD_ROWS = 8, COUNTS = sizeof(gb_magnitudes) / sizeof(uint64_t);
 
 struct start_arguments {
     gpu_tree tree;
     gb_rules rules;
     const uint64_t *magnitudes;
+uint64_t key;
 };
 
 struct start_shared {
-    uint64_t counts[2][THREADS / 2];
-    float scales[2];
+    gb_magnitudes magnitudes;
+gb_scale scale;
 };
 
-/* Every block works it out, the gradient's in one wave and the hessian's in another. */
-GPU_INLINE gb_scale choose_scale(const uint64_t *magnitudes) {
+/* Every block works it out, which is quicker than a kernel of its own. */
+GPU_INLINE gb_scale choose_scale(const start_arguments &job) {
     start_shared *const shared = (start_shared *)gpu_shared();
-    const uint32_t half = gpu_thread() / (THREADS / 2), exponent = gpu_thread() % (THREADS / 2);
-    shared->counts[half][exponent] = magnitudes[gpu_thread()];
+    if (gpu_thread() < COUNTS)
+        ((uint64_t *)&shared->magnitudes)[gpu_thread()] = job.magnitudes[gpu_thread()];
     gpu_barrier();
-    if (exponent == 0) shared->scales[half] = gb_scale_for(shared->counts[half]);
+    if (gpu_thread() == 0) shared->scale = gb_scale_choose(&shared->magnitudes, &job.rules);
     gpu_barrier();
-    return {shared->scales[0], shared->scales[1]};
+    return shared->scale;
 }
 
 /* Returns the sum of this thread's rows. */
@@ -42,7 +41,7 @@ GPU_INLINE gb_sum round_rows(const gpu_tree &tree, gb_scale scale) {
                     gpu_load_pair((gb_gradient *)tree.derivatives + first + turn * stride);
         GPU_UNROLL
         for (uint32_t turn = 0; turn < THREAD_ROWS; turn++) {
-            const gb_fixed fixed = gb_fixed_round(values[turn], scale);
+            const gb_fixed fixed = gb_fixed_round(values[turn], &scale);
             if (first + turn * stride < rows)
                 gpu_store_pair(tree.derivatives + first + turn * stride, fixed);
             sum = gb_sum_add(sum, gb_sum_of(fixed));
@@ -51,19 +50,21 @@ GPU_INLINE gb_sum round_rows(const gpu_tree &tree, gb_scale scale) {
     return sum;
 }
 
-GPU_INLINE void plant_root(const gpu_tree &tree, const gb_rules &rules, gb_scale scale) {
-    const gb_criteria criteria = gb_criteria_make(&rules, scale);
-    const gb_sum sum = tree.state->total;
+GPU_INLINE void plant_root(const start_arguments &job, gb_scale scale) {
+const gpu_tree &tree = job.tree;
+const gb_criteria criteria = gb_criteria_make(&job.rules, &scale);
+gb_growth_node root = gb_split_root(&criteria, job.key);
+root.sum = tree.state->total;
     const uint32_t rows = tree.table.rows, histogram = tree.pool_count > 0 ? 0 : GPU_NONE;
     *tree.state = {0, 0, 1, 1, rows, 1, 0, scale, criteria, {0, 0}};
-    tree.nodes[0] = {sum, gb_split_none(), 0, 0};
-    tree.holdings[0] = {rows, histogram, 0, gb_leaf_value(&criteria, sum)};
+    tree.nodes[0] = root;
+    tree.holdings[0] = {rows, histogram, 0, gb_leaf_value(&criteria, &root)};
     tree.builds[0] = {0, histogram, 0, rows, 0, GPU_NONE, GPU_NONE, GPU_NONE};
 }
 
 GPU_KERNEL(THREADS) void start_tree(const start_arguments job) {
     gpu_await();
-    const gb_scale scale = choose_scale(job.magnitudes);
+    const gb_scale scale = choose_scale(job);
     gb_sum sum = {0, 0};
     gpu_block_prefix(round_rows(job.tree, scale), &sum);
 
@@ -72,7 +73,7 @@ GPU_KERNEL(THREADS) void start_tree(const start_arguments job) {
         gpu_atomic_add((uint64_t *)&state->total.gradient, (uint64_t)sum.gradient);
         gpu_atomic_add((uint64_t *)&state->total.hessian, (uint64_t)sum.hessian);
     }
-    if (gpu_is_last_block(state) && gpu_thread() == 0) plant_root(job.tree, job.rules, scale);
+    if (gpu_is_last_block(state) && gpu_thread() == 0) plant_root(job, scale);
 }
 
 gb_status gpu_start(gb_grower *grower, const gb_tree_job *job, gb_error *error) {
@@ -86,9 +87,9 @@ gb_status gpu_start(gb_grower *grower, const gb_tree_job *job, gb_error *error) 
 
     const start_arguments arguments = {
         grower->tree, grower->rules,
-        (const uint64_t *)((const gb_magnitudes *)job->magnitudes + job->output)};
+        (const uint64_t *)((const gb_magnitudes *)job->magnitudes + job->output), job->key};
     const uint32_t blocks = gpu_blocks_for(rows, THREADS * THREAD_ROWS);
-    const vendor_shape shape = {GB_MIN(blocks, PROCESSOR_BLOCKS * grower->processors), THREADS,
-                                sizeof(start_shared), true};
+    const vendor_shape shape = {GB_MIN(blocks, grower->processors), THREADS, sizeof(start_shared),
+                                true};
     return gpu_launch(grower->queue, start_tree, shape, arguments, error);
 }

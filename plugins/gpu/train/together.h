@@ -19,6 +19,10 @@ GPU_INLINE gb_sum gpu_add(gb_sum a, gb_sum b) {
     return gb_sum_add(a, b);
 }
 
+GPU_INLINE gpu_real_sum gpu_add(gpu_real_sum a, gpu_real_sum b) {
+    return {a.gradient + b.gradient, a.hessian + b.hessian};
+}
+
 /* The sum over this lane and every `stride`th one below it. */
 template <typename Value> GPU_INLINE Value gpu_wave_prefix(Value value, uint32_t stride) {
     GPU_UNROLL
@@ -56,7 +60,7 @@ GPU_INLINE gb_split gpu_wave_best(const gb_split &split) {
         top = GB_MAX(other, top);
     }
     gb_split best = gb_split_none();
-    for (uint64_t tied = gpu_ballot(split.score == top && top > 0); tied; tied &= tied - 1) {
+    for (uint64_t tied = gpu_ballot(split.score == top && top > GB_NO_SCORE); tied; tied &= tied - 1) {
         const gb_split other = gpu_shuffle(split, gpu_lowest_lane(tied));
         if (gb_split_precedes(&other, &best)) best = other;
     }

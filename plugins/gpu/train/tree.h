@@ -22,6 +22,11 @@
 /* The features whose splits are searched together. */
 enum { GPU_GROUP = 8 };
 
+/* A gb_sum as doubles, which hold it exactly (gb_fixed.h) and are what scores are made from. */
+typedef struct __attribute__((aligned(16))) gpu_real_sum {
+    double gradient, hessian;
+} gpu_real_sum;
+
 /* What a node has besides its gb_growth_node. */
 typedef struct __attribute__((aligned(16))) gpu_holding {
     uint32_t rows;
@@ -74,20 +79,20 @@ typedef struct gpu_tree {
     void *row_nodes;       /* Numbers of the grower's width, unset while the root is alone. */
     uint32_t *list;
 
-    /* Histograms, in words of 64 bits. A stripe is a part of a step's rows; see build.cu. */
-    size_t histogram_words;
-    uint64_t *pool;    /* Those that wait to be subtracted from. */
-    uint64_t *scratch; /* Those that blocks are adding up. Zero between steps. */
+    /* Histograms. A stripe is a part of a step's rows; see build.cu. */
+    size_t histogram_cells;
+    gpu_real_sum *pool; /* Those that wait to be subtracted from. */
+    gpu_cell *scratch;  /* Those that blocks are adding up. Zero between steps. */
     uint32_t pool_count, scratch_count, stripes;
     uint32_t *deferred; /* By stripe: the build that begins in it but goes on, or GPU_NONE. */
-    uint32_t *spilled;  /* By block of the build kernel: whether its spills may not be zero. */
+    uint32_t *spilled;  /* By block of the build kernel: whether it may have spilled. */
     bool exposed;       /* Every open node is built, into the scratch of the same rank. */
 } gpu_tree;
 
-/* With a scratch histogram for every build, all searching is left to the search kernel, which has
- * the whole device. Otherwise the build kernel searches the nodes that lie within one stripe. */
+/* While builds are few, all searching is left to the search kernel, which spreads it over the whole
+ * device. Otherwise the build kernel searches the nodes that lie within one stripe. */
 GB_INLINE bool gpu_defers_all(const gpu_tree *tree, uint32_t builds) {
-    return builds <= tree->scratch_count;
+    return tree->exposed || builds <= tree->stripes;
 }
 
 /* With fewer rows, building both children costs less than storing and loading a histogram. */

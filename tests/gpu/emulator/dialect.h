@@ -69,6 +69,10 @@ GPU_INLINE uint32_t gpu_count_lanes(uint64_t ballot) {
     return __builtin_popcountll(ballot);
 }
 
+GPU_INLINE uint32_t gpu_byte(uint32_t word, uint32_t index) {
+    return word >> 8 * index & 255;
+}
+
 GPU_INLINE uint32_t gpu_atomic_add(uint32_t *target, uint32_t value) {
     return (*target += value) - value;
 }
