@@ -56,7 +56,8 @@ set_target_properties(gb_cuda PROPERTIES
 
 # The first four keep results the same as on the CPU. The host's flags leave nothing for libstdc++.
 set(cuda_flags --fmad=false --prec-div=true --prec-sqrt=true --ftz=false -Xfatbin=-compress-all
-  -Xcompiler=-ffp-contract=off,-fno-exceptions,-fno-threadsafe-statics,-Wall,-Wextra)
+  -Xcompiler=-ffp-contract=off,-fno-exceptions,-fno-threadsafe-statics
+  -Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers)
 target_compile_options(gb_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
 
 configure_file(libgb_cuda.hardware ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libgb_cuda.hardware COPYONLY)

@@ -18,8 +18,8 @@ gb_status gb_plugin_entry(const gb_host *host, gb_plugin *table, gb_error *error
         .objective = gpu_objective_slots(),
         .histogram = gpu_histogram_slots(),
         .split = gpu_split_slots(),
-        .predict = gpu_predict_slots ? gpu_predict_slots() : NULL,
-        .shap = gpu_shap_slots ? gpu_shap_slots() : NULL,
+        .predict = gpu_predict_slots(),
+        .shap = gpu_shap_slots(),
     };
     vendor_declare(&plugin);
     gb_plugin_publish(table, &plugin);

@@ -16,8 +16,8 @@ const gb_objective_slots *gpu_objective_slots(void);
 const gb_histogram_slots *gpu_histogram_slots(void);
 const gb_split_slots *gpu_split_slots(void);
 
-__attribute__((weak)) const gb_predict_slots *gpu_predict_slots(void);
-__attribute__((weak)) const gb_shap_slots *gpu_shap_slots(void);
+const gb_predict_slots *gpu_predict_slots(void);
+const gb_shap_slots *gpu_shap_slots(void);
 
 #ifdef __cplusplus
 }

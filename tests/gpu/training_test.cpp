@@ -26,6 +26,9 @@ protected:
     }
 };
 
+// For cases that are slow, or that the width of a wave has no bearing on.
+using GpuTrainingOnce = GpuTraining;
+
 // Several tiles, nodes that span stripes, and more trees than the ring holds.
 TEST_P(GpuTraining, ManyTreesOnSeveralTiles) {
     expect_reference_model(make_table(6000, 70, 3, 1, 0.2), {{"rounds", "4"}, {"max_depth", "4"}});
@@ -44,8 +47,8 @@ TEST_P(GpuTraining, SumsOverflowInSmallNodes) {
     expect_reference_model(table, {{"rounds", "1"}, {"max_depth", "7"}});
 }
 
-// A label that follows the one pair of columns halves every node, to a level of 4,096.
-TEST_P(GpuTraining, TreesTooLargeForSharedCountsAndTheRing) {
+// A label that rises evenly with both columns halves every node, to a level of 4,096.
+TEST_P(GpuTrainingOnce, TreesTooLargeForSharedCountsAndTheRing) {
     Table table = make_table(40000, 2, 0, 3);
     for (int64_t row = 0; row < table.rows; row++) {
         table.at(row, 0) = static_cast<double>(row % 64);
@@ -58,7 +61,7 @@ TEST_P(GpuTraining, TreesTooLargeForSharedCountsAndTheRing) {
 }
 
 // More chunks than the pipeline has stages, from a matrix by columns.
-TEST_P(GpuTraining, TablesArriveInChunks) {
+TEST_P(GpuTrainingOnce, TablesArriveInChunks) {
     const Table table = make_table(100000, 36, 2, 4);
     gb_matrix by_columns = table.matrix();
     by_columns.row_stride = 1;
@@ -83,7 +86,7 @@ size_t shortfall_in(const std::string &message) {
 }
 
 // Fails each allocation in turn. One that leaked would leave less free for the same attempt again.
-TEST_P(GpuTraining, RunsOutOfMemoryCleanly) {
+TEST_P(GpuTrainingOnce, RunsOutOfMemoryCleanly) {
     const Table table = make_table(3000, 5, 2, 5);
     const Settings settings = {{"rounds", "1"}, {"max_depth", "3"}};
     const std::string expected = bytes_of(expect_reference_model(table, settings));
@@ -105,5 +108,6 @@ TEST_P(GpuTraining, RunsOutOfMemoryCleanly) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Waves, GpuTraining, testing::Values(WAVE32_PLUGIN, WAVE64_PLUGIN));
+INSTANTIATE_TEST_SUITE_P(Waves, GpuTrainingOnce, testing::Values(WAVE64_PLUGIN));
 
 } // namespace

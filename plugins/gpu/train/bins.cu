@@ -90,7 +90,10 @@ gb_status gpu_create_bins(gb_device *device, const gb_bins_job *job, gb_bins **c
                           gb_error *error) {
     gb_bins *const bins = (gb_bins *)gb_plugin_host->allocate(1, sizeof *bins);
     if (!bins) return GB_OUT_OF_MEMORY(error);
-    bins->cuts = job->cuts; bins->table.rows = job->rows; bins->table.tiles = GB_DIVIDE_UP(job->cuts->features, GPU_TILE); bins->table.cuts.features = job->cuts->features;
+    bins->cuts = job->cuts;
+    bins->table.rows = job->rows;
+    bins->table.tiles = GB_DIVIDE_UP(job->cuts->features, GPU_TILE);
+    bins->table.cuts.features = job->cuts->features;
 
     const gb_status status = fill_table(device->queue, bins, error);
     if (status == GB_OK) *created = bins;

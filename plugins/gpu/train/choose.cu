@@ -16,7 +16,7 @@ GPU_INLINE void settle_splits(const gpu_tree &tree, const gpu_state &state) {
          rank += gpu_blocks() * waves) {
         gb_growth_node *const node = &tree.nodes[state.first_open + rank];
         const gb_sum total = node->sum;
-const gb_criteria criteria = gb_criteria_at(&state.criteria, node);
+        const gb_criteria criteria = gb_criteria_at(&state.criteria, node);
         gb_split own = gb_split_none();
         for (uint32_t group = gpu_lane(); group < tree.groups; group += GPU_WAVE) {
             const gb_split candidate = tree.candidates[(size_t)rank * tree.groups + group];

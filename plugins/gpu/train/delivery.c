@@ -52,7 +52,7 @@ static gb_status finish_at_once(gb_grower *self, gb_error *error) {
 }
 
 static gb_status finish(gb_grower *self, const gb_finish_job *job, gb_error *error) {
-(void)job; /* All that it holds needs an option. */
+    (void)job; /* All that it holds needs an option. */
     if (self->count_bound > MOST_PARCEL_NODES) return finish_at_once(self, error);
     if (self->sent - self->delivered == GPU_RING_TREES) GB_TRY(deliver_oldest(self, error));
     const uint64_t tree = self->sent++;

@@ -53,7 +53,7 @@ GPU_INLINE void gpu_descend(const gpu_tree &tree, uint32_t batch,
     for (uint32_t turn = 0; turn < DESCENT_ROWS; turn++) {
         const gpu_fork &fork = forks[turn];
         const uint32_t flags = fork.flags & GB_NODE_MISSING_LEFT;
-const gb_split split = {0, {0, 0}, fork.feature, fork.bin, flags, 0};
+        const gb_split split = {0, {0, 0}, fork.feature, fork.bin, flags, 0};
         const uint32_t side = !gb_split_goes_left(&split, nullptr, bins[turn]);
         if (fork.feature != GB_LEAF)
             rows[turn] = {fork.left + side, (fork.listed >> side & 1) != 0};

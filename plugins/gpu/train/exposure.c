@@ -37,8 +37,8 @@ gb_status gpu_read_histogram(gb_grower *self, uint32_t node, gb_sum *cells, gb_e
 static gb_status replace_root_sum(gb_grower *self, const gpu_state *state, const gb_sum *cells,
                                   gb_error *error) {
     gb_growth_node root = gb_split_root(&state->criteria, 0);
-root.sum = gb_sum_total(cells, gb_bin_count(self->bins->cuts, 0));
-const float value = gb_leaf_value(&state->criteria, &root);
+    root.sum = gb_sum_total(cells, gb_bin_count(self->bins->cuts, 0));
+    const float value = gb_leaf_value(&state->criteria, &root);
     GB_TRY(gpu_upload(self->queue, &self->tree.nodes->sum, &root.sum, sizeof root.sum, error));
     return gpu_upload(self->queue, &self->tree.holdings->value, &value, sizeof value, error);
 }

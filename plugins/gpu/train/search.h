@@ -62,7 +62,8 @@ GPU_INLINE Cell load_cell(const Cell *histogram, const gpu_part &part, uint32_t 
 }
 
 template <uint32_t RUN>
-GPU_INLINE void store_cells(gpu_real_sum *histogram, const gpu_part &part, const gpu_real_sum (&cells)[RUN]) {
+GPU_INLINE void store_cells(gpu_real_sum *histogram, const gpu_part &part,
+                            const gpu_real_sum (&cells)[RUN]) {
     GPU_UNROLL
     for (uint32_t step = 0; step < RUN; step++)
         if (step < part.bins) histogram[part.cell + step * GPU_TILE] = cells[step];
@@ -75,8 +76,8 @@ GPU_INLINE void gpu_drain(gpu_cell *scratch, const gpu_part &part, gpu_real_sum 
     for (uint32_t step = 0; step < RUN; step++)
         cells[step] = gpu_add(cells[step], as_real(load_cell(scratch, part, step).sum));
     GPU_UNROLL
-for (uint32_t step = 0; step < RUN; step++)
-if (step < part.bins) scratch[part.cell + step * GPU_TILE] = {};
+    for (uint32_t step = 0; step < RUN; step++)
+        if (step < part.bins) scratch[part.cell + step * GPU_TILE] = {};
 }
 
 /* The sum of the feature's bins before the thread's own, and that of its bin 0. */
@@ -112,9 +113,8 @@ struct gpu_peak {
 
 /* `left` is the sum that goes left besides the run's own bins. */
 template <uint32_t RUN>
-GPU_INLINE gpu_peak find_peak(const gb_criteria &criteria,  const gpu_part &part,
-                              gpu_real_sum total, gpu_real_sum left,
-                              const gpu_real_sum (&cells)[RUN]) {
+GPU_INLINE gpu_peak find_peak(const gb_criteria &criteria, const gpu_part &part, gpu_real_sum total,
+                              gpu_real_sum left, const gpu_real_sum (&cells)[RUN]) {
     gpu_peak peak = {GB_NO_SCORE, 0};
     GPU_UNROLL
     for (uint32_t step = 0; step < RUN; step++) {
@@ -137,14 +137,15 @@ GPU_INLINE gpu_peak search_run(const gb_criteria &criteria, const gpu_part &part
                           : missing.gradient == 0 && missing.hessian == 0 ? 1
                                                                           : 2;
     gb_criteria plain = criteria; /* The usual rules, as constants that shorten the formula. */
-plain.alpha = 0;
-plain.row_mask = 0;
-plain.bounded = false;
-const bool is_plain = criteria.alpha == 0 && criteria.row_mask == 0 && !criteria.bounded;
+    plain.alpha = 0;
+    plain.row_mask = 0;
+    plain.bounded = false;
+    const bool is_plain = criteria.alpha == 0 && criteria.row_mask == 0 && !criteria.bounded;
 
-gpu_peak best = {GB_NO_SCORE, 0};
+    gpu_peak best = {GB_NO_SCORE, 0};
     for (uint32_t way = 0; way < ways; way++, below = gpu_add(below, missing)) {
-        const gpu_peak peak = is_plain ? find_peak(plain, part, total, below, cells) : find_peak(criteria, part, total, below, cells);
+        const gpu_peak peak = is_plain ? find_peak(plain, part, total, below, cells)
+                                       : find_peak(criteria, part, total, below, cells);
         if (peak.score > best.score || (peak.score == best.score && peak.step < best.step))
             best = peak;
     }

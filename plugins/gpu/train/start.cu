@@ -2,18 +2,19 @@
 #include "train/grower.h"
 #include "train/together.h"
 
-constexpr uint32_t THREADS = 1024, THREAD_ROWS = 8, COUNTS = sizeof(gb_magnitudes) / sizeof(uint64_t);
+constexpr uint32_t THREADS = 1024, THREAD_ROWS = 8,
+                   COUNTS = sizeof(gb_magnitudes) / sizeof(uint64_t);
 
 struct start_arguments {
     gpu_tree tree;
     gb_rules rules;
     const uint64_t *magnitudes;
-uint64_t key;
+    uint64_t key;
 };
 
 struct start_shared {
     gb_magnitudes magnitudes;
-gb_scale scale;
+    gb_scale scale;
 };
 
 /* Every block works it out, which is quicker than a kernel of its own. */
@@ -51,10 +52,10 @@ GPU_INLINE gb_sum round_rows(const gpu_tree &tree, gb_scale scale) {
 }
 
 GPU_INLINE void plant_root(const start_arguments &job, gb_scale scale) {
-const gpu_tree &tree = job.tree;
-const gb_criteria criteria = gb_criteria_make(&job.rules, &scale);
-gb_growth_node root = gb_split_root(&criteria, job.key);
-root.sum = tree.state->total;
+    const gpu_tree &tree = job.tree;
+    const gb_criteria criteria = gb_criteria_make(&job.rules, &scale);
+    gb_growth_node root = gb_split_root(&criteria, job.key);
+    root.sum = tree.state->total;
     const uint32_t rows = tree.table.rows, histogram = tree.pool_count > 0 ? 0 : GPU_NONE;
     *tree.state = {0, 0, 1, 1, rows, 1, 0, scale, criteria, {0, 0}};
     tree.nodes[0] = root;

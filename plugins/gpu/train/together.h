@@ -60,7 +60,8 @@ GPU_INLINE gb_split gpu_wave_best(const gb_split &split) {
         top = GB_MAX(other, top);
     }
     gb_split best = gb_split_none();
-    for (uint64_t tied = gpu_ballot(split.score == top && top > GB_NO_SCORE); tied; tied &= tied - 1) {
+    for (uint64_t tied = gpu_ballot(split.score == top && top > GB_NO_SCORE); tied;
+         tied &= tied - 1) {
         const gb_split other = gpu_shuffle(split, gpu_lowest_lane(tied));
         if (gb_split_precedes(&other, &best)) best = other;
     }
