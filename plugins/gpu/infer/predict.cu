@@ -14,6 +14,7 @@ enum {
     PATHS = 4, /* The trees that a thread walks at once, so that their loads overlap. */
     LEAF_BYTES = THREADS * PATHS * sizeof(float),
     MOST_TILE_BYTES = 32768,
+    TILE_LOADS = 8, /* That each thread has under way while the tile is filled. */
     TILE_GROUP = 4, /* Neighbouring threads read so many columns of a row. */
 };
 
@@ -42,7 +43,8 @@ GPU_INLINE Key read_key(const prediction &job, int64_t row, uint32_t column) {
     const int64_t index = row * job.matrix.row_stride + column * job.matrix.column_stride;
     if constexpr (sizeof(Key) == sizeof(float)) {
         const float value = ((const float *)job.matrix.values)[index];
-        return value == job.marker ? ~Key{0} : gb_key_32(gb_float_bits(value));
+        const float marker = (float)job.marker == job.marker ? (float)job.marker : NAN;
+        return value == marker ? ~Key{0} : gb_key_32(gb_float_bits(value));
     } else {
         const double value = ((const double *)job.matrix.values)[index];
         return value == job.marker ? ~Key{0} : gb_key_64(gb_double_bits(value));
@@ -55,18 +57,34 @@ GPU_INLINE int64_t row_in_block(const prediction &job, uint32_t index) {
     return GB_MIN(row, job.matrix.rows - 1);
 }
 
+struct tile_cell {
+    uint32_t row, column;
+};
+
+GPU_INLINE tile_cell cell_at(const prediction &job, uint32_t index) {
+    const uint32_t group = index / TILE_GROUP;
+    const uint32_t column = (group >> job.row_bits) * TILE_GROUP + index % TILE_GROUP;
+    return {group & ((1U << job.row_bits) - 1), column};
+}
+
 /* The tile is by column and then row, so that the threads of a wave read from different banks
  * whichever columns they need. */
 template <typename Key> GPU_INLINE void fill_tile(const prediction &job, Key *tile) {
-    const uint32_t columns = job.forest.features;
-    const uint32_t cells = GB_ROUND_UP(columns, TILE_GROUP) << job.row_bits;
-    for (uint32_t cell = gpu_thread(); cell < cells; cell += THREADS) {
-        const uint32_t row = cell / TILE_GROUP & ((1U << job.row_bits) - 1);
-        const uint32_t column =
-            (cell / TILE_GROUP >> job.row_bits) * TILE_GROUP + cell % TILE_GROUP;
-        if (column < columns)
-            tile[(column << job.row_bits) + row] =
-                read_key<Key>(job, row_in_block(job, row), column);
+    const uint32_t cells = GB_ROUND_UP(job.forest.features, TILE_GROUP) << job.row_bits;
+    for (uint32_t first = gpu_thread(); first < cells; first += THREADS * TILE_LOADS) {
+        Key keys[TILE_LOADS];
+        GPU_UNROLL
+        for (uint32_t load = 0; load < TILE_LOADS; load++) {
+            const tile_cell cell = cell_at(job, first + load * THREADS);
+            keys[load] = read_key<Key>(job, row_in_block(job, cell.row),
+                                       GB_MIN(cell.column, job.forest.features - 1));
+        }
+        GPU_UNROLL
+        for (uint32_t load = 0; load < TILE_LOADS; load++) {
+            const tile_cell cell = cell_at(job, first + load * THREADS);
+            if (cell.column < job.forest.features)
+                tile[(cell.column << job.row_bits) + cell.row] = keys[load];
+        }
     }
 }
 
@@ -81,7 +99,7 @@ GPU_INLINE uint32_t follow(const prediction &job, int64_t row, const Key *keys, 
         return gb_hop_escape(hop, node, job.forest.sets,
                              gb_matrix_at(&job.matrix, row, node->feature, job.marker));
     }
-    const Key key = PLAIN || job.tiled ? keys[question / 2 << job.row_bits]
+    const Key key = PLAIN || job.tiled ? keys[question / 2 * (1U << job.row_bits)]
                                        : read_key<Key>(job, row, question / 2);
     const bool negate = question & GB_HOP_NEGATE;
     if constexpr (sizeof(Key) == sizeof(float))

@@ -38,7 +38,7 @@ struct tile_bytes {
 static tile_bytes measure_tile(const shap_tables *tables) {
     return {tables->test_count * sizeof(tile_bits),
             (size_t)tables->outputs * tables->shap.slot_count * SHAP_TILE_ROWS * sizeof(uint64_t),
-            shap_spilled_rungs(tables) * sizeof(shap_frame) * SHAP_TILE_ROWS};
+            shap_spilled_rungs(tables) * sizeof(tile_frames)};
 }
 
 static size_t result_bytes(const shap_tables *tables) {
@@ -66,7 +66,7 @@ static gb_status explain_chunk(void *context, const gpu_chunk *chunk, gb_error *
                           call->scale,
                           (tile_bits *)lefts,
                           (uint64_t *)totals,
-                          (shap_frame *)(lefts + tiles * each.lefts),
+                          (tile_frames *)(lefts + tiles * each.lefts),
                           (float *)chunk->results};
     GB_TRY(gpu_clear(chunk->queue, totals, tiles * each.totals, error));
     return shap_launch(chunk->queue, &job, error);

@@ -12,7 +12,7 @@
 enum {
     SHAP_TILE_ROWS = 128,
     SHAP_TILE_WORDS = SHAP_TILE_ROWS / 32,
-    SHAP_OWN_RUNGS = 24, /* The rungs that a thread keeps in its private memory. */
+    SHAP_NEAR_RUNGS = 28, /* Those that a block keeps in its shared and private memory. */
 };
 
 /* A bit for each row of a tile. */
@@ -25,10 +25,12 @@ struct alignas(16) point_values {
     float at[GB_SHAP_POINTS];
 };
 
-/* What a row keeps for a split that it has entered. */
-struct shap_frame {
-    point_values reach;
-    point_values aside; /* The heavy child's reach, and later the light child's value. */
+/* What a row keeps for a split that it has entered: its reach and, if both children are splits,
+ * first the heavy one's reach and then the light one's value. */
+enum { FRAME_REACH, FRAME_ASIDE, FRAME_PARTS };
+
+struct tile_frames {
+    point_values parts[FRAME_PARTS][SHAP_TILE_ROWS];
 };
 
 /* An explainer's tables on the device. */
@@ -47,15 +49,15 @@ struct shap_job {
     double marker;
     uint32_t first_tree, end_tree;
     uint32_t tiles, parts;
-    float scale;        /* The power of two that turns credits into fixed point. */
-    tile_bits *lefts;   /* [tile][test] */
-    uint64_t *totals;   /* [tile][output][slot][row], zeros at first */
-    shap_frame *frames; /* [block][rung - SHAP_OWN_RUNGS][row] */
-    float *values;      /* Zeros for the features that have no slot. */
+    float scale;         /* The power of two that turns credits into fixed point. */
+    tile_bits *lefts;    /* [tile][test] */
+    uint64_t *totals;    /* [tile][output][slot][row], zeros at first */
+    tile_frames *frames; /* [block][rung - SHAP_NEAR_RUNGS] */
+    float *values;       /* Zeros for the features that have no slot. */
 };
 
 GB_INLINE uint32_t shap_spilled_rungs(const shap_tables *tables) {
-    return GB_MAX(tables->shap.rungs, (uint32_t)SHAP_OWN_RUNGS) - SHAP_OWN_RUNGS;
+    return GB_MAX(tables->shap.rungs, (uint32_t)SHAP_NEAR_RUNGS) - SHAP_NEAR_RUNGS;
 }
 
 /* Queues the kernels. The forest has at least one split. */

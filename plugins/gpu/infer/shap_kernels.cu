@@ -5,6 +5,9 @@
 enum {
     THREADS = SHAP_TILE_ROWS,
     HOT_SLOTS = 32, /* The most used features gather their credits in shared memory first. */
+    /* Twigs need no frame. The next rungs, which are the busiest, have theirs in shared memory. */
+    SHARED_RUNGS = 3,
+    FIRST_OWN_RUNG = 1 + SHARED_RUNGS,
     FORK_VISITS = 4,
 };
 
@@ -86,6 +89,7 @@ struct brief {
 
 struct block_memory {
     brief briefs[THREADS];
+    tile_frames frames[SHARED_RUNGS];
     float credits[HOT_SLOTS][THREADS];
 };
 
@@ -143,29 +147,36 @@ GPU_INLINE void prepare(const shap_tables &tables, gb_shap_visit visit, uint32_t
 /* A thread's state. Its pointers are to its own row's entries. */
 struct tourist {
     point_values carry; /* Reach on the way down, and value on the way up. */
-    shap_frame *own_frames, *spilled_frames;
+    point_values (*own_frames)[FRAME_PARTS];
+    tile_frames *spilled_frames; /* The block's. */
     float *credits;
     uint64_t *totals;
     float scale;
 };
 
-GPU_INLINE shap_frame load_frame(const tourist *self, uint32_t rung) {
-    if (rung < SHAP_OWN_RUNGS) return self->own_frames[rung];
-    return self->spilled_frames[(size_t)(rung - SHAP_OWN_RUNGS) * THREADS];
+/* A frame's address is never taken, so that the compiler knows which memory each access is to. */
+GPU_INLINE point_values load_frame(const tourist *self, uint32_t rung, int part) {
+    const block_memory *const shared = (const block_memory *)gpu_shared();
+    if (rung < FIRST_OWN_RUNG) return shared->frames[rung - 1].parts[part][gpu_thread()];
+    if (rung < SHAP_NEAR_RUNGS) return self->own_frames[rung - FIRST_OWN_RUNG][part];
+    return self->spilled_frames[rung - SHAP_NEAR_RUNGS].parts[part][gpu_thread()];
 }
 
-GPU_INLINE void store_frame(const tourist *self, uint32_t rung, shap_frame frame) {
-    if (rung < SHAP_OWN_RUNGS)
-        self->own_frames[rung] = frame;
+GPU_INLINE void store_frame(const tourist *self, uint32_t rung, int part, point_values values) {
+    block_memory *const shared = (block_memory *)gpu_shared();
+    if (rung < FIRST_OWN_RUNG)
+        shared->frames[rung - 1].parts[part][gpu_thread()] = values;
+    else if (rung < SHAP_NEAR_RUNGS)
+        self->own_frames[rung - FIRST_OWN_RUNG][part] = values;
     else
-        self->spilled_frames[(size_t)(rung - SHAP_OWN_RUNGS) * THREADS] = frame;
+        self->spilled_frames[rung - SHAP_NEAR_RUNGS].parts[part][gpu_thread()] = values;
 }
 
 /* Sets a light child's value aside, and takes up its sibling's reach. */
-GPU_INLINE void turn(tourist *self, point_values *aside) {
-    const point_values value = self->carry;
-    self->carry = *aside;
-    *aside = value;
+GPU_INLINE void turn(tourist *self, uint32_t parent_rung) {
+    const point_values reach = load_frame(self, parent_rung, FRAME_ASIDE);
+    store_frame(self, parent_rung, FRAME_ASIDE, self->carry);
+    self->carry = reach;
 }
 
 GPU_INLINE float surprise_at(const brief *visit, float share) {
@@ -242,19 +253,24 @@ GPU_INLINE void cross_fork(tourist *self, const brief *visit, brief_head head) {
 }
 
 GPU_INLINE void enter(tourist *self, const brief *visit, brief_head head) {
-    shap_frame frame = {self->carry, {}};
-    descend(visit, head.share, frame.reach, &self->carry, &frame.aside);
-    store_frame(self, head.rung, frame);
-    if (head.flags & GB_SHAP_LIGHT_LEAF) self->carry = frame.aside;
+    point_values light, heavy;
+    descend(visit, head.share, self->carry, &light, &heavy);
+    store_frame(self, head.rung, FRAME_REACH, self->carry);
+    if (!(head.flags & GB_SHAP_TWIG)) store_frame(self, head.rung, FRAME_ASIDE, heavy);
+    self->carry = light;
+    if (head.flags & GB_SHAP_LIGHT_LEAF) self->carry = heavy;
 }
 
 GPU_INLINE void leave(tourist *self, const brief *visit, brief_head head) {
-    const shap_frame frame = load_frame(self, head.rung);
-    point_values light = frame.aside, heavy = self->carry;
-    if (head.flags & GB_SHAP_LIGHT_LEAF) light = everywhere(visit->leaves.light);
-    if (head.flags & GB_SHAP_HEAVY_LEAF)
-        light = self->carry, heavy = everywhere(visit->leaves.heavy);
-    self->carry = ascend(self, visit, head, frame.reach, light, heavy);
+    const point_values reach = load_frame(self, head.rung, FRAME_REACH);
+    point_values light = self->carry, heavy = self->carry;
+    if (head.flags & GB_SHAP_LIGHT_LEAF)
+        light = everywhere(visit->leaves.light);
+    else if (head.flags & GB_SHAP_HEAVY_LEAF)
+        heavy = everywhere(visit->leaves.heavy);
+    else
+        light = load_frame(self, head.rung, FRAME_ASIDE);
+    self->carry = ascend(self, visit, head, reach, light, heavy);
 }
 
 GPU_INLINE void make_visits(tourist *self, const gb_shap_pass *passes, const brief *visit,
@@ -277,12 +293,7 @@ GPU_INLINE void make_visits(tourist *self, const gb_shap_pass *passes, const bri
         } else {
             leave(self, visit, head);
         }
-        if (!(head.flags & GB_SHAP_SIBLING_NEXT)) continue;
-        const uint32_t rung = head.parent_rung;
-        if (rung < SHAP_OWN_RUNGS)
-            turn(self, &self->own_frames[rung].aside);
-        else
-            turn(self, &self->spilled_frames[(size_t)(rung - SHAP_OWN_RUNGS) * THREADS].aside);
+        if (head.flags & GB_SHAP_SIBLING_NEXT) turn(self, head.parent_rung);
     }
 }
 
@@ -308,20 +319,18 @@ GPU_INLINE void tour_ranks(tourist *self, const shap_tables &tables, gb_ranks ra
         add_to_total(self, slot, self->credits[slot * THREADS]);
 }
 
-GPU_KERNEL_AT(THREADS, 6) void tour_trees(shap_job job) {
+GPU_KERNEL_AT(THREADS, 5) void tour_trees(shap_job job) {
     const shap_tables &tables = job.tables;
     const size_t tile = gpu_block() / job.parts;
     const uint64_t part = gpu_block() % job.parts;
     const gb_ranks share = {(uint32_t)(tables.tree_count * part / job.parts),
                             (uint32_t)(tables.tree_count * (part + 1) / job.parts)};
-    shap_frame frames[SHAP_OWN_RUNGS];
-    tourist self = {{},
-                    frames,
-                    job.frames + (size_t)gpu_block() * shap_spilled_rungs(&tables) * THREADS +
-                        gpu_thread(),
-                    &((block_memory *)gpu_shared())->credits[0][gpu_thread()],
-                    NULL,
-                    job.scale};
+    point_values frames[SHAP_NEAR_RUNGS - FIRST_OWN_RUNG][FRAME_PARTS];
+    tourist self = {};
+    self.own_frames = frames;
+    self.spilled_frames = job.frames + (size_t)gpu_block() * shap_spilled_rungs(&tables);
+    self.credits = &((block_memory *)gpu_shared())->credits[0][gpu_thread()];
+    self.scale = job.scale;
 
     const uint32_t *const starts = tables.plan.output_starts;
     uint32_t output = gb_rank_find(starts, {0, tables.outputs}, share.first + 1) - 1;

@@ -5,7 +5,7 @@
 #include "infer/shap_row.h"
 #include "team.h"
 
-enum { MOST_SINGLE_ROWS = LANES - 1 }; /* More are faster as a strip. */
+enum { MOST_SINGLE_ROWS = GB_MIN(LANES - 1, 7) }; /* More are faster as a strip. */
 
 struct gb_explainer {
     router routes;
