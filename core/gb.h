@@ -153,6 +153,14 @@ GB_API void gb_model_destroy(gb_model *model);
 /* Replaces the file in one step: a failure or a crash leaves the old one whole. */
 GB_API GB_MUST_USE gb_status gb_model_save(const gb_model *model, const char *path,
                                            gb_error *error);
+
+/* As gb_model_save, in the `format` "gb", "xgboost" (JSON) or "lightgbm" (text). Another library
+ * gets the rounds that count by default. A model that it would score differently is refused. */
+GB_API GB_MUST_USE gb_status gb_model_export(const gb_model *model, const char *format,
+                                             const char *path, gb_error *error);
+
+/* Reads our own format, XGBoost's JSON or UBJSON, LightGBM's text or CatBoost's JSON, whichever
+ * the content is; so does gb_model_from_bytes. What cannot be reproduced exactly is refused. */
 GB_API GB_MUST_USE gb_status gb_model_load(const char *path, gb_model **model, gb_error *error);
 
 /* The content of the model's file, valid for as long as the model is. */

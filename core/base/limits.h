@@ -9,6 +9,11 @@
 #define GB_MOST_DEPTH 4096
 #define GB_MOST_NODES 2147483647 /* In one model. */
 
+/* Of another library's model. */
+#define GB_MOST_IMPORTED_BYTES 2147483646
+#define GB_MOST_IMPORTED_SET_BYTES (256 << 20) /* A bit for each category up to a set's last. */
+#define GB_MOST_NESTING 256                    /* Of lists and objects. */
+
 /* Of a label, a weight and their product, so that derivatives fit in float32. */
 #define GB_MOST_MAGNITUDE 1e36
 

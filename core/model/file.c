@@ -1,11 +1,14 @@
 /* Saving and loading. */
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/memory.h"
 #include "base/staged_file.h"
+#include "formats/import.h"
 #include "gb_support.h"
 #include "model/format.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 
 enum { FIRST_READ = 1 << 20 };
 
@@ -37,19 +40,33 @@ static gb_status read_up_to(content *self, FILE *stream, uint64_t wanted, gb_err
 
 static gb_status read_image(content *self, FILE *stream, gb_error *error) {
     uint64_t expected;
-    GB_TRY(read_up_to(self, stream, GB_FORMAT_OPENING, error));
     GB_TRY(gb_format_recognise(self->data, self->bytes, &expected, error));
     return read_up_to(self, stream, expected + 1, error); /* One more, to see that it ends. */
+}
+
+static gb_status read_foreign(content *self, FILE *stream, gb_error *error) {
+    struct stat file;
+    if (fstat(fileno(stream), &file) == 0) GB_TRY(gb_import_check_length(file.st_size, error));
+    return read_up_to(self, stream, GB_MOST_IMPORTED_BYTES + 1, error);
+}
+
+static gb_status read_content(content *self, FILE *stream, gb_syntax *syntax, gb_error *error) {
+    GB_TRY(read_up_to(self, stream, GB_RECOGNISED_BY, error));
+    GB_TRY(gb_recognise((gb_span){self->data, self->bytes}, syntax, error));
+    return (*syntax == GB_SYNTAX_OWN ? read_image : read_foreign)(self, stream, error);
 }
 
 static gb_status load(const char *path, gb_model **model, gb_error *error) {
     FILE *const stream = fopen(path, "rbe");
     if (!stream) return GB_FAIL(error, GB_ERROR_IO, "%s", strerror(errno));
-    content image = {0};
-    const gb_status status = read_image(&image, stream, error);
+    content file = {0};
+    gb_syntax syntax;
+    gb_status status = read_content(&file, stream, &syntax, error);
     fclose(stream);
-    if (status == GB_OK) return gb_model_adopt(image.data, image.bytes, model, error);
-    gb_release(image.data);
+    if (status == GB_OK && syntax == GB_SYNTAX_OWN)
+        return gb_model_adopt(file.data, file.bytes, model, error);
+    if (status == GB_OK) status = gb_import(syntax, (gb_span){file.data, file.bytes}, model, error);
+    gb_release(file.data);
     return status;
 }
 
@@ -57,4 +74,18 @@ gb_status gb_model_load(const char *path, gb_model **model, gb_error *error) {
     *model = NULL;
     if (!path) return GB_FAIL(error, GB_ERROR_ARGUMENT, "the path is NULL");
     return gb_error_context(load(path, model, error), error, "cannot load '%s'", path);
+}
+
+static gb_status from_bytes(gb_span given, gb_model **model, gb_error *error) {
+    gb_syntax syntax;
+    GB_TRY(gb_recognise(given, &syntax, error));
+    if (syntax != GB_SYNTAX_OWN) return gb_import(syntax, given, model, error);
+    void *const image = gb_duplicate(given.data, given.bytes, 1);
+    return image ? gb_model_adopt(image, given.bytes, model, error) : GB_OUT_OF_MEMORY(error);
+}
+
+gb_status gb_model_from_bytes(const void *bytes, size_t count, gb_model **model, gb_error *error) {
+    *model = NULL;
+    const gb_span given = bytes ? (gb_span){bytes, count} : (gb_span){"", 0};
+    return gb_error_context(from_bytes(given, model, error), error, "cannot load the model");
 }

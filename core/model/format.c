@@ -56,7 +56,8 @@ gb_status gb_format_recognise(const void *opening, size_t available, uint64_t *f
     header head = {0};
     memcpy(&head, opening, GB_MIN(available, GB_FORMAT_OPENING));
     if (memcmp(head.signature, signature, GB_MIN(available, 4)) != 0)
-        return GB_FAIL(error, GB_ERROR_FORMAT, "it is not a libgb model");
+        return GB_FAIL(error, GB_ERROR_FORMAT,
+                       "it is not a libgb model, nor one of XGBoost, LightGBM or CatBoost");
     if (available < GB_FORMAT_OPENING) return GB_FAIL(error, GB_ERROR_FORMAT, "it is cut short");
     if (memcmp(head.signature, signature, sizeof signature) != 0)
         return GB_FAIL(error, GB_ERROR_FORMAT,

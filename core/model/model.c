@@ -61,14 +61,6 @@ gb_status gb_model_adopt(void *image, size_t bytes, gb_model **model, gb_error *
     return keep_if_made(status == GB_ERROR_ARGUMENT ? GB_ERROR_FORMAT : status, model);
 }
 
-gb_status gb_model_from_bytes(const void *bytes, size_t count, gb_model **model, gb_error *error) {
-    *model = NULL;
-    void *const image = gb_duplicate(bytes, bytes ? count : 0, 1);
-    if (!image) return GB_OUT_OF_MEMORY(error);
-    return gb_error_context(gb_model_adopt(image, bytes ? count : 0, model, error), error,
-                            "cannot load the model");
-}
-
 const void *gb_model_bytes(const gb_model *model, size_t *count) {
     *count = model->image_bytes;
     return model->image;

@@ -1,6 +1,4 @@
 find_package(ZLIB REQUIRED)
-find_path(JSON_C_INCLUDE_DIR json_object.h PATH_SUFFIXES json-c REQUIRED)
-find_library(JSON_C_LIBRARY NAMES libjson-c.a json-c REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c commands/*.c data/*.c output/*.c table/*.c text/*.c)
 add_executable(gb_command ${sources} text/number.cpp ${PROJECT_SOURCE_DIR}/core/params/words.c)

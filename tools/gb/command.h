@@ -16,6 +16,6 @@ typedef struct command {
 } command;
 
 extern const command train_command, predict_command, explain_command;
-extern const command backends_command, check_command;
+extern const command backends_command, check_command, convert_command;
 
 #endif

@@ -76,6 +76,7 @@ const option_info option_table[OPTION_COUNT] = {
                       "the column to predict: its name, or its position from 1"},
     [OPTION_OUTPUT] = {"output", 'o', "FILE", &text, FIELD(output),
                        "where to write; the file changes only once all has gone well"},
+    [OPTION_TO] = {"to", 0, "FORMAT", &text, FIELD(format), "gb, xgboost or lightgbm"},
     [OPTION_WEIGHT] = {"weight", 0, "COLUMN", &text, FIELD(weight),
                        "the column that holds each row's weight"},
     [OPTION_IGNORE] = {"ignore", 0, "A,B", &words, FIELD(ignore), "columns to leave out"},

@@ -15,7 +15,7 @@ typedef struct round_range {
 /* A command line, parsed. Whatever was not given is zero. */
 typedef struct settings {
     const char *operands[MAX_OPERANDS];
-    const char *label, *weight, *output, *backend, *only;
+    const char *label, *weight, *output, *backend, *only, *format;
     dictionary ignore, use, text, keep; /* Each word is a column, or several joined by commas. */
     round_range rounds;
     uint32_t threads, seed;
@@ -28,6 +28,7 @@ typedef struct settings {
 typedef enum option_id {
     OPTION_LABEL,
     OPTION_OUTPUT,
+    OPTION_TO,
     OPTION_WEIGHT,
     OPTION_IGNORE,
     OPTION_USE,

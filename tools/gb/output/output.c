@@ -23,13 +23,19 @@ static bool overwrites(const char *path, const char *input) {
            written.st_ino == read.st_ino;
 }
 
-gb_status output_open(output *target, const char *path, const char *const *inputs,
-                      size_t input_count, gb_error *error) {
+gb_status output_spare_inputs(const char *path, const char *const *inputs, size_t input_count,
+                              gb_error *error) {
     for (size_t i = 0; i < input_count; i++)
         if (overwrites(path, inputs[i]))
             return GB_FAIL(error, GB_ERROR_ARGUMENT,
                            "the output would overwrite the input '%.900s'; choose another with -o",
                            inputs[i]);
+    return GB_OK;
+}
+
+gb_status output_open(output *target, const char *path, const char *const *inputs,
+                      size_t input_count, gb_error *error) {
+    GB_TRY(output_spare_inputs(path, inputs, input_count, error));
     if (is_standard(path)) {
         *target = (output){.stream = stdout};
         return GB_OK;

@@ -16,6 +16,10 @@ typedef struct output {
 GB_MUST_USE gb_status output_open(output *target, const char *path, const char *const *inputs,
                                   size_t input_count, gb_error *error);
 
+/* That refusal alone, for a file that is written by other means. */
+GB_MUST_USE gb_status output_spare_inputs(const char *path, const char *const *inputs,
+                                          size_t input_count, gb_error *error);
+
 GB_MUST_USE gb_status output_write(output *target, const void *bytes, size_t count,
                                    gb_error *error);
 

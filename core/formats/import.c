@@ -1,0 +1,59 @@
+#include "formats/import.h"
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "formats/catboost/read.h"
+#include "formats/json/text.h"
+#include "formats/json/ubjson.h"
+#include "formats/lightgbm/read.h"
+#include "formats/plain_numbers.h"
+#include "formats/xgboost/read.h"
+#include "gb_support.h"
+
+gb_status gb_import_check_length(uint64_t bytes, gb_error *error) {
+    if (bytes <= GB_MOST_IMPORTED_BYTES) return GB_OK;
+    return GB_FAIL(error, GB_ERROR_FORMAT,
+                   "it is longer than the %d bytes that another library's model may have",
+                   GB_MOST_IMPORTED_BYTES);
+}
+
+static gb_status read_document(gb_field root, gb_draft *draft, gb_naming *naming, gb_error *error) {
+    if (gb_field_member(root, "learner").value)
+        return gb_error_context(gb_xgboost_read(root, draft, naming, error), error,
+                                "XGBoost model");
+    if (gb_field_member(root, "features_info").value)
+        return gb_error_context(gb_catboost_read(root, draft, naming, error), error,
+                                "CatBoost model");
+    if (gb_field_member(root, "tree_info").value)
+        return GB_FAIL(error, GB_ERROR_FORMAT,
+                       "it is a LightGBM dump; write the model with save_model('model.txt')");
+    return GB_FAIL(error, GB_ERROR_FORMAT, "it is JSON, but not a model of XGBoost or CatBoost");
+}
+
+static gb_status read_content(gb_syntax syntax, gb_span content, gb_draft *draft, gb_naming *naming,
+                              gb_error *error) {
+    if (syntax == GB_SYNTAX_LIGHTGBM)
+        return gb_error_context(gb_lightgbm_read(gb_skip_preamble(content), draft, naming, error),
+                                error, "LightGBM model");
+    json_object *root;
+    GB_TRY(syntax == GB_SYNTAX_JSON ? gb_json_parse(gb_skip_preamble(content), &root, error)
+                                    : gb_ubjson_parse(content, &root, error));
+    gb_field_fault fault = {0};
+    const gb_status status = read_document((gb_field){root, "", &fault}, draft, naming, error);
+    json_object_put(root);
+    return status;
+}
+
+gb_status gb_import(gb_syntax syntax, gb_span content, gb_model **model, gb_error *error) {
+    GB_TRY(gb_import_check_length(content.bytes, error));
+    gb_draft draft = {0};
+    gb_naming naming = {0};
+    const gb_host_numbers host = gb_plain_numbers_enter();
+    gb_status status = read_content(syntax, content, &draft, &naming, error);
+    if (status == GB_OK) status = gb_naming_finish(&naming, &draft, error);
+    if (status == GB_OK) status = gb_draft_finish(&draft, model, error);
+    gb_plain_numbers_leave(host);
+    gb_naming_clear(&naming);
+    gb_draft_clear(&draft);
+    return status == GB_ERROR_ARGUMENT ? GB_ERROR_FORMAT : status;
+}
