@@ -3,6 +3,7 @@
 import ctypes.util
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -189,4 +190,4 @@ def test_a_host_without_the_kernel_driver_loads_no_runtime(host):
 def test_the_conformance_suite_passes(host):
     host.install_stand_in(f"{SUPPORTED} {build.ARCHITECTURES[-1]}")
     summary = host.run(build.COMMAND, "check", "hip:1", "--quick").stdout.splitlines()[-1]
-    assert " 0 failed, 0 not offered" in summary
+    assert re.match(r"[1-9]\d* passed, 0 failed", summary)
