@@ -47,17 +47,18 @@ TEST_P(GpuTraining, SumsOverflowInSmallNodes) {
     expect_reference_model(table, {{"rounds", "1"}, {"max_depth", "7"}});
 }
 
-// A label that rises evenly with both columns halves every node, to a level of 4,096.
+// Two columns halve every node, down to a level of 4,096, and a third divides 64 of those.
 TEST_P(GpuTrainingOnce, TreesTooLargeForSharedCountsAndTheRing) {
-    Table table = make_table(40000, 2, 0, 3);
+    Table table = make_table(40960, 3, 0, 3);
     for (int64_t row = 0; row < table.rows; row++) {
         table.at(row, 0) = static_cast<double>(row % 64);
         table.at(row, 1) = static_cast<double>(row >> 6 & 63);
-        table.labels[row] = table.at(row, 0) + table.at(row, 1);
+        table.at(row, 2) = row % 64 == 0 ? static_cast<double>(row >> 12 & 1) : 0;
+        table.labels[row] = table.at(row, 0) + table.at(row, 1) + table.at(row, 2) / 4;
     }
     const Model model =
         expect_reference_model(table, {{"rounds", "1"}, {"max_depth", "0"}, {"reg_lambda", "0"}});
-    EXPECT_EQ(forest_of(model).node_count, 8191);
+    EXPECT_EQ(forest_of(model).node_count, 8191 + 2 * 64);
 }
 
 // More chunks than the pipeline has stages, from a matrix by columns.

@@ -38,7 +38,7 @@ static inline size_t gpu_histogram_cells(const gb_bins *bins) {
     return (size_t)bins->first_lines[bins->table.tiles] * GPU_TILE;
 }
 
-gb_status gpu_create_bins(gb_device *device, const gb_bins_job *job, gb_bins **bins,
+gb_status gpu_create_bins(gb_device *device, const gb_bins_job *job, gb_bins **created,
                           gb_error *error);
 void gpu_destroy_bins(gb_device *device, gb_bins *bins);
 gb_status gpu_bin(gb_device *device, gb_bins *bins, uint32_t first_row, const gb_matrix *matrix,

@@ -18,41 +18,41 @@ static void to_lines(const gb_bins *bins, const gb_sum *cells, gpu_cell *lines) 
             lines[place_of(bins, feature, bin)].sum = *cells++;
 }
 
-static gpu_cell *scratch_of(const gb_grower *self, const gpu_state *state, uint32_t node) {
-    return self->tree.scratch + (node - state->first_open) * self->tree.histogram_cells;
+static gpu_cell *scratch_of(const gb_grower *grower, const gpu_state *state, uint32_t node) {
+    return grower->tree.scratch + (node - state->first_open) * grower->tree.histogram_cells;
 }
 
-gb_status gpu_read_histogram(gb_grower *self, uint32_t node, gb_sum *cells, gb_error *error) {
+gb_status gpu_read_histogram(gb_grower *grower, uint32_t node, gb_sum *cells, gb_error *error) {
     gpu_state state;
-    GB_TRY(gpu_download(self->queue, &state, self->tree.state, sizeof state, error));
-    gpu_cell *const lines = gb_plugin_host->allocate(self->tree.histogram_cells, sizeof *lines);
+    GB_TRY(gpu_download(grower->queue, &state, grower->tree.state, sizeof state, error));
+    gpu_cell *const lines = gb_plugin_host->allocate(grower->tree.histogram_cells, sizeof *lines);
     if (!lines) return GB_OUT_OF_MEMORY(error);
-    const gb_status status = gpu_download(self->queue, lines, scratch_of(self, &state, node),
-                                          self->tree.histogram_cells * sizeof *lines, error);
-    if (status == GB_OK) to_cells(self->bins, lines, cells);
+    const gb_status status = gpu_download(grower->queue, lines, scratch_of(grower, &state, node),
+                                          grower->tree.histogram_cells * sizeof *lines, error);
+    if (status == GB_OK) to_cells(grower->bins, lines, cells);
     gb_plugin_host->release(lines);
     return status;
 }
 
-static gb_status replace_root_sum(gb_grower *self, const gpu_state *state, const gb_sum *cells,
+static gb_status replace_root_sum(gb_grower *grower, const gpu_state *state, const gb_sum *cells,
                                   gb_error *error) {
     gb_growth_node root = gb_split_root(&state->criteria, 0);
-    root.sum = gb_sum_total(cells, gb_bin_count(self->bins->cuts, 0));
+    root.sum = gb_sum_total(cells, gb_bin_count(grower->bins->cuts, 0));
     const float value = gb_leaf_value(&state->criteria, &root);
-    GB_TRY(gpu_upload(self->queue, &self->tree.nodes->sum, &root.sum, sizeof root.sum, error));
-    return gpu_upload(self->queue, &self->tree.holdings->value, &value, sizeof value, error);
+    GB_TRY(gpu_upload(grower->queue, &grower->tree.nodes->sum, &root.sum, sizeof root.sum, error));
+    return gpu_upload(grower->queue, &grower->tree.holdings->value, &value, sizeof value, error);
 }
 
-gb_status gpu_write_histogram(gb_grower *self, uint32_t node, const gb_sum *cells,
+gb_status gpu_write_histogram(gb_grower *grower, uint32_t node, const gb_sum *cells,
                               gb_error *error) {
     gpu_state state;
-    GB_TRY(gpu_download(self->queue, &state, self->tree.state, sizeof state, error));
-    if (node == 0) GB_TRY(replace_root_sum(self, &state, cells, error));
-    gpu_cell *const lines = gb_plugin_host->allocate(self->tree.histogram_cells, sizeof *lines);
+    GB_TRY(gpu_download(grower->queue, &state, grower->tree.state, sizeof state, error));
+    if (node == 0) GB_TRY(replace_root_sum(grower, &state, cells, error));
+    gpu_cell *const lines = gb_plugin_host->allocate(grower->tree.histogram_cells, sizeof *lines);
     if (!lines) return GB_OUT_OF_MEMORY(error);
-    to_lines(self->bins, cells, lines);
-    const gb_status status = gpu_upload(self->queue, scratch_of(self, &state, node), lines,
-                                        self->tree.histogram_cells * sizeof *lines, error);
+    to_lines(grower->bins, cells, lines);
+    const gb_status status = gpu_upload(grower->queue, scratch_of(grower, &state, node), lines,
+                                        grower->tree.histogram_cells * sizeof *lines, error);
     gb_plugin_host->release(lines);
     return status;
 }

@@ -36,10 +36,13 @@ uint32_t in_turn(uint32_t turn, uint32_t count) {
     return block.backwards ? count - 1 - turn : turn;
 }
 
+[[noreturn]] void report_divergence(Site a, Site b) {
+    const auto text = [](Site site) { return site.file + (":" + std::to_string(site.line)); };
+    fault("threads diverge: one is at " + text(a) + " and another at " + text(b));
+}
+
 void require_same(Stop a, Stop b) {
-    if (a.wait != b.wait || a.site.line != b.site.line)
-        fault("threads of block %u diverge: one is at %s:%d and another at %s:%d", here.block,
-              a.site.file, a.site.line, b.site.file, b.site.line);
+    if (a.wait != b.wait || a.site.line != b.site.line) report_divergence(a.site, b.site);
 }
 
 // Passes on to the wave's next lane. After the last, a finished exchange resumes the first.

@@ -3,8 +3,6 @@
 #include "gb_support.h"
 
 #include <algorithm>
-#include <cstdarg>
-#include <cstdlib>
 #include <sys/mman.h>
 
 extern "C" __attribute__((weak, visibility("default"))) void
@@ -39,15 +37,6 @@ bool is_intact(const char *begin, const char *end) {
 
 } // namespace
 
-void fault(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vfprintf(stderr, format, arguments);
-    va_end(arguments);
-    (void)fputc('\n', stderr);
-    abort();
-}
-
 Fenced::Fenced(size_t capacity) {
     const size_t usable = GB_ROUND_UP(margin_bytes + capacity, page_bytes);
     mapped_bytes = usable + 2 * fence_bytes;
@@ -76,7 +65,7 @@ void Fenced::renew(size_t size) {
 
 void Fenced::check() const {
     if (!is_intact(begin - margin_bytes, begin) || !is_intact(begin + bytes, fence))
-        fault("a write went outside a block of %zu bytes", bytes);
+        fault("a write went outside a block of " + std::to_string(bytes) + " bytes");
 }
 
 } // namespace emulator

@@ -5,12 +5,17 @@
 #ifndef EMULATOR_FENCED_H
 #define EMULATOR_FENCED_H
 
-#include <cstddef>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
 
 namespace emulator {
 
 // Reports a kernel's mistake and ends the process.
-[[noreturn]] __attribute__((format(printf, 1, 2))) void fault(const char *format, ...);
+[[noreturn]] inline void fault(const std::string &mistake) {
+    (void)fprintf(stderr, "%s\n", mistake.c_str());
+    abort();
+}
 
 class Fenced {
 public:

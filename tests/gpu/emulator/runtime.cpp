@@ -55,7 +55,7 @@ public:
         auto found = blocks.upper_bound(memory);
         const Fenced *const block = found == blocks.begin() ? nullptr : (--found)->second.get();
         if (!block || static_cast<const char *>(memory) + bytes > block->data() + block->size())
-            fault("a transfer of %zu bytes goes outside the device's memory", bytes);
+            fault("a transfer of " + std::to_string(bytes) + " bytes goes outside device memory");
     }
 
     size_t left_of(size_t capacity) {
