@@ -52,29 +52,41 @@ GB_INLINE bool gb_link_mixes(gb_link link) {
     return link == GB_LINK_SOFTMAX || link == GB_LINK_SORTED || link == GB_LINK_GAPS;
 }
 
+/* The prediction of a model that has only this margin, under any link but softmax. */
+GB_INLINE double gb_link_single(gb_link link, double margin) {
+    if (link == GB_LINK_LOGISTIC) return gb_sigmoid(margin);
+    if (link == GB_LINK_EXP) return gb_exp(margin);
+    if (link == GB_LINK_STEP) return margin > 0 ? 1 : 0;
+    return margin;
+}
+
+/* `link` is a constant, so that the loop vectorises. */
+GB_INLINE void gb_link_each(gb_link link, double *margins, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        margins[i] = gb_link_single(link, margins[i]);
+}
+
 /* Turns one row's margins into its predictions, in place. */
 GB_INLINE void gb_link_apply(gb_link link, double *margins, uint32_t outputs) {
     switch (link) {
     case GB_LINK_IDENTITY: break;
-    case GB_LINK_LOGISTIC:
-        for (uint32_t output = 0; output < outputs; output++)
-            margins[output] = gb_sigmoid(margins[output]);
-        break;
+    case GB_LINK_LOGISTIC: gb_link_each(GB_LINK_LOGISTIC, margins, outputs); break;
     case GB_LINK_SOFTMAX: gb_link_softmax(margins, outputs); break;
-    case GB_LINK_EXP:
-        for (uint32_t output = 0; output < outputs; output++)
-            margins[output] = gb_exp(margins[output]);
-        break;
-    case GB_LINK_STEP:
-        for (uint32_t output = 0; output < outputs; output++)
-            margins[output] = margins[output] > 0 ? 1 : 0;
-        break;
+    case GB_LINK_EXP: gb_link_each(GB_LINK_EXP, margins, outputs); break;
+    case GB_LINK_STEP: gb_link_each(GB_LINK_STEP, margins, outputs); break;
     case GB_LINK_SORTED: gb_link_sort(margins, outputs); break;
     case GB_LINK_GAPS:
         for (uint32_t output = 1; output < outputs; output++)
             margins[output] = margins[output - 1] + gb_link_gap(margins[output]);
         break;
     }
+}
+
+/* The same for margins[row][output]. */
+GB_INLINE void gb_link_rows(gb_link link, double *margins, size_t rows, uint32_t outputs) {
+    const size_t count = rows * outputs, run = gb_link_mixes(link) ? outputs : 1 << 20;
+    for (size_t first = 0; first < count; first += run)
+        gb_link_apply(link, margins + first, (uint32_t)GB_MIN(run, count - first));
 }
 
 #endif

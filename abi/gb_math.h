@@ -8,6 +8,9 @@
 #include <float.h>
 #include <math.h>
 
+#define GB_LOG_TWO 0.69314718055994531
+#define GB_LOG_ROOT_TWO_PI 0.91893853320467274
+
 GB_INLINE uint32_t gb_float_bits(float value) {
     uint32_t bits;
     __builtin_memcpy(&bits, &value, sizeof bits);
@@ -36,6 +39,15 @@ GB_INLINE double gb_bits_double(uint64_t bits) {
 GB_INLINE double gb_clamp(double value, double low, double high) {
     const double capped = GB_MIN(value, high);
     return GB_MAX(capped, low);
+}
+
+/* Correctly rounded, as IEEE 754 demands. Kernels for HIP have no C library to take it from. */
+GB_INLINE double gb_sqrt(double x) {
+#if defined(__HIP__)
+    return __builtin_sqrt(x);
+#else
+    return sqrt(x);
+#endif
 }
 
 /* e^x to within a few units in the last place, with x held between -708 and 708.
@@ -80,6 +92,34 @@ GB_INLINE double gb_log1p(double x) {
 /* ln(1 + e^x) */
 GB_INLINE double gb_softplus(double x) {
     return GB_MAX(x, 0) + gb_log1p(gb_exp(-fabs(x)));
+}
+
+/* ln Gamma(x) for x from 1 to 1e37: Stirling's series at x + 8, where it has converged. */
+GB_INLINE double gb_log_gamma(double x) {
+    const double product = x * (x + 1) * (x + 2) * (x + 3) * (x + 4) * (x + 5) * (x + 6) * (x + 7);
+    const double y = x + 8, r = 1 / y, r2 = r * r;
+    const double rest = 1.0 / 1260 - r2 * (1.0 / 1680 - r2 * (1.0 / 1188));
+    const double series = r * (1.0 / 12 - r2 * (1.0 / 360 - r2 * rest));
+    return (y - 0.5) * gb_log(y) - y + GB_LOG_ROOT_TWO_PI + series - gb_log(product);
+}
+
+/* The standard normal's upper tail over its density, for z >= 0, to about 2e-15. Times z + 5 it is
+ * nearly a low polynomial in (z - 5) / (z + 5); this one meets it at 22 Chebyshev points. */
+GB_INLINE double gb_mills_ratio(double z) {
+    const double coefficients[] = {
+        1.3515990755087689e-09,  1.2401133980442928e-08, -1.3040741682711155e-08,
+        -1.4317350442869585e-07, 9.08409363196798e-08,   1.0518405364537404e-06,
+        -8.312058543802341e-07,  -6.911540871716396e-06, 9.972185047784481e-06,
+        4.1797125108612746e-05,  -0.0001247347706242904, -0.00014882715858108018,
+        0.001365858972460602,    -0.001999963221976319,  -0.00750328279751953,
+        0.052125502566804774,    -0.17325473408858127,   0.41364471572283257,
+        -0.785911075546513,      1.241547061574112,      -1.6678665951889602,
+        1.9280810471531566};
+    const double t = (z - 5) / (z + 5);
+    double series = 0;
+    for (size_t i = 0; i < GB_COUNT_OF(coefficients); i++)
+        series = series * t + coefficients[i];
+    return series / (z + 5);
 }
 
 GB_INLINE double gb_sigmoid(double x) {

@@ -1,38 +1,106 @@
-/* The derivatives of each objective's loss. */
+/* A row's derivatives under any objective. After the passes of gb_passes.h, a backend calls
+ * gb_row_begin and then gb_row_gradient for each output in order, or gets the same bits some faster
+ * way from the formulas that these call. */
 #ifndef GB_OBJECTIVE_H
 #define GB_OBJECTIVE_H
 
-#include "gb_link.h"
+#include "gb_aft.h"
+#include "gb_passes.h"
 
 /* What this header implements, as gb_plugin declares it. */
-#define GB_ALL_OBJECTIVES (((uint64_t)2 << GB_OBJECTIVE_SOFTMAX) - 1)
+#define GB_ALL_OBJECTIVES (((uint64_t)2 << GB_OBJECTIVE_RANK_MAP) - 1)
 
-/* Weighs a row's derivatives and narrows them, saturating so that they stay finite. */
-GB_INLINE gb_gradient gb_gradient_weigh(double gradient, double hessian, double weight) {
-    const gb_gradient result = {(float)gb_clamp(gradient * weight, -FLT_MAX, FLT_MAX),
-                                (float)gb_clamp(hessian * weight, 0, FLT_MAX)};
-    return result;
+/* Whether it needs gb_gradient_job.scales, and so GB_METRIC_ROOT_ERROR. */
+GB_INLINE bool gb_objective_is_scaled(gb_objective objective) {
+    return objective == GB_OBJECTIVE_ABSOLUTE_ERROR || objective == GB_OBJECTIVE_QUANTILE;
 }
 
-/* A confident prediction's hessian is held above this, so that its row still counts. */
-#define GB_LEAST_HESSIAN 1e-16
+/* Several expectiles are predicted through GB_LINK_GAPS, so a margin moves its own prediction and
+ * all that follow. */
+typedef struct gb_expectiles {
+    double prediction;   /* Of the output before. */
+    gb_derivatives rest; /* In the predictions of this output and the later ones, added up. */
+} gb_expectiles;
 
-/* The derivatives for an objective whose outputs do not depend on each other. */
-GB_INLINE gb_gradient gb_gradient_pointwise(gb_objective objective, double margin, double label,
-                                            double weight) {
-    if (objective == GB_OBJECTIVE_LOGISTIC) {
-        const double chance = gb_sigmoid(margin), spread = chance * (1 - chance);
-        return gb_gradient_weigh(chance - label, GB_MAX(spread, GB_LEAST_HESSIAN), weight);
+GB_INLINE gb_derivatives gb_expectiles_advance(gb_expectiles *state, const gb_view *view,
+                                               size_t row, uint32_t output, double margin) {
+    state->prediction = output == 0 ? margin : state->prediction + gb_link_gap(margin);
+    return gb_derive_expectile(state->prediction - view->labels[row], view->levels[output]);
+}
+
+GB_INLINE gb_expectiles gb_expectiles_begin(const gb_view *view, size_t row) {
+    gb_expectiles state = {0, {0, 0}};
+    for (uint32_t output = 0; output < view->outputs; output++) {
+        const gb_derivatives own =
+            gb_expectiles_advance(&state, view, row, output, gb_view_margin(view, row, output));
+        state.rest.gradient += own.gradient;
+        state.rest.hessian += own.hessian;
     }
-    return gb_gradient_weigh(margin - label, 1, weight);
+    return state;
 }
 
-/* `chance` is this output's prediction. Doubling the diagonal of the hessian makes it bound the
- * whole matrix, so that all outputs can take their step at once. */
-GB_INLINE gb_gradient gb_gradient_softmax(double chance, uint32_t output, double label,
-                                          double weight) {
-    const double spread = 2 * chance * (1 - chance), truth = label == (double)output ? 1 : 0;
-    return gb_gradient_weigh(chance - truth, GB_MAX(spread, GB_LEAST_HESSIAN), weight);
+/* The hessian leaves out the link's own curvature, which could make it negative. */
+GB_INLINE gb_derivatives gb_expectiles_next(gb_expectiles *state, const gb_view *view, size_t row,
+                                            uint32_t output, double margin) {
+    const gb_derivatives rest = state->rest;
+    const gb_derivatives own = gb_expectiles_advance(state, view, row, output, margin);
+    state->rest = gb_derivatives_of(rest.gradient - own.gradient, rest.hessian - own.hessian);
+    const double slope = output == 0 ? 1 : gb_sigmoid(margin);
+    return gb_derivatives_of(slope * rest.gradient, slope * slope * rest.hessian);
+}
+
+/* Whether gb_derive_pointwise gives its derivatives. */
+GB_INLINE bool gb_objective_is_pointwise(gb_objective objective, uint32_t outputs) {
+    if (objective == GB_OBJECTIVE_EXPECTILE) return outputs == 1;
+    return objective != GB_OBJECTIVE_SOFTMAX && objective < GB_OBJECTIVE_AFT;
+}
+
+/* What a row's outputs have in common. */
+typedef struct gb_row {
+    double weight;
+    gb_softmax softmax;
+    gb_expectiles expectiles;
+} gb_row;
+
+GB_INLINE gb_row gb_row_begin(const gb_view *view, gb_objective objective, size_t row) {
+    gb_row state = {gb_view_weight(view, row), {0, 0}, {0, {0, 0}}};
+    if (objective == GB_OBJECTIVE_SOFTMAX) state.softmax = gb_view_softmax(view, row);
+    if (objective == GB_OBJECTIVE_EXPECTILE) state.expectiles = gb_expectiles_begin(view, row);
+    return state;
+}
+
+GB_INLINE gb_derivatives gb_row_derive(const gb_view *view, gb_objective objective, gb_row *state,
+                                       size_t row, uint32_t output, double margin, double label) {
+    if (gb_objective_is_pointwise(objective, view->outputs))
+        return gb_derive_pointwise(objective, &view->loss, view->levels ? view->levels[output] : 0,
+                                   view->scales ? view->scales[output] : 0, margin, label);
+    switch (objective) {
+    case GB_OBJECTIVE_SOFTMAX:
+        return gb_derive_softmax(gb_softmax_chance(state->softmax, margin), output, label);
+    case GB_OBJECTIVE_EXPECTILE:
+        return gb_expectiles_next(&state->expectiles, view, row, output, margin);
+    case GB_OBJECTIVE_AFT:
+        return gb_derive_aft(&view->loss, margin, label, view->upper_bounds[row]);
+    case GB_OBJECTIVE_COX: return gb_derive_cox(view, row, margin);
+    default: return gb_derive_ranking(view, row);
+    }
+}
+
+/* `margin` and `label` are the view's, which a kernel may have loaded ahead of time. */
+GB_INLINE gb_gradient gb_row_gradient(const gb_view *view, gb_objective objective, gb_row *state,
+                                      size_t row, uint32_t output, double margin, double label) {
+    return gb_gradient_weigh(gb_row_derive(view, objective, state, row, output, margin, label),
+                             state->weight);
+}
+
+/* Writes all of one row's derivatives to gradients[output][row]. */
+GB_INLINE void gb_row_differentiate(const gb_view *view, gb_objective objective, size_t row,
+                                    gb_gradient *gradients) {
+    gb_row state = gb_row_begin(view, objective, row);
+    for (uint32_t output = 0; output < view->outputs; output++)
+        gradients[(size_t)output * view->rows + row] =
+            gb_row_gradient(view, objective, &state, row, output, gb_view_margin(view, row, output),
+                            gb_view_labels(view, output)[row]);
 }
 
 #endif

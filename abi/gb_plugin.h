@@ -121,7 +121,85 @@ typedef enum gb_objective {
     GB_OBJECTIVE_SQUARED_ERROR = 0,
     GB_OBJECTIVE_LOGISTIC = 1,
     GB_OBJECTIVE_SOFTMAX = 2, /* Labels are the numbers of outputs. */
+    GB_OBJECTIVE_SQUARED_LOG_ERROR = 3,
+    GB_OBJECTIVE_PSEUDO_HUBER = 4,
+    GB_OBJECTIVE_ABSOLUTE_ERROR = 5,
+    GB_OBJECTIVE_QUANTILE = 6,
+    GB_OBJECTIVE_EXPECTILE = 7,
+    GB_OBJECTIVE_POISSON = 8,
+    GB_OBJECTIVE_GAMMA = 9,
+    GB_OBJECTIVE_TWEEDIE = 10,
+    GB_OBJECTIVE_HINGE = 11,
+    GB_OBJECTIVE_AFT = 12,
+    GB_OBJECTIVE_COX = 13, /* A label is a time, negated if no event ended it. */
+    GB_OBJECTIVE_RANK_PAIRWISE = 14,
+    GB_OBJECTIVE_RANK_NDCG = 15,
+    GB_OBJECTIVE_RANK_MAP = 16,
 } gb_objective;
+
+/* A quantity that adds up over rows. */
+typedef enum gb_metric {
+    GB_METRIC_SQUARED_ERROR = 0,
+    GB_METRIC_SQUARED_LOG_ERROR = 1,
+    GB_METRIC_ABSOLUTE_ERROR = 2,
+    GB_METRIC_RELATIVE_ERROR = 3,
+    GB_METRIC_ROOT_ERROR = 4, /* Of one output. It gives gb_gradient_job.scales. */
+    GB_METRIC_PSEUDO_HUBER = 5,
+    GB_METRIC_QUANTILE = 6,
+    GB_METRIC_EXPECTILE = 7,
+    GB_METRIC_LOG_LOSS = 8,
+    GB_METRIC_MISTAKES = 9,
+    GB_METRIC_POISSON = 10,
+    GB_METRIC_GAMMA = 11,
+    GB_METRIC_GAMMA_DEVIANCE = 12,
+    GB_METRIC_TWEEDIE = 13,
+    GB_METRIC_CLASS_LOG_LOSS = 14,
+    GB_METRIC_CLASS_MISTAKES = 15,
+    GB_METRIC_AFT = 16,
+    GB_METRIC_WITHIN_BOUNDS = 17,
+    GB_METRIC_COX = 18,
+    GB_METRIC_NDCG = 19,
+    GB_METRIC_MAP = 20,
+    GB_METRIC_PRECISION = 21,
+} gb_metric;
+
+typedef enum gb_distribution { GB_NORMAL = 0, GB_LOGISTIC = 1, GB_EXTREME = 2 } gb_distribution;
+
+/* The constants in the formulas of objectives and metrics. */
+typedef struct gb_loss {
+    size_t size;
+    double scale_pos_weight, huber_slope, tweedie_variance_power, max_delta_step;
+    double threshold; /* A prediction above this is for the second class. */
+    double aft_scale;
+    gb_distribution aft_distribution;
+    uint32_t top;          /* How many of a group's best rows count. */
+    uint32_t drawn_pairs;  /* For each row; or zero for all pairs that have a row at the top. */
+    bool exponential_gain; /* A row is worth 2^label - 1 rather than its label. */
+    bool normalises_groups, normalises_scores;
+    bool irrelevance_fails; /* A group without a relevant row scores zero rather than one. */
+} gb_loss;
+
+/* A table's labels, and the margins that a model gives its rows so far. gb_view.h reads it. */
+typedef struct gb_examples {
+    size_t size;
+    uint32_t rows, outputs;
+    uint32_t targets;              /* One, or one for each output. */
+    const gb_buffer *labels;       /* double[targets][rows] */
+    const gb_buffer *upper_bounds; /* double[rows], or NULL for the labels */
+    const gb_buffer *weights;      /* double[rows], or NULL for ones */
+    const gb_buffer *levels;       /* double[outputs] for quantiles and expectiles, or NULL */
+    const gb_buffer *intercepts;   /* double[outputs] */
+    const gb_buffer *offsets;      /* double[outputs][rows], or NULL for zeros */
+    const gb_buffer *sums;         /* float[outputs][rows]: the leaves so far */
+
+    /* For ranking, where a group is a query and its rows share a weight, and for Cox's model, where
+     * the groups are the times in rising order. */
+    uint32_t groups, largest_group;
+    const gb_buffer *order;    /* uint32_t[rows]: by group, and within one by falling label */
+    const gb_buffer *starts;   /* uint32_t[groups + 1]: each group's place in `order` */
+    const gb_buffer *group_of; /* uint32_t[rows] */
+    gb_buffer *scratch;        /* gb_scratch_bytes (gb_passes.h), for the length of a call */
+} gb_examples;
 
 /* The first and second derivatives of one row's loss in one margin. Both are finite. */
 typedef struct gb_gradient {
@@ -137,19 +215,32 @@ typedef struct gb_gradient_job {
     size_t size;
     int32_t threads;
     gb_objective objective;
-    uint32_t rows, outputs;
-    const gb_buffer *labels;     /* double[rows] */
-    const gb_buffer *weights;    /* double[rows], or NULL for ones */
-    const gb_buffer *intercepts; /* double[outputs] */
-    const gb_buffer *sums;       /* float[outputs][rows]: the leaves so far */
-    gb_buffer *gradients;        /* gb_gradient[outputs][rows], written */
-    gb_buffer *magnitudes;       /* gb_magnitudes[outputs], written */
+    const gb_examples *examples;
+    const gb_loss *loss;
+    uint64_t key;            /* Of this round's random numbers. */
+    const gb_buffer *scales; /* double[outputs]: a typical residual, if gb_objective_is_scaled */
+    gb_buffer *gradients;    /* gb_gradient[outputs][rows], written */
+    gb_buffer *magnitudes;   /* gb_magnitudes[outputs], written */
 } gb_gradient_job;
 
+typedef struct gb_metric_job {
+    size_t size;
+    int32_t threads;
+    gb_metric metric;
+    const gb_examples *examples;
+    const gb_loss *loss;
+    gb_link link;
+    uint32_t output;  /* For GB_METRIC_ROOT_ERROR. */
+    gb_buffer *total; /* gb_exact_sum (gb_exact_sum.h), written */
+} gb_metric_job;
+
+/* Each slot first runs the passes that gb_passes.h lists for its job; most jobs have none. */
 typedef struct gb_objective_slots {
     size_t size;
     /* Computes every row's derivatives (gb_objective.h) and counts their exponents (gb_fixed.h). */
     gb_status (*gradients)(gb_device *device, const gb_gradient_job *job, gb_error *error);
+    /* Adds up every row's gb_metric_term (gb_metric.h). Optional if no metric is declared. */
+    gb_status (*measure)(gb_device *device, const gb_metric_job *job, gb_error *error);
 } gb_objective_slots;
 
 /* ---- Histogram -------------------------------------------------------------------------------
@@ -507,6 +598,7 @@ typedef struct gb_plugin {
     bool proven;
 
     uint64_t objectives;  /* Bit n for the gb_objective n. */
+    uint64_t metrics;     /* Bit n for the gb_metric n. */
     uint64_t links;       /* Bit n for the gb_link n. */
     uint64_t options;     /* GB_OPTION_* */
     uint64_t bin_layouts; /* GB_BINS_* */

@@ -62,6 +62,8 @@ GB_API GB_MUST_USE gb_status gb_params_set(gb_params *params, const char *name, 
 /* A training table, binned once and reusable. It keeps no reference to the matrix. */
 typedef struct gb_dataset gb_dataset;
 
+typedef struct gb_model gb_model;
+
 /* Text that a model carries for its user. */
 typedef struct gb_attribute {
     const char *key, *value;
@@ -84,12 +86,27 @@ typedef struct gb_names {
     const gb_levels *levels; /* One per column. */
 } gb_names;
 
+/* A table with what is known about its rows. All but the matrix and the labels is optional. */
 typedef struct gb_dataset_source {
     size_t size;
     const gb_matrix *matrix;
-    const double *labels;  /* One per row, finite. */
-    const double *weights; /* One per row, finite and not negative; or NULL. */
-    const gb_names *names; /* Or NULL. */
+    const double *labels;  /* [row][target], finite. */
+    const double *weights; /* One per row, finite and not negative. */
+    const gb_names *names;
+    uint32_t targets;        /* The labels of each row; zero is one. */
+    uint32_t offset_columns; /* The offsets of each row, one for each output; zero is one. */
+    /* [row][output]: added to the margins, in training and again in gb_run_options. */
+    const double *offsets;
+    /* One per row, for survival:aft, whose labels are the lower bounds. They may be infinite. */
+    const double *upper_bounds;
+    /* One per row: rows with the same number are ranked against each other, and are held out
+     * together. They need not be neighbours. */
+    const int64_t *groups;
+
+    /* Makes a validation set for this dataset, whose bins, names and earlier model it takes. */
+    const gb_dataset *reference;
+    /* The model that training on this dataset continues, or the checkpoint that it resumes. */
+    const gb_model *earlier;
 } gb_dataset_source;
 
 /* `params` may be NULL. `max_bin` and `missing` are fixed here; `backend` and `threads` also apply
@@ -101,14 +118,76 @@ GB_API void gb_dataset_destroy(gb_dataset *dataset);
 
 /* ---- Training ------------------------------------------------------------------------------- */
 
-typedef struct gb_model gb_model;
+/* The metrics of every round of training, including any that early stopping took back. A series is
+ * named for its rows and its metric, as in "valid-rmse". NaN stands where nothing was measured. */
+typedef struct gb_history {
+    uint32_t series_count, rounds;
+    const char *const *names; /* Of each series. */
+    const double *values;     /* [round][series] */
+} gb_history;
 
+/* Rows to measure after every round. */
+typedef struct gb_validation {
+    const char *name; /* NULL for "train", or for "valid", "valid2" and so on. */
+    /* The training set itself, or a dataset that was made with it as its reference. */
+    const gb_dataset *dataset;
+} gb_validation;
+
+/* A dataset's rows under the model so far. Valid until the callback returns. */
+typedef struct gb_scored_rows {
+    size_t size;
+    const gb_dataset *dataset;
+    uint32_t rows, outputs, targets;
+    const double *margins, *predictions; /* [row][output] */
+    const double *labels;                /* [row][target]. Classes are numbered from zero. */
+    const double *weights; /* Zero for a row that is not to count; NULL if all are one. */
+} gb_scored_rows;
+
+/* Writes the derivatives of the caller's own loss in the margins, each as [row][output], for a
+ * weight of one. They are finite, and the hessians are not negative. */
+typedef gb_status gb_objective_function(void *context, const gb_scored_rows *rows,
+                                        double *gradients, double *hessians, gb_error *error);
+
+typedef struct gb_custom_metric {
+    const char *name;
+    bool maximise;
+    gb_status (*measure)(void *context, const gb_scored_rows *rows, double *value, gb_error *error);
+    void *context;
+} gb_custom_metric;
+
+typedef struct gb_progress {
+    size_t size;
+    uint32_t rounds_done, rounds; /* Without those of a model that is being continued. */
+    uint32_t best_rounds;         /* Counted likewise; zero without early stopping. */
+    gb_history latest;            /* This round alone. */
+} gb_progress;
+
+/* Callbacks run on the caller's thread. If one fails, training fails with its status and message.
+ */
 typedef struct gb_train_options {
     size_t size;
-    /* Called after each round, on the caller's thread. Returning false ends training, which then
-     * succeeds with the rounds so far. */
-    bool (*progress)(void *context, uint32_t rounds_done, uint32_t rounds);
-    void *context;
+    /* Called after each round. Returning false ends training, which then succeeds. */
+    bool (*progress)(void *context, const gb_progress *progress);
+    void *context; /* For `progress` and `objective`. */
+
+    /* Each set is measured by each `eval_metric` and then by each custom metric. Early stopping
+     * goes by the last of all these. */
+    uint32_t validation_count, metric_count;
+    const gb_validation *validation;
+    const gb_custom_metric *metrics;
+
+    /* Replaces the derivatives of the `objective` parameter, which still gives the outputs, the
+     * link and the intercept. Without that or any classes, margins start at zero and are the
+     * predictions. */
+    gb_objective_function *objective;
+
+    /* A model file to replace, in one step, every `checkpoint_rounds` (zero for 100) and at the
+     * end. It holds every round so far. */
+    const char *checkpoint;
+    uint32_t checkpoint_rounds;
+    /* The dataset's earlier model is a checkpoint of this very training, which goes on to the bytes
+     * that it would have reached unbroken. Other data or parameters are refused. */
+    bool resume;
 } gb_train_options;
 
 /* `params` and `options` may be NULL. The same data and parameters give the same model, byte for
@@ -117,14 +196,25 @@ GB_API GB_MUST_USE gb_status gb_train(const gb_dataset *dataset, const gb_params
                                       const gb_train_options *options, gb_model **model,
                                       gb_error *error);
 
-/* ---- Models --------------------------------------------------------------------------------- */
+typedef struct gb_cross_validation {
+    uint32_t fold_count;
+    const uint32_t *folds;   /* Each row's. */
+    gb_model *const *models; /* Model n was trained without fold n, and has its own history. */
+    uint32_t best_rounds;    /* Those of each model. */
+    /* Over the folds. The last series are those of the rows held out, such as "holdout-rmse". */
+    gb_history means, deviations;
+} gb_cross_validation;
 
-/* The metrics of every round of training, including any that early stopping took back. */
-typedef struct gb_history {
-    uint32_t series_count, rounds;
-    const char *const *names; /* Of each series. */
-    const double *values;     /* [round][series] */
-} gb_history;
+/* Trains a model for each fold, all in step; `progress` and early stopping see the means. `folds`
+ * gives each row's fold, from zero, or is NULL to deal the rows by `seed`, with groups kept whole
+ * and classes spread evenly. There are no checkpoints. */
+GB_API GB_MUST_USE gb_status gb_cross_validate(const gb_dataset *dataset, const gb_params *params,
+                                               const gb_train_options *options, uint32_t fold_count,
+                                               const uint32_t *folds, gb_cross_validation **result,
+                                               gb_error *error);
+GB_API void gb_cross_validation_destroy(gb_cross_validation *result);
+
+/* ---- Models --------------------------------------------------------------------------------- */
 
 typedef struct gb_model_info {
     size_t size;
@@ -185,6 +275,8 @@ typedef struct gb_run_options {
     bool approximate;                /* Saabas's method, which follows only the row's own paths. */
     const gb_background *background; /* Exact interventional SHAP against all of its rows. */
     const double *labels;            /* For GB_QUANTITY_LOG_LOSS: one per row, in host memory. */
+    /* gb_predict: [row][output], added to the margins of a matrix in host memory; or NULL. */
+    const double *offsets;
 } gb_run_options;
 
 /* Writes predictions[row][output], in the memory space of the matrix. They are the same bits on
@@ -261,6 +353,38 @@ GB_API GB_MUST_USE gb_status gb_explain_reasons(const gb_model *model, const gb_
                                                 const gb_run_options *options,
                                                 const gb_reason_options *choice, gb_reason *reasons,
                                                 gb_error *error);
+
+/* ---- Judging a model ------------------------------------------------------------------------ */
+
+enum { GB_MOST_METRICS = 16 };
+
+typedef struct gb_score {
+    char name[48]; /* Such as "ndcg@10". */
+    double value;  /* NaN where the metric has none, as for the AUC of one class. */
+    bool maximise;
+} gb_score;
+
+typedef struct gb_scores {
+    uint32_t count;
+    gb_score metrics[GB_MOST_METRICS];
+} gb_scores;
+
+/* Measures a model on a table in host memory by `eval_metric`, or by its objective's usual metric,
+ * to the same bits as training does. Other parameters of the objective, such as `quantile_alpha`,
+ * default to the model's. `params` and `options` may be NULL. */
+GB_API GB_MUST_USE gb_status gb_evaluate(const gb_model *model, const gb_dataset_source *source,
+                                         const gb_params *params, const gb_run_options *options,
+                                         gb_scores *scores, gb_error *error);
+
+/* Totals over the splits that test a feature. Divide by `splits` for the means. */
+typedef struct gb_importance {
+    double gain, cover;
+    uint64_t splits;
+} gb_importance;
+
+/* Writes one for each feature. */
+GB_API GB_MUST_USE gb_status gb_importances(const gb_model *model, const gb_run_options *options,
+                                            gb_importance *importances, gb_error *error);
 
 #ifdef __cplusplus
 }

@@ -10,6 +10,7 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(core)
+add_subdirectory(objectives)
 add_subdirectory(infer)
 add_subdirectory(backends)
 add_subdirectory(gpu)

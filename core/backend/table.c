@@ -47,6 +47,7 @@ static const char *missing_slot(const gb_plugin *table) {
         EMPTY(memory, upload),
         EMPTY(memory, download),
         EMPTY(objective, gradients),
+        table->metrics ? EMPTY(objective, measure) : NULL,
         EMPTY(histogram, create_bins),
         EMPTY(histogram, destroy_bins),
         EMPTY(histogram, bin),
@@ -92,8 +93,24 @@ gb_status gb_table_adopt(gb_plugin *table, gb_groups *groups, gb_error *error) {
 /* ---- What it offers ------------------------------------------------------------------------- */
 
 /* Each list names the bits of one mask of gb_plugin, from the lowest. */
-static const char *const objectives[] = {"the squared error objective", "the logistic objective",
-                                         "the softmax objective", NULL};
+static const char *const objectives[] = {"the squared error objective",
+                                         "the logistic objective",
+                                         "the softmax objective",
+                                         "the squared log error objective",
+                                         "the pseudo-Huber objective",
+                                         "the absolute error objective",
+                                         "the quantile objective",
+                                         "the expectile objective",
+                                         "the Poisson objective",
+                                         "the gamma objective",
+                                         "the Tweedie objective",
+                                         "the hinge objective",
+                                         "the AFT objective",
+                                         "the Cox objective",
+                                         "the pairwise ranking objective",
+                                         "the NDCG objective",
+                                         "the MAP objective",
+                                         NULL};
 static const char *const links[] = {
     "the identity link", "the logistic link", "the softmax link", "the exponential link",
     "the step link",     "the sorting link",  "the link of gaps", NULL};
@@ -132,6 +149,7 @@ const char *gb_table_lacks(const gb_plugin *table, const gb_need *need) {
         return "input in this matrix's kind of device memory";
 
     const char *lacking = name_lowest(need->objectives & ~table->objectives, objectives);
+    if (!lacking && need->metrics & ~table->metrics) lacking = "a metric that the job needs";
     if (!lacking) lacking = name_lowest(need->links & ~table->links, links);
     if (!lacking) lacking = name_lowest(need->options & ~table->options, options);
     if (!lacking) lacking = name_lowest(need->bin_layouts & ~table->bin_layouts, bin_layouts);

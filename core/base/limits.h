@@ -6,6 +6,8 @@
 #define GB_MOST_FEATURES 100000000
 #define GB_MOST_OUTPUTS 10000   /* And so classes. */
 #define GB_MOST_LEVELS 16000000 /* Of one feature: float32 holds their numbers exactly. */
+#define GB_MOST_QUANTILES 100   /* Or expectiles, in one model. */
+#define GB_MOST_FOLDS 1000
 #define GB_MOST_DEPTH 4096
 #define GB_MOST_NODES 2147483647 /* In one model. */
 

@@ -2,6 +2,7 @@
 #define GB_DATA_DATASET_H
 
 #include "data/binned.h"
+#include "data/earlier.h"
 #include "data/labels.h"
 #include "data/names.h"
 #include "params/params.h"
@@ -12,7 +13,15 @@ struct gb_dataset {
     gb_name_store names;
     gb_survey survey;
     gb_binned binned;
+    gb_earlier earlier;
 };
+
+/* Gives the parameters to train on `dataset` with, and refuses any that it was not made for. */
+GB_MUST_USE gb_status gb_dataset_settle(const gb_dataset *dataset, const gb_params *given,
+                                        gb_params *params, gb_error *error);
+
+/* A hash of everything that decides a value's bin. */
+uint64_t gb_dataset_cuts_digest(const gb_dataset *dataset);
 
 /* What training on `dataset` would ask of a backend, apart from its objective. */
 gb_need gb_dataset_need(const gb_dataset *dataset, const gb_params *params, uint32_t outputs);

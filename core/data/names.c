@@ -110,6 +110,22 @@ gb_status gb_names_unpack(gb_name_store *store, const gb_span lists[GB_NAME_LIST
     return index_lists(store, features, error);
 }
 
+static bool lists_differ(const gb_name_store *a, const gb_name_store *b, gb_name_list list) {
+    const gb_strings *const first = &a->lists[list], *const second = &b->lists[list];
+    if (first->bytes == 0 || second->bytes == 0) return false;
+    return first->bytes != second->bytes || memcmp(first->text, second->text, first->bytes) != 0;
+}
+
+const char *gb_names_difference(const gb_name_store *a, const gb_name_store *b, uint32_t features) {
+    if (lists_differ(a, b, GB_NAMES_FEATURES)) return "feature names";
+    if (lists_differ(a, b, GB_NAMES_CLASSES)) return "classes";
+    for (uint32_t feature = 0; feature < features; feature++)
+        if ((a->levels ? a->levels[feature].count : 0) !=
+            (b->levels ? b->levels[feature].count : 0))
+            return "categories";
+    return lists_differ(a, b, GB_NAMES_LEVELS) ? "categories" : NULL;
+}
+
 void gb_names_clear(gb_name_store *store) {
     for (int list = 0; list < GB_NAME_LISTS; list++)
         gb_strings_clear(&store->lists[list]);

@@ -32,6 +32,9 @@ GB_MUST_USE gb_status gb_names_copy(gb_name_store *store, const gb_names *names,
 GB_MUST_USE gb_status gb_names_unpack(gb_name_store *store, const gb_span lists[GB_NAME_LISTS],
                                       gb_span level_counts, uint32_t features, gb_error *error);
 
+/* What two stores both have but do not agree on, in words, or NULL. Attributes do not count. */
+const char *gb_names_difference(const gb_name_store *a, const gb_name_store *b, uint32_t features);
+
 void gb_names_clear(gb_name_store *store);
 
 #endif

@@ -2,25 +2,33 @@
 
 #include "base/memory.h"
 #include "gb_support.h"
+#include "metric/metrics.h"
 #include "params/table.h"
+#include "params/text.h"
 #include "params/words.h"
-#include "train/objectives.h"
+#include "problem/objectives.h"
 
-#include <fenv.h>
-#include <locale.h>
 #include <math.h>
-#include <stdlib.h>
+#include <strings.h>
 
-static bool parse_number(const char *text, double *number) {
-    /* glibc answers a request for the C locale with its built-in one, so this cannot fail. */
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    char *end;
-    const int rounding = fegetround();
-    fesetround(FE_TONEAREST);
-    *number = strtod_l(text, &end, plain);
-    fesetround(rounding);
-    freelocale(plain);
-    return end != text && *end == '\0';
+static bool parse_flag(const char *text, int64_t *flag) {
+    const bool set = strcasecmp(text, "true") == 0 || strcmp(text, "1") == 0;
+    if (!set && strcasecmp(text, "false") != 0 && strcmp(text, "0") != 0) return false;
+    *flag = set;
+    return true;
+}
+
+static bool parse_levels(const char *text, gb_level_list *field) {
+    gb_level_list levels = {0};
+    char item[GB_LONGEST_ITEM];
+    for (double last = 0, level; gb_text_next_item(&text, item); last = level) {
+        if (levels.count == 0 && strcmp(item, "none") == 0 && !*text) break;
+        if (levels.count == GB_MOST_QUANTILES || !gb_text_to_number(item, &level)) return false;
+        if (!(level > last && level < 1)) return false;
+        levels.values[levels.count++] = level;
+    }
+    *field = levels;
+    return true;
 }
 
 /* Writes `field` only if `text` is a value that the parameter takes. */
@@ -28,19 +36,24 @@ static bool parse_value(const gb_param *param, const char *text, void *field) {
     double number;
     switch (param->kind) {
     case GB_PARAM_INTEGER:
-        if (!parse_number(text, &number) || number != trunc(number)) return false;
+        if (!gb_text_to_number(text, &number) || number != trunc(number)) return false;
         if (number < param->low || number > param->high) return false;
         *(int64_t *)field = (int64_t)number;
         return true;
     case GB_PARAM_NUMBER:
-        if (!parse_number(text, &number) || number < param->low || number > param->high)
+        if (!gb_text_to_number(text, &number) || number < param->low || number > param->high)
             return false;
         if (isnan(number) && strcmp(param->info.default_value, "nan") != 0) return false;
         *(double *)field = isnan(number) ? (double)NAN : number + 0; /* One NaN, and no -0. */
         return true;
+    case GB_PARAM_FLAG: return parse_flag(text, field);
+    case GB_PARAM_LEVELS: return parse_levels(text, field);
+    case GB_PARAM_METRICS:
     case GB_PARAM_TEXT:
         if (!*text || strlen(text) >= (size_t)param->high) return false;
         if (param->choices && !gb_words_find(param->choices, text)) return false;
+        if (param->kind == GB_PARAM_METRICS && !gb_metrics_parse(&(gb_metrics){0}, text))
+            return false;
         strncpy(field, text, (size_t)param->high);
         return true;
     case GB_PARAM_LIST: *(const char **)field = *text ? text : NULL; return true;
@@ -71,9 +84,7 @@ gb_status gb_params_accept(gb_params *own, const gb_params *given, gb_error *err
 }
 
 bool gb_params_given(const gb_params *params, const void *field) {
-    for (size_t i = 0; i < gb_param_count; i++)
-        if ((const char *)params + gb_param_table[i].offset == field) return params->spellings[i];
-    return false;
+    return params->spellings[gb_param_of(params, field) - gb_param_table];
 }
 
 gb_status gb_params_create(gb_params **params, gb_error *error) {

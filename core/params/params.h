@@ -2,12 +2,19 @@
 #ifndef GB_PARAMS_PARAMS_H
 #define GB_PARAMS_PARAMS_H
 
+#include "base/limits.h"
 #include "gb.h"
 #include "gb_plugin.h"
 
 #include <limits.h>
 
 enum { GB_MOST_PARAMS = 64 };
+
+/* Rising. Those past `count` are zero. */
+typedef struct gb_level_list {
+    int64_t count;
+    double values[GB_MOST_QUANTILES];
+} gb_level_list;
 
 struct gb_params {
     const struct gb_objective_info *objective; /* NULL to go by the labels. */
@@ -19,6 +26,16 @@ struct gb_params {
      */
     char *monotone_constraints, *interaction_constraints;
     double base_score; /* NaN to fit it. */
+
+    double scale_pos_weight, huber_slope, tweedie_variance_power, aft_scale;
+    gb_level_list quantile_alpha, expectile_alpha;
+    char aft_distribution[16], pair_method[8];
+    int64_t pairs_per_sample, normalises_groups, normalises_scores, exponential_gain;
+
+    char eval_metric[512];
+    int64_t early_stopping_rounds;
+    double early_stopping_min_delta;
+
     double missing;
     char backend[PATH_MAX];
     char tree_method[16];

@@ -19,12 +19,21 @@
 #define SHARE(name) NUMBER(name, 1e-4, 1, "a number from 0.0001 to 1")
 #define TEXT(name, words)                                                                          \
     FIELD(name, GB_PARAM_TEXT), .high = sizeof((gb_params *)0)->name, .info.values = (words)
+#define FLAG(name) FIELD(name, GB_PARAM_FLAG), .info.values = "true or false"
+#define LEVELS(name)                                                                               \
+    FIELD(name, GB_PARAM_LEVELS),                                                                  \
+        .info.values =                                                                             \
+            "up to " WORDS(GB_MOST_QUANTILES) " rising numbers between 0 and 1, or none"
 #define NAMED(name_, aliases_, default_)                                                           \
     .info.name = (name_), .info.aliases = (aliases_), .info.default_value = (default_)
 
 const gb_param gb_param_table[] = {
     {NAMED("objective", "", "auto"), FIELD(objective, GB_PARAM_OBJECTIVE),
-     .info.values = "auto, reg:squarederror, reg:logistic, binary:logistic or multi:softprob",
+     .info.values = "auto, reg:squarederror, reg:squaredlogerror, reg:logistic, "
+                    "reg:pseudohubererror, reg:absoluteerror, reg:quantileerror, "
+                    "reg:expectileerror, reg:gamma, reg:tweedie, count:poisson, binary:logistic, "
+                    "binary:logitraw, binary:hinge, multi:softprob, survival:cox, survival:aft, "
+                    "rank:pairwise, rank:ndcg or rank:map",
      .info.help = "The loss to minimise. With auto, text or two-valued labels classify and other "
                   "numbers regress."},
     {NAMED("num_class", "num_classes", "0"), INTEGER(num_class, 0, GB_MOST_OUTPUTS),
@@ -93,10 +102,56 @@ const gb_param gb_param_table[] = {
      .info.help = "How much of the gain that grouping categories would find in pure noise is "
                   "deducted."},
     {NAMED("max_delta_step", "", "0"), AMOUNT(rules.max_delta_step),
-     .info.help = "The largest leaf value, before the learning rate; 0 for no limit."},
+     .info.help = "The largest leaf value, before the learning rate; 0 for no limit. For "
+                  "count:poisson the default is 0.7."},
     {NAMED("base_score", "", "nan"),
      NUMBER(base_score, -GB_MOST_MAGNITUDE, GB_MOST_MAGNITUDE, "a number, or nan"),
      .info.help = "The prediction before any tree. With nan, it is fitted to the labels."},
+    {NAMED("scale_pos_weight", "", "1"),
+     NUMBER(scale_pos_weight, 1e-12, 1e12, "a number from 1e-12 to 1e12"),
+     .info.help = "Multiplies the weight of the second of two classes, in training alone."},
+    {NAMED("huber_slope", "", "1"),
+     NUMBER(huber_slope, 1e-36, GB_MOST_MAGNITUDE, "a number from 1e-36 to 1e36"),
+     .info.help = "The residual at which the pseudo-Huber loss turns from square to straight."},
+    {NAMED("quantile_alpha", "", "none"), LEVELS(quantile_alpha),
+     .info.help = "The quantiles to predict, each with an output of its own."},
+    {NAMED("expectile_alpha", "", "none"), LEVELS(expectile_alpha),
+     .info.help = "The expectiles to predict, each with an output of its own."},
+    {NAMED("tweedie_variance_power", "", "1.5"),
+     NUMBER(tweedie_variance_power, 1, 0x1.fffffffffffffp0, "a number from 1 to below 2"),
+     .info.help = "Places the Tweedie distribution between Poisson (1) and gamma (2)."},
+    {NAMED("aft_loss_distribution", "", "normal"),
+     TEXT(aft_distribution, "normal, logistic or extreme"), .choices = "normal logistic extreme",
+     .info.help = "The distribution of the noise in the logarithm of a survival time."},
+    {NAMED("aft_loss_distribution_scale", "", "1"),
+     NUMBER(aft_scale, 1e-6, 1e6, "a number from 1e-6 to 1e6"),
+     .info.help = "The scale of that noise."},
+    {NAMED("lambdarank_pair_method", "", "topk"), TEXT(pair_method, "topk or mean"),
+     .choices = "topk mean",
+     .info.help = "Ranking learns from all pairs with a row at the top, or from pairs at random."},
+    {NAMED("lambdarank_num_pair_per_sample", "lambdarank_truncation_level", "0"),
+     INTEGER(pairs_per_sample, 0, 1000000),
+     .info.help = "The rows at the top, or the pairs drawn for each row; 0 for 32, or for 1."},
+    {NAMED("lambdarank_normalization", "lambdarank_norm", "true"), FLAG(normalises_groups),
+     .info.help = "Whether to keep groups with many pairs from outweighing the others."},
+    {NAMED("lambdarank_score_normalization", "", "true"), FLAG(normalises_scores),
+     .info.help = "Whether a pair counts for less the further apart its scores are."},
+    {NAMED("ndcg_exp_gain", "", "true"), FLAG(exponential_gain),
+     .info.help = "Whether a row is worth 2^label - 1 to NDCG, rather than its label."},
+    {NAMED("eval_metric", "metric metrics", "auto"), FIELD(eval_metric, GB_PARAM_METRICS),
+     .high = sizeof((gb_params *)0)->eval_metric,
+     .info.values =
+         "auto, none, or a list of rmse, mse, rmsle, mae, mape, mphe, quantile, "
+         "expectile, logloss, error[@T], mlogloss, merror, auc, aucpr, poisson-nloglik, "
+         "gamma-nloglik, gamma-deviance, tweedie-nloglik[@POWER], cox-nloglik, "
+         "aft-nloglik, interval-regression-accuracy, ndcg[@K][-], map[@K][-] and pre[@K]",
+     .info.help = "What to measure on validation sets. With auto, the objective's usual metric."},
+    {NAMED("early_stopping_rounds", "early_stopping_round early_stopping", "0"),
+     INTEGER(early_stopping_rounds, 0, 10000000),
+     .info.help = "Stop once the last metric of the last validation set has not improved for this "
+                  "many rounds, and keep the best; 0 never to stop."},
+    {NAMED("early_stopping_min_delta", "min_delta", "0"), AMOUNT(early_stopping_min_delta),
+     .info.help = "The change in that metric that an improvement must exceed."},
     {NAMED("missing", "", "nan"), NUMBER(missing, -INFINITY, INFINITY, "a number, or nan"),
      .info.help = "A feature value that means missing, besides NaN. The model remembers it."},
     {NAMED("seed", "random_state random_seed", "0"), INTEGER(seed, 0, 4294967295),
@@ -115,4 +170,11 @@ _Static_assert(GB_COUNT_OF(gb_param_table) <= GB_MOST_PARAMS, "gb_params.spellin
 
 const gb_param_info *gb_param_describe(size_t index) {
     return index < gb_param_count ? &gb_param_table[index].info : NULL;
+}
+
+const gb_param *gb_param_of(const gb_params *params, const void *field) {
+    const gb_param *param = gb_param_table;
+    while ((const char *)params + param->offset != field)
+        param++;
+    return param;
 }

@@ -1,67 +1,93 @@
 #include "train/booster.h"
 
-#include "gb_support.h"
+#include "gb_objective.h"
+#include "train/custom.h"
+#include "train/streams.h"
 
-static gb_status make_buffers(gb_booster *self, const double *intercepts, gb_error *error) {
-    const gb_memory_slots *const memory = self->table->memory;
-    const gb_problem *const problem = self->problem;
-    gb_device *const device = self->device;
-    const size_t outputs = problem->outputs, margins = outputs * problem->rows;
-    const size_t column = problem->rows * sizeof(double);
-
-    GB_TRY(memory->mirror(device, problem->labels, column, &self->labels, error));
-    if (problem->weights)
-        GB_TRY(memory->mirror(device, problem->weights, column, &self->weights, error));
-    GB_TRY(memory->mirror(device, intercepts, outputs * sizeof(double), &self->intercepts, error));
-    GB_TRY(memory->allocate(device, margins * sizeof(float), &self->sums, error));
-    GB_TRY(memory->allocate(device, margins * sizeof(gb_gradient), &self->gradients, error));
-    return memory->allocate(device, outputs * sizeof(gb_magnitudes), &self->magnitudes, error);
-}
-
-gb_status gb_booster_open(gb_booster *booster, const gb_dataset *dataset, const gb_binned *binned,
-                          const gb_problem *problem, const double *intercepts,
-                          const gb_params *params, gb_harvest *harvest, gb_error *error) {
+gb_status gb_booster_open(gb_booster *booster, const gb_session *session, const gb_sheet *sheet,
+                          gb_error *error) {
+    const gb_dataset *const dataset = session->training.dataset;
+    const size_t outputs = session->problem.outputs, cells = outputs * sheet->examples.rows;
     *booster = (gb_booster){
-        .table = binned->backend->table,
-        .problem = problem,
-        .threads = gb_threads_resolve((int32_t)params->threads),
+        .session = session,
+        .sheet = sheet,
+        .harvest = {.outputs = session->problem.outputs},
     };
-    GB_TRY(gb_backend_open(binned->backend, &booster->device, error));
-    GB_TRY(make_buffers(booster, intercepts, error));
-    return gb_growing_open(&booster->growing, booster->device, dataset, binned, params, harvest,
-                           error);
+    const gb_memory_slots *const memory = sheet->site.table->memory;
+    gb_device *const device = sheet->site.device;
+    GB_TRY(memory->allocate(device, cells * sizeof(gb_gradient), &booster->gradients, error));
+    GB_TRY(memory->allocate(device, outputs * sizeof(gb_magnitudes), &booster->magnitudes, error));
+    if (gb_objective_is_scaled(session->problem.objective->loss))
+        GB_TRY(memory->allocate(device, outputs * sizeof(double), &booster->scales, error));
+    return gb_growing_open(&booster->growing, device, dataset, session->training.binned,
+                           &session->params, &booster->harvest, error);
 }
 
-gb_status gb_booster_round(gb_booster *booster, uint32_t number, gb_error *error) {
+static gb_status measure_scales(const gb_booster *self, gb_error *error) {
+    const gb_sheet *const sheet = self->sheet;
+    gb_metric_job job = {.metric = GB_METRIC_ROOT_ERROR, .loss = &self->session->problem.loss};
+    for (; job.output < sheet->examples.outputs; job.output++) {
+        double total;
+        GB_TRY(gb_sheet_total(sheet, job, &total, error));
+        const double scale = gb_residual_scale(total / sheet->weight);
+        GB_TRY(sheet->site.table->memory->upload(sheet->site.device, self->scales,
+                                                 job.output * sizeof scale, &scale, sizeof scale,
+                                                 error));
+    }
+    return GB_OK;
+}
+
+static gb_status differentiate(const gb_booster *self, uint32_t number, gb_error *error) {
+    const gb_session *const session = self->session;
+    const gb_site *const site = &self->sheet->site;
     const gb_gradient_job job = {
         .size = sizeof job,
-        .threads = booster->threads,
-        .objective = booster->problem->objective->loss,
-        .rows = booster->problem->rows,
-        .outputs = booster->problem->outputs,
-        .labels = booster->labels,
-        .weights = booster->weights,
-        .intercepts = booster->intercepts,
-        .sums = booster->sums,
-        .gradients = booster->gradients,
-        .magnitudes = booster->magnitudes,
+        .threads = site->threads,
+        .objective = session->problem.objective->loss,
+        .examples = &self->sheet->examples,
+        .loss = &session->problem.loss,
+        .key = gb_random(gb_stream_key(&session->params, GB_STREAM_PAIRS), number),
+        .scales = self->scales,
+        .gradients = self->gradients,
+        .magnitudes = self->magnitudes,
     };
-    GB_TRY(booster->table->objective->gradients(booster->device, &job, error));
-    const gb_round round = {number, job.outputs, job.gradients, job.magnitudes, booster->sums};
+    if (session->options.objective)
+        return gb_custom_differentiate(&session->options, session->training.dataset, self->sheet,
+                                       &job, error);
+    if (self->scales) GB_TRY(measure_scales(self, error));
+    return site->table->objective->gradients(site->device, &job, error);
+}
+
+gb_status gb_booster_round(gb_booster *booster, uint32_t number, const gb_follower *followers,
+                           uint32_t follower_count, gb_error *error) {
+    GB_TRY(differentiate(booster, number, error));
+    const gb_round round = {number,
+                            booster->sheet->examples.outputs,
+                            booster->gradients,
+                            booster->magnitudes,
+                            booster->sheet->sums,
+                            followers,
+                            follower_count};
     return gb_growing_round(&booster->growing, &round, error);
 }
 
-gb_status gb_booster_flush(gb_booster *booster, gb_error *error) {
-    return gb_growing_flush(&booster->growing, error);
+gb_status gb_booster_trees(gb_booster *booster, gb_forest *trees, gb_error *error) {
+    GB_TRY(gb_growing_flush(&booster->growing, error));
+    const gb_harvest *const harvest = &booster->harvest;
+    *trees = (gb_forest){.tree_count = (uint32_t)harvest->tree_count,
+                         .trees = harvest->trees,
+                         .nodes = harvest->nodes,
+                         .sets = harvest->sets};
+    return GB_OK;
 }
 
 void gb_booster_close(gb_booster *booster) {
-    if (!booster->device) return;
+    if (!booster->sheet) return;
+    const gb_site *const site = &booster->sheet->site;
     gb_growing_close(&booster->growing);
-    gb_buffer *const buffers[] = {booster->labels, booster->weights,   booster->intercepts,
-                                  booster->sums,   booster->gradients, booster->magnitudes};
+    gb_harvest_clear(&booster->harvest);
+    gb_buffer *const buffers[] = {booster->gradients, booster->magnitudes, booster->scales};
     for (size_t i = 0; i < GB_COUNT_OF(buffers); i++)
-        if (buffers[i]) booster->table->memory->release(booster->device, buffers[i]);
-    booster->table->device->close(booster->device);
+        if (buffers[i]) site->table->memory->release(site->device, buffers[i]);
     *booster = (gb_booster){0};
 }

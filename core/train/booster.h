@@ -1,31 +1,32 @@
-/* One training run's state on a backend, and the rounds that drive it. */
+/* A round of boosting on a backend: the derivatives, then the trees. */
 #ifndef GB_TRAIN_BOOSTER_H
 #define GB_TRAIN_BOOSTER_H
 
+#include "problem/sheet.h"
 #include "train/grow.h"
-#include "train/problem.h"
+#include "train/session.h"
 
-/* All zeros is closed. */
+/* All zeros is closed. It stays where it was opened. */
 typedef struct gb_booster {
-    const gb_plugin *table;
-    gb_device *device;
+    const gb_session *session;
+    const gb_sheet *sheet;
     gb_growing growing;
-    gb_buffer *labels, *weights, *intercepts, *sums, *gradients, *magnitudes;
-    const gb_problem *problem;
-    int32_t threads;
+    gb_harvest harvest;
+    gb_buffer *gradients, *magnitudes, *scales;
 } gb_booster;
 
-/* The arguments outlive the booster. After a failure too, it is to be closed. */
-GB_MUST_USE gb_status gb_booster_open(gb_booster *booster, const gb_dataset *dataset,
-                                      const gb_binned *binned, const gb_problem *problem,
-                                      const double *intercepts, const gb_params *params,
-                                      gb_harvest *harvest, gb_error *error);
+/* `sheet` holds the training rows. The arguments outlive the booster. After a failure too, it is to
+ * be closed. */
+GB_MUST_USE gb_status gb_booster_open(gb_booster *booster, const gb_session *session,
+                                      const gb_sheet *sheet, gb_error *error);
 
-/* Queues a tree for each output. */
-GB_MUST_USE gb_status gb_booster_round(gb_booster *booster, uint32_t number, gb_error *error);
+/* Queues the trees of the model's round `number`, counted from zero. */
+GB_MUST_USE gb_status gb_booster_round(gb_booster *booster, uint32_t number,
+                                       const gb_follower *followers, uint32_t follower_count,
+                                       gb_error *error);
 
-/* Waits until the harvest holds every tree so far. */
-GB_MUST_USE gb_status gb_booster_flush(gb_booster *booster, gb_error *error);
+/* Waits for every tree so far and shows them, until the next round, as a forest's arrays. */
+GB_MUST_USE gb_status gb_booster_trees(gb_booster *booster, gb_forest *trees, gb_error *error);
 
 void gb_booster_close(gb_booster *booster);
 

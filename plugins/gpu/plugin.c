@@ -1,3 +1,4 @@
+#include "gb_metric.h"
 #include "gb_objective.h"
 #include "runtime/queue.h"
 #include "slots.h"
@@ -10,6 +11,7 @@ gb_status gb_plugin_entry(const gb_host *host, gb_plugin *table, gb_error *error
     gb_plugin plugin = {
         .priority = 200,
         .objectives = GB_ALL_OBJECTIVES,
+        .metrics = GB_ALL_METRICS,
         .links = GB_ALL_LINKS,
         .options = GB_OPTION_CATEGORICAL | GB_OPTION_ZERO_IS_MISSING | GB_OPTION_DEVICE_MATRIX,
         .bin_layouts = GB_BINS_DENSE_8,

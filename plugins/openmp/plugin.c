@@ -1,5 +1,6 @@
 /* The OpenMP backend's table: the kernels of the best instruction set that may be used. */
 #include "gb_host_memory.h"
+#include "gb_metric.h"
 #include "gb_objective.h"
 #include "isa.h"
 #include "team.h"
@@ -78,6 +79,7 @@ gb_status gb_plugin_entry(const gb_host *host, gb_plugin *table, gb_error *error
     plugin.priority = 100;
     plugin.proven = true;
     plugin.objectives = GB_ALL_OBJECTIVES;
+    plugin.metrics = GB_ALL_METRICS;
     plugin.links = GB_ALL_LINKS;
     plugin.options = GB_OPTION_CATEGORICAL | GB_OPTION_ZERO_IS_MISSING | GB_TRAINING_OPTIONS;
     plugin.bin_layouts = GB_BINS_DENSE_8 | GB_BINS_LISTED;

@@ -1,40 +1,40 @@
 #include "gb_fixed.h"
+#include "gb_metric.h"
 #include "gb_objective.h"
 #include "reference.h"
 
-/* `margins` is room for one row's. */
-static void differentiate_row(const gb_gradient_job *job, uint32_t row, double *margins) {
-    const double *const intercepts = gb_buffer_data(job->intercepts);
-    const float *const sums = gb_buffer_data(job->sums);
-    const double label = ((const double *)gb_buffer_data(job->labels))[row];
-    const double weight = job->weights ? ((const double *)gb_buffer_data(job->weights))[row] : 1;
-    gb_gradient *const gradients = gb_buffer_data(job->gradients);
-    gb_magnitudes *const magnitudes = gb_buffer_data(job->magnitudes);
-
-    for (size_t output = 0; output < job->outputs; output++)
-        margins[output] = gb_margin(intercepts[output], sums[output * job->rows + row]);
-    const bool softmax = job->objective == GB_OBJECTIVE_SOFTMAX;
-    if (softmax) gb_link_apply(GB_LINK_SOFTMAX, margins, job->outputs);
-
-    for (uint32_t output = 0; output < job->outputs; output++) {
-        const gb_gradient value =
-            softmax ? gb_gradient_softmax(margins[output], output, label, weight)
-                    : gb_gradient_pointwise(job->objective, margins[output], label, weight);
-        gradients[(size_t)output * job->rows + row] = value;
-        magnitudes[output].gradient[gb_exponent(value.gradient)]++;
-        magnitudes[output].hessian[gb_exponent(value.hessian)]++;
-    }
+static void run_passes(const gb_view *view, gb_passes passes) {
+    for (uint32_t pass = 0; pass < passes.count; pass++)
+        for (uint32_t item = 0; item < passes.list[pass].items; item++)
+            gb_pass_run(view, passes.list[pass], item);
 }
 
 static gb_status gradients(gb_device *device, const gb_gradient_job *job, gb_error *error) {
-    (void)device;
-    double *const margins = gb_plugin_host->allocate(job->outputs, sizeof *margins);
-    if (!margins) return GB_OUT_OF_MEMORY(error);
-    memset(gb_buffer_data(job->magnitudes), 0, job->outputs * sizeof(gb_magnitudes));
-    for (uint32_t row = 0; row < job->rows; row++)
-        differentiate_row(job, row, margins);
-    gb_plugin_host->release(margins);
+    (void)device, (void)error;
+    const gb_view view = gb_view_of_gradients(job, gb_buffer_data);
+    gb_gradient *const values = gb_buffer_data(job->gradients);
+    run_passes(&view, gb_passes_for_gradients(&view, job->objective));
+    for (uint32_t row = 0; row < view.rows; row++)
+        gb_row_differentiate(&view, job->objective, row, values);
+
+    gb_magnitudes *const magnitudes = gb_buffer_data(job->magnitudes);
+    memset(magnitudes, 0, view.outputs * sizeof *magnitudes);
+    for (size_t cell = 0; cell < (size_t)view.outputs * view.rows; cell++) {
+        magnitudes[cell / view.rows].gradient[gb_exponent(values[cell].gradient)]++;
+        magnitudes[cell / view.rows].hessian[gb_exponent(values[cell].hessian)]++;
+    }
     return GB_OK;
 }
 
-const gb_objective_slots objective_slots = {sizeof objective_slots, gradients};
+static gb_status measure(gb_device *device, const gb_metric_job *job, gb_error *error) {
+    (void)device, (void)error;
+    const gb_view view = gb_view_of_metric(job, gb_buffer_data);
+    run_passes(&view, gb_passes_for_metric(&view, job->metric));
+    gb_exact_sum *const total = gb_buffer_data(job->total);
+    memset(total, 0, sizeof *total);
+    for (uint32_t row = 0; row < view.rows; row++)
+        gb_exact_add(total, gb_metric_term(&view, job->metric, row));
+    return GB_OK;
+}
+
+const gb_objective_slots objective_slots = {sizeof objective_slots, gradients, measure};

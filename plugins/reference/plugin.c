@@ -1,3 +1,4 @@
+#include "gb_metric.h"
 #include "gb_objective.h"
 #include "reference.h"
 
@@ -22,6 +23,7 @@ gb_status gb_plugin_entry(const gb_host *host, gb_plugin *table, gb_error *error
     const gb_plugin plugin = {
         .proven = true,
         .objectives = GB_ALL_OBJECTIVES,
+        .metrics = GB_ALL_METRICS,
         .links = GB_ALL_LINKS,
         .options = GB_OPTION_CATEGORICAL | GB_OPTION_ZERO_IS_MISSING | GB_TRAINING_OPTIONS,
         .bin_layouts = GB_BINS_DENSE_8 | GB_BINS_LISTED,

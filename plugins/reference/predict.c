@@ -1,4 +1,4 @@
-#include "gb_objective.h"
+#include "gb_link.h"
 #include "gb_route.h"
 #include "reference.h"
 

@@ -23,7 +23,7 @@ static double seconds_now(void) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-static bool handle_signals(void *context, uint32_t Py_UNUSED(done), uint32_t Py_UNUSED(rounds)) {
+static bool handle_signals(void *context, const gb_progress *Py_UNUSED(progress)) {
     signal_watch *const watch = context;
     if (seconds_now() - watch->last_look < SIGNAL_INTERVAL_SECONDS) return true;
     PyEval_RestoreThread(watch->thread);

@@ -135,7 +135,7 @@ inline std::string train(const char *backend = "auto", const char *objective = "
     const support::Settings settings = {
         {"backend", backend}, {"objective", objective}, {"rounds", rounds}, {"threads", "1"}};
     const gb_train_options options = {sizeof options,
-                                      [](void *, uint32_t, uint32_t) { return false; }, nullptr};
+                                      [](void *, const gb_progress *) { return false; }, nullptr};
     const support::Table table = support::make_table(1000, 4, 2, 1);
     return outcome(
         [&] { support::train(support::make_dataset(table, settings), settings, &options); });

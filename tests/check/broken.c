@@ -48,8 +48,8 @@ static gb_status download(gb_device *device, const gb_buffer *buffer, size_t off
 static gb_status gradients(gb_device *device, const gb_gradient_job *job, gb_error *error) {
     if (has_fault("gradients fail")) return GB_FAIL(error, GB_ERROR_DEVICE, "the fan fell off");
     GB_TRY(sound.objective->gradients(device, job, error));
-    gb_gradient *const end =
-        (gb_gradient *)gb_buffer_data(job->gradients) + (size_t)job->rows * job->outputs;
+    const size_t cells = (size_t)job->examples->rows * job->examples->outputs;
+    gb_gradient *const end = (gb_gradient *)gb_buffer_data(job->gradients) + cells;
     if (has_fault("gradient off by an ulp")) flip_bit(end - 1);
     if (has_fault("gradients overrun")) flip_bit(end);
     if (has_fault("magnitudes miscounted")) flip_bit(gb_buffer_data(job->magnitudes));

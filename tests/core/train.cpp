@@ -160,8 +160,9 @@ TEST(Train, StoppingKeepsTheFinishedRounds) {
     gb_train_options options = {};
     options.size = sizeof options;
     options.context = &seen;
-    options.progress = [](void *context, uint32_t done, uint32_t rounds) {
-        static_cast<std::vector<uint32_t> *>(context)->push_back(100 * rounds + done);
+    options.progress = [](void *context, const gb_progress *progress) {
+        const uint32_t done = progress->rounds_done;
+        static_cast<std::vector<uint32_t> *>(context)->push_back(100 * progress->rounds + done);
         return done < 3;
     };
     const Model stopped = train(dataset, {{"num_class", "3"}, {"rounds", "9"}}, &options);

@@ -8,7 +8,7 @@ static std::string train_on(const char *backend) {
     const support::Settings settings = {
         {"backend", backend}, {"rounds", "1000000"}, {"learning_rate", "0.5"}, {"threads", "1"}};
     const gb_train_options options = {sizeof options,
-                                      [](void *, uint32_t, uint32_t) { return false; }, nullptr};
+                                      [](void *, const gb_progress *) { return false; }, nullptr};
     const support::Table table = support::make_table(1000, 4, 0, 1);
     return support::bytes_of(
         support::train(support::make_dataset(table, settings), settings, &options));

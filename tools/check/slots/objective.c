@@ -1,115 +1,196 @@
-/* objective.gradients */
+/* objective.gradients and objective.measure */
 #include "compare.h"
+#include "draw/examples.h"
 #include "guard.h"
 #include "slots/slots.h"
 
-#include <inttypes.h>
-#include <math.h>
+#include "gb_exact_sum.h"
+#include "gb_passes.h"
 
-#define SLOT "objective.gradients"
+#define GRADIENTS "objective.gradients"
+#define MEASURE "objective.measure"
 
-static const uint32_t row_counts[] = {1, 2, 7, 31, 64, 65, 257, 1000, 4099, 20000, 70001};
+/* One side's copy of the examples. */
+typedef struct placed {
+    gb_examples examples;
+    const gb_buffer *scales;
+    check_buffer scratch;
+} placed;
 
-typedef struct gradient_inputs {
-    uint32_t rows, outputs;
-    double *labels, *weights, *intercepts;
-    float *sums;
-} gradient_inputs;
-
-/* Mostly of size one; otherwise large or small enough to saturate a link or a float32. */
-static double draw_size(check_trial *trial) {
-    static const double sizes[] = {0, 1e-42, 1e-9, 20, 40, 100, 800, 1e9, 1e37};
-    return trial->timed || !check_one_in(trial, 8) ? 3 : CHECK_PICK(trial, sizes);
+/* No content makes no buffer. */
+static gb_status mirror(check_side *side, const void *content, size_t bytes,
+                        const gb_buffer **handle) {
+    check_buffer buffer = {0};
+    if (content) GB_TRY(check_buffer_mirror(side, content, bytes, &buffer));
+    *handle = buffer.handle;
+    return GB_OK;
 }
 
-static double draw_number(check_trial *trial) {
-    const double size = draw_size(trial);
-    return check_uniform(trial, -size, size);
+static gb_status place(check_side *side, const gb_view *drawn, placed *own) {
+    const size_t rows = drawn->rows, column = rows * sizeof(double);
+    const size_t line = drawn->outputs * sizeof(double), numbers = rows * sizeof(uint32_t);
+    *own = (placed){{sizeof(gb_examples), drawn->rows, drawn->outputs, drawn->targets,
+                     .groups = drawn->groups, .largest_group = drawn->largest_group}};
+    gb_examples *const examples = &own->examples;
+    GB_TRY(mirror(side, drawn->labels, drawn->targets * column, &examples->labels));
+    GB_TRY(mirror(side, drawn->upper_bounds, column, &examples->upper_bounds));
+    GB_TRY(mirror(side, drawn->weights, column, &examples->weights));
+    GB_TRY(mirror(side, drawn->levels, line, &examples->levels));
+    GB_TRY(mirror(side, drawn->intercepts, line, &examples->intercepts));
+    GB_TRY(mirror(side, drawn->offsets, drawn->outputs * column, &examples->offsets));
+    GB_TRY(mirror(side, drawn->sums, drawn->outputs * rows * sizeof(float), &examples->sums));
+    GB_TRY(mirror(side, drawn->scales, line, &own->scales));
+    GB_TRY(mirror(side, drawn->order, numbers, &examples->order));
+    GB_TRY(mirror(side, drawn->group_of, numbers, &examples->group_of));
+    GB_TRY(mirror(side, drawn->starts, (drawn->groups + 1) * sizeof(uint32_t), &examples->starts));
+    if (drawn->groups > 0)
+        GB_TRY(check_buffer_create(side, NULL, gb_scratch_bytes(drawn->rows), &own->scratch));
+    examples->scratch = own->scratch.handle;
+    return GB_OK;
 }
 
-static double draw_label(check_trial *trial, uint32_t outputs) {
-    switch (trial->check->objective) {
-    case GB_OBJECTIVE_LOGISTIC:
-        return check_one_in(trial, 8) ? check_uniform(trial, 0, 1) : check_below(trial, 2);
-    case GB_OBJECTIVE_SOFTMAX: return check_below(trial, outputs);
-    default: return draw_number(trial);
-    }
+static gb_status check_scratch(check_side *side, const char *slot, const placed *own) {
+    const void *content;
+    return own->scratch.handle ? check_buffer_read(side, slot, &own->scratch, &content) : GB_OK;
 }
 
-static gradient_inputs draw_inputs(check_trial *trial) {
-    static const uint32_t class_counts[] = {2, 3, 4, 7, 26, 70};
-    gradient_inputs inputs = {.rows = row_counts[trial->index % GB_COUNT_OF(row_counts)]};
-    inputs.outputs = 1;
-    if (trial->check->objective == GB_OBJECTIVE_SOFTMAX)
-        inputs.outputs = inputs.rows > 5000 || trial->timed ? 5 : CHECK_PICK(trial, class_counts);
-    if (trial->timed) inputs.rows = 1000000 / inputs.outputs;
-    const size_t cells = (size_t)inputs.rows * inputs.outputs;
-    inputs.labels = check_allocate_fenced(trial, inputs.rows, sizeof(double));
-    inputs.intercepts = check_allocate_fenced(trial, inputs.outputs, sizeof(double));
-    inputs.sums = check_allocate(trial, cells, sizeof(float));
-    if (trial->index % 2)
-        inputs.weights = check_allocate_fenced(trial, inputs.rows, sizeof(double));
-
-    for (uint32_t row = 0; row < inputs.rows; row++) {
-        inputs.labels[row] = draw_label(trial, inputs.outputs);
-        if (inputs.weights) inputs.weights[row] = fabs(draw_number(trial));
-    }
-    for (uint32_t output = 0; output < inputs.outputs; output++)
-        inputs.intercepts[output] = check_uniform(trial, -2, 2);
-    for (size_t cell = 0; cell < cells; cell++)
-        inputs.sums[cell] = (float)draw_number(trial);
-    check_describe(trial, "%" PRIu32 " rows, %" PRIu32 " outputs%s", inputs.rows, inputs.outputs,
-                   inputs.weights ? ", weighted" : "");
-    return inputs;
-}
-
-static gb_status compute(check_side *side, const gradient_inputs *inputs, const void **derivatives,
-                         const void **counts) {
-    const size_t rows = inputs->rows, outputs = inputs->outputs;
-    check_buffer labels, weights = {0}, intercepts, sums, gradients, magnitudes;
-    GB_TRY(check_buffer_mirror(side, inputs->labels, rows * sizeof(double), &labels));
-    if (inputs->weights)
-        GB_TRY(check_buffer_mirror(side, inputs->weights, rows * sizeof(double), &weights));
-    GB_TRY(check_buffer_mirror(side, inputs->intercepts, outputs * sizeof(double), &intercepts));
-    GB_TRY(check_buffer_create(side, inputs->sums, outputs * rows * sizeof(float), &sums));
-    GB_TRY(check_buffer_create(side, NULL, outputs * rows * sizeof(gb_gradient), &gradients));
-    GB_TRY(check_buffer_create(side, NULL, outputs * sizeof(gb_magnitudes), &magnitudes));
+static gb_status differentiate(check_side *side, const gb_view *drawn, const void **derivatives,
+                               const void **counts) {
+    const size_t cells = (size_t)drawn->rows * drawn->outputs;
+    placed own;
+    check_buffer gradients, magnitudes;
+    GB_TRY(place(side, drawn, &own));
+    GB_TRY(check_buffer_create(side, NULL, cells * sizeof(gb_gradient), &gradients));
+    GB_TRY(check_buffer_create(side, NULL, drawn->outputs * sizeof(gb_magnitudes), &magnitudes));
 
     const gb_gradient_job job = {.size = sizeof job,
                                  .threads = side->threads,
                                  .objective = side->trial->check->objective,
-                                 .rows = inputs->rows,
-                                 .outputs = inputs->outputs,
-                                 .labels = labels.handle,
-                                 .weights = weights.handle,
-                                 .intercepts = intercepts.handle,
-                                 .sums = sums.handle,
+                                 .examples = &own.examples,
+                                 .loss = &drawn->loss,
+                                 .key = drawn->key,
+                                 .scales = own.scales,
                                  .gradients = gradients.handle,
                                  .magnitudes = magnitudes.handle};
     GB_TRY(CHECK_SLOT(side, objective, gradients, side->device, &job));
-    GB_TRY(check_buffer_read(side, SLOT, &gradients, derivatives));
-    return check_buffer_read(side, SLOT, &magnitudes, counts);
+    GB_TRY(check_scratch(side, GRADIENTS, &own));
+    GB_TRY(check_buffer_read(side, GRADIENTS, &gradients, derivatives));
+    return check_buffer_read(side, GRADIENTS, &magnitudes, counts);
 }
 
-static gb_status run(check_trial *trial) {
-    const gradient_inputs inputs = draw_inputs(trial);
+static gb_status run_gradients(check_trial *trial) {
+    const gb_view drawn = check_draw_examples(trial, trial->check->objective, trial->index);
     const void *derivatives[CHECK_SIDES], *counts[CHECK_SIDES];
     for (int side = 0; side < CHECK_SIDES; side++)
-        GB_TRY(compute(&trial->sides[side], &inputs, &derivatives[side], &counts[side]));
+        GB_TRY(differentiate(&trial->sides[side], &drawn, &derivatives[side], &counts[side]));
 
-    const check_array pairs = {SLOT, "the derivative", CHECK_F32,
-                               (size_t)inputs.outputs * inputs.rows, 2};
+    const check_array pairs = {GRADIENTS, "the derivative", CHECK_F32,
+                               (size_t)drawn.outputs * drawn.rows, 2};
     GB_TRY(check_equal(trial, &pairs, derivatives[CHECK_REFERENCE], derivatives[CHECK_SUBJECT]));
-    const check_array exponents = {SLOT, "the count of magnitudes", CHECK_I64,
-                                   2 * (size_t)inputs.outputs, 256};
+    const check_array exponents = {GRADIENTS, "the count of magnitudes", CHECK_I64,
+                                   2 * (size_t)drawn.outputs, 256};
     return check_equal(trial, &exponents, counts[CHECK_REFERENCE], counts[CHECK_SUBJECT]);
 }
 
-enum { QUICK = 8, FULL = 2 * GB_COUNT_OF(row_counts) };
+/* Limbs may hold one sum in many ways, so it is the values that are compared. */
+static gb_status measure(check_side *side, const gb_view *drawn, gb_metric metric, double *value) {
+    placed own;
+    check_buffer total;
+    GB_TRY(place(side, drawn, &own));
+    GB_TRY(check_buffer_create(side, NULL, sizeof(gb_exact_sum), &total));
+    const gb_metric_job job = {.size = sizeof job,
+                               .threads = side->threads,
+                               .metric = metric,
+                               .examples = &own.examples,
+                               .loss = &drawn->loss,
+                               .link = drawn->link,
+                               .output = drawn->output,
+                               .total = total.handle};
+    GB_TRY(CHECK_SLOT(side, objective, measure, side->device, &job));
+    GB_TRY(check_scratch(side, MEASURE, &own));
+    const void *sum;
+    GB_TRY(check_buffer_read(side, MEASURE, &total, &sum));
+    *value = gb_exact_value(sum);
+    return GB_OK;
+}
+
+/* A metric, and an objective whose examples suit it. */
+typedef struct metric_case {
+    gb_metric metric;
+    gb_objective objective;
+} metric_case;
+
+#define CASE(metric, objective)                                                                    \
+    { GB_METRIC_##metric, GB_OBJECTIVE_##objective }
+
+static const metric_case metric_cases[] = {
+    CASE(LOG_LOSS, LOGISTIC),
+    CASE(SQUARED_ERROR, SQUARED_ERROR),
+    CASE(SQUARED_LOG_ERROR, SQUARED_LOG_ERROR),
+    CASE(ABSOLUTE_ERROR, QUANTILE),
+    CASE(RELATIVE_ERROR, POISSON),
+    CASE(ROOT_ERROR, ABSOLUTE_ERROR),
+    CASE(PSEUDO_HUBER, PSEUDO_HUBER),
+    CASE(QUANTILE, QUANTILE),
+    CASE(EXPECTILE, EXPECTILE),
+    CASE(MISTAKES, LOGISTIC),
+    CASE(MISTAKES, HINGE),
+    CASE(POISSON, POISSON),
+    CASE(GAMMA, GAMMA),
+    CASE(GAMMA_DEVIANCE, GAMMA),
+    CASE(TWEEDIE, TWEEDIE),
+    CASE(CLASS_LOG_LOSS, SOFTMAX),
+    CASE(CLASS_MISTAKES, SOFTMAX),
+    CASE(AFT, AFT),
+    CASE(WITHIN_BOUNDS, AFT),
+    CASE(COX, COX),
+    CASE(NDCG, RANK_NDCG),
+    CASE(MAP, RANK_MAP),
+    CASE(PRECISION, RANK_MAP),
+};
+
+enum { METRIC_CASES = GB_COUNT_OF(metric_cases) };
+
+/* Each turn through the metrics takes a larger size. */
+static gb_status run_measure(check_trial *trial) {
+    const metric_case chosen = metric_cases[trial->index % METRIC_CASES];
+    if (!(trial->sides[CHECK_SUBJECT].table->metrics >> chosen.metric & 1)) return GB_OK;
+    check_describe(trial, "gb_metric %d, ", chosen.metric);
+    const uint32_t size = (3 * (trial->index / METRIC_CASES) + 1) % CHECK_EXAMPLE_SIZES;
+    const gb_view drawn = check_draw_examples(trial, chosen.objective, size);
+    double totals[CHECK_SIDES];
+    for (int side = 0; side < CHECK_SIDES; side++)
+        GB_TRY(measure(&trial->sides[side], &drawn, chosen.metric, &totals[side]));
+    const check_array total = {MEASURE, "the total", CHECK_F64, 1, 1};
+    return check_equal(trial, &total, &totals[CHECK_REFERENCE], &totals[CHECK_SUBJECT]);
+}
+
+enum { QUICK = 8, FULL = 2 * CHECK_EXAMPLE_SIZES };
+
+#define CHECK(name, objective_)                                                                    \
+    {                                                                                              \
+        GRADIENTS "." name, run_gradients, QUICK, FULL, .timed = GRADIENTS,                        \
+                                                        .objective = GB_OBJECTIVE_##objective_     \
+    }
 
 const check_definition check_objective[] = {
-    {SLOT ".squared", run, QUICK, FULL, .timed = SLOT, .objective = GB_OBJECTIVE_SQUARED_ERROR},
-    {SLOT ".logistic", run, QUICK, FULL, .timed = SLOT, .objective = GB_OBJECTIVE_LOGISTIC},
-    {SLOT ".softmax", run, QUICK, FULL, .timed = SLOT, .objective = GB_OBJECTIVE_SOFTMAX},
+    CHECK("squared", SQUARED_ERROR),
+    CHECK("logistic", LOGISTIC),
+    CHECK("softmax", SOFTMAX),
+    CHECK("squared_log", SQUARED_LOG_ERROR),
+    CHECK("huber", PSEUDO_HUBER),
+    CHECK("absolute", ABSOLUTE_ERROR),
+    CHECK("quantile", QUANTILE),
+    CHECK("expectile", EXPECTILE),
+    CHECK("poisson", POISSON),
+    CHECK("gamma", GAMMA),
+    CHECK("tweedie", TWEEDIE),
+    CHECK("hinge", HINGE),
+    CHECK("aft", AFT),
+    CHECK("cox", COX),
+    CHECK("pairwise", RANK_PAIRWISE),
+    CHECK("ndcg", RANK_NDCG),
+    CHECK("map", RANK_MAP),
+    {MEASURE, run_measure, 3 * METRIC_CASES, 8 * METRIC_CASES, .timed = MEASURE},
     {0},
 };

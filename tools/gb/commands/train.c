@@ -37,10 +37,10 @@ static gb_status open_target(training *self, const settings *given, gb_error *er
     return GB_OK;
 }
 
-static bool after_round(void *context, uint32_t rounds_done, uint32_t rounds) {
+static bool after_round(void *context, const gb_progress *progress) {
     training *const self = context;
-    self->rounds_done = rounds_done;
-    console_progress("training", rounds_done, rounds, "rounds");
+    self->rounds_done = progress->rounds_done;
+    console_progress("training", progress->rounds_done, progress->rounds, "rounds");
     return interrupt_exit_code() == 0;
 }
 

@@ -1,0 +1,95 @@
+/* The accelerated failure time model: ln(time) = margin + scale z, where z has a known distribution
+ * and the time is known to lie between two bounds. */
+#ifndef GB_AFT_H
+#define GB_AFT_H
+
+#include "gb_pointwise.h"
+
+/* A distribution at one z. */
+typedef struct gb_density {
+    double surprise;     /* Minus the logarithm of the density, */
+    double slope, bend;  /* ...and its first two derivatives. */
+    double value;        /* The density, */
+    double below, above; /* ...and its two integrals, each precise where it is small. */
+} gb_density;
+
+GB_INLINE gb_density gb_density_normal(double z) {
+    const double surprise = z * z / 2 + GB_LOG_ROOT_TWO_PI, value = gb_exp(-surprise);
+    const double tail = value * gb_mills_ratio(fabs(z));
+    const gb_density density = {
+        surprise, z, 1, value, z < 0 ? tail : 1 - tail, z < 0 ? 1 - tail : tail};
+    return density;
+}
+
+GB_INLINE gb_density gb_density_logistic(double z) {
+    const double odds = gb_exp(-fabs(z)), most = 1 / (1 + odds), tail = odds * most;
+    const double below = z < 0 ? tail : most, above = z < 0 ? most : tail;
+    const gb_density density = {
+        fabs(z) + 2 * gb_log1p(odds), below - above, 2 * tail * most, tail * most, below, above};
+    return density;
+}
+
+GB_INLINE gb_density gb_density_extreme(double z) {
+    const double hazard = gb_rate(z), above = gb_exp(-hazard);
+    const double below = hazard < 1e-5 ? hazard * (1 - hazard / 2) : 1 - above;
+    const gb_density density = {hazard - z, hazard - 1, hazard, hazard * above, below, above};
+    return density;
+}
+
+GB_INLINE gb_density gb_density_at(gb_distribution distribution, double z) {
+    if (distribution == GB_NORMAL) return gb_density_normal(z);
+    return distribution == GB_LOGISTIC ? gb_density_logistic(z) : gb_density_extreme(z);
+}
+
+/* Minus the log-likelihood, and its derivatives in the margin over the scale. */
+typedef struct gb_aft_fit {
+    double loss, gradient, hessian;
+} gb_aft_fit;
+
+/* For a z that is known to within `width`. */
+GB_INLINE gb_aft_fit gb_aft_point(gb_distribution distribution, double z, double width) {
+    const gb_density density = gb_density_at(distribution, z);
+    const gb_aft_fit fit = {density.surprise - gb_log(GB_MAX(width, DBL_MIN)), -density.slope,
+                            density.bend};
+    return fit;
+}
+
+/* Chances underflow outside [least, most]. An interval that lies wholly out there slides back to
+ * the edge, and an end that is a fifth further out counts as infinite. */
+GB_INLINE gb_aft_fit gb_aft_interval(gb_distribution distribution, double from, double to) {
+    const double least = distribution == GB_NORMAL ? -30 : -120;
+    const double most = distribution == GB_EXTREME ? 5.4 : -least;
+    const double shift = GB_MAX(from - most, 0) + GB_MIN(to - least, 0);
+    const gb_density low = gb_density_at(distribution, GB_MAX(from - shift, 1.2 * least));
+    const gb_density high = gb_density_at(distribution, GB_MIN(to - shift, 1.2 * most));
+
+    const double between = from > 0 ? low.above - high.above : high.below - low.below;
+    const double chance = GB_MAX(between, DBL_MIN);
+    const double at_low = low.value / chance, at_high = high.value / chance;
+    const double gradient = at_high - at_low;
+    const gb_aft_fit fit = {-gb_log(chance), gradient,
+                            gradient * gradient + (high.slope * at_high - low.slope * at_low)};
+    return fit;
+}
+
+/* 0 <= lower <= upper, 0 < upper, and upper may be infinite. */
+GB_INLINE gb_aft_fit gb_aft(const gb_loss *loss, double margin, double lower, double upper) {
+    const double scale = loss->aft_scale, narrowest = 1e-6;
+    const double to = upper <= DBL_MAX ? (gb_log(GB_MAX(upper, DBL_MIN)) - margin) / scale : upper;
+    if (lower == upper) return gb_aft_point(loss->aft_distribution, to, 1 / (scale * upper));
+
+    const double from = lower > 0 ? (gb_log(GB_MAX(lower, DBL_MIN)) - margin) / scale : -DBL_MAX;
+    if (to - from < narrowest) return gb_aft_point(loss->aft_distribution, to, to - from);
+    return gb_aft_interval(loss->aft_distribution, from, to);
+}
+
+/* The extreme distribution's derivatives grow exponentially, so they are capped. */
+GB_INLINE gb_derivatives gb_derive_aft(const gb_loss *loss, double margin, double lower,
+                                       double upper) {
+    const gb_aft_fit fit = gb_aft(loss, margin, lower, upper);
+    const double scale = loss->aft_scale, cap = 15;
+    return gb_derivatives_of(gb_clamp(fit.gradient, -cap, cap) / scale,
+                             gb_clamp(fit.hessian, GB_LEAST_HESSIAN, cap) / (scale * scale));
+}
+
+#endif

@@ -1,0 +1,302 @@
+#include "problem/intercepts.h"
+
+#include "base/memory.h"
+#include "base/order.h"
+#include "gb_backends.h"
+#include "gb_objective.h"
+#include "problem/totals.h"
+
+enum { MOST_STEPS = 64 };
+
+/* Keeps the margin of a class that never occurs finite. */
+static const double least_chance = 1e-12;
+
+/* A step this small, beside the size of what it changes, ends a search. */
+static const double tolerance = 1e-7;
+
+typedef struct fitting {
+    const gb_problem *problem;
+    const gb_targets *targets;
+    gb_totalling over;
+    double *intercepts;
+    uint32_t output; /* For a fit that takes one at a time. */
+} fitting;
+
+static double label_of(const fitting *self, uint32_t row, uint32_t output) {
+    const size_t target = self->problem->targets > 1 ? output : 0;
+    return self->targets->labels[target * self->over.rows + row];
+}
+
+/* Under gaps, the first offset moves every prediction. */
+static double offset_of(const fitting *self, uint32_t row, uint32_t output) {
+    const double *const offsets = self->targets->source->offsets;
+    const size_t column = self->problem->link == GB_LINK_GAPS ? 0 : output;
+    return offsets ? offsets[column * self->over.rows + row] : 0;
+}
+
+static double log_chance(double chance) {
+    return gb_log(GB_MAX(chance, least_chance));
+}
+
+/* The inverse of gb_link_apply, where it has one. Softmax's margins are made to sum to zero. */
+static void invert_link(gb_link link, double *values, uint32_t outputs) {
+    double total = 0;
+    for (uint32_t output = outputs; output-- > 0;) {
+        const double value = values[output];
+        if (link == GB_LINK_LOGISTIC) values[output] = log_chance(value) - log_chance(1 - value);
+        if (link == GB_LINK_SOFTMAX) values[output] = log_chance(value);
+        if (link == GB_LINK_EXP) values[output] = value > DBL_MIN ? gb_log(value) : log_chance(0);
+        if (link == GB_LINK_GAPS && output > 0) {
+            const double gap = GB_MAX(value - values[output - 1] - GB_LEAST_GAP, GB_LEAST_GAP);
+            values[output] = gap + gb_log1p(-gb_exp(-gap));
+        }
+    }
+    for (uint32_t output = 0; link == GB_LINK_SOFTMAX && output < outputs; output++)
+        total += values[output];
+    for (uint32_t output = 0; link == GB_LINK_SOFTMAX && output < outputs; output++)
+        values[output] -= total / outputs;
+}
+
+/* ---- The mean prediction is made the mean label ---------------------------------------------
+ *
+ * A row's terms are each output's weighted value and then each output's weight. Where the outputs
+ * are classes, the first weight serves all. */
+
+static double value_of(gb_objective objective, double label) {
+    if (objective == GB_OBJECTIVE_HINGE) return 2 * label - 1;
+    return objective == GB_OBJECTIVE_SQUARED_LOG_ERROR ? gb_log_above_pole(label) : label;
+}
+
+static void label_terms(const void *context, uint32_t row, double weight, gb_exact_sum *sums,
+                        double *room) {
+    (void)room;
+    const fitting *const self = context;
+    const gb_problem *const problem = self->problem;
+    const bool classes = problem->link == GB_LINK_SOFTMAX;
+    for (uint32_t target = 0; target < problem->targets; target++) {
+        const double label = label_of(self, row, target);
+        const double own = weight * gb_class_weight(&problem->loss, label);
+        gb_exact_add(&sums[classes ? (uint32_t)label : target],
+                     classes ? own : own * value_of(problem->objective->loss, label));
+        gb_exact_add(&sums[problem->outputs + target], own);
+    }
+}
+
+static void prediction_terms(const void *context, uint32_t row, double weight, gb_exact_sum *sums,
+                             double *room) {
+    const fitting *const self = context;
+    const gb_problem *const problem = self->problem;
+    for (uint32_t output = 0; output < problem->outputs; output++)
+        room[output] = self->intercepts[output] + offset_of(self, row, output);
+    if (problem->link != GB_LINK_STEP)
+        gb_link_apply(problem->measured_link, room, problem->outputs);
+    for (uint32_t output = 0; output < problem->outputs; output++) {
+        const double own = weight * gb_class_weight(&problem->loss, label_of(self, row, output));
+        gb_exact_add(&sums[output], gb_exact_bound(own * room[output]));
+        gb_exact_add(&sums[problem->outputs + output], own);
+    }
+}
+
+/* Writes the margins of the means to `values`, which has room for two for each output. */
+static gb_status mean_margins(const fitting *self, gb_row_terms *terms, double *values,
+                              gb_error *error) {
+    const gb_problem *const problem = self->problem;
+    const uint32_t outputs = problem->outputs;
+    GB_TRY(gb_totals_take(&self->over, terms, self, 2 * outputs, values, error));
+    for (uint32_t output = 0; output < outputs; output++)
+        values[output] /= values[outputs + (problem->targets > 1 ? output : 0)];
+    invert_link(problem->measured_link, values, outputs);
+    return GB_OK;
+}
+
+/* With offsets this is iterative scaling, which a link of the identity or exp ends in one step. */
+static gb_status match_means(fitting *self, double *wanted, double *found, gb_error *error) {
+    const uint32_t outputs = self->problem->outputs;
+    GB_TRY(mean_margins(self, label_terms, wanted, error));
+    if (self->problem->objective->loss == GB_OBJECTIVE_SQUARED_LOG_ERROR)
+        for (uint32_t output = 0; output < outputs; output++)
+            wanted[output] = gb_exp(wanted[output]) - 1;
+    memcpy(self->intercepts, wanted, outputs * sizeof *wanted);
+
+    bool moving = self->targets->source->offsets;
+    for (int step = 0; moving && step < MOST_STEPS; step++) {
+        GB_TRY(mean_margins(self, prediction_terms, found, error));
+        moving = false;
+        for (uint32_t output = 0; output < outputs; output++) {
+            self->intercepts[output] += wanted[output] - found[output];
+            moving |= fabs(wanted[output] - found[output]) > tolerance * (1 + fabs(wanted[output]));
+        }
+    }
+    return GB_OK;
+}
+
+static gb_status fit_means(fitting *self, gb_error *error) {
+    const size_t count = 2 * (size_t)self->problem->outputs;
+    double *const values = gb_allocate(2 * count, sizeof *values);
+    const gb_status status =
+        values ? match_means(self, values, values + count, error) : GB_OUT_OF_MEMORY(error);
+    gb_release(values);
+    return status;
+}
+
+/* ---- The gradients are made to add up to zero ----------------------------------------------- */
+
+static void derivative_terms(const void *context, uint32_t row, double weight, gb_exact_sum *sums,
+                             double *room) {
+    (void)room;
+    const fitting *const self = context;
+    const gb_problem *const problem = self->problem;
+    const double margin = self->intercepts[self->output] + offset_of(self, row, self->output);
+    const double label = label_of(self, row, self->output);
+    const double *const bounds = self->targets->source->upper_bounds;
+    const double level = problem->levels ? problem->levels[self->output] : 0;
+    const gb_derivatives own =
+        problem->objective->loss == GB_OBJECTIVE_AFT
+            ? gb_derive_aft(&problem->loss, margin, label, bounds ? bounds[row] : label)
+            : gb_derive_pointwise(problem->objective->loss, &problem->loss, level, 0, margin,
+                                  label);
+    gb_exact_add(&sums[0], weight * own.gradient);
+    gb_exact_add(&sums[1], weight * own.hessian);
+}
+
+typedef struct bracket {
+    double low, high;
+} bracket;
+
+static void widen(bracket *span, double value) {
+    span->low = GB_MIN(value, span->low);
+    span->high = GB_MAX(value, span->high);
+}
+
+/* The margins that would each fit one row. Censoring can put the best of all somewhat beyond. */
+static bracket bracket_of(const fitting *self) {
+    const double *const bounds = self->targets->source->upper_bounds;
+    const bool times = self->problem->objective->loss == GB_OBJECTIVE_AFT;
+    bracket span = {INFINITY, -INFINITY};
+    for (uint32_t row = 0; row < self->over.rows; row++) {
+        if (self->over.weights && self->over.weights[row] == 0) continue;
+        const double label = label_of(self, row, self->output);
+        const double offset = offset_of(self, row, self->output);
+        if (!times) widen(&span, label - offset);
+        if (times && label > DBL_MIN) widen(&span, gb_log(label) - offset);
+        if (bounds && isnormal(bounds[row])) widen(&span, gb_log(bounds[row]) - offset);
+    }
+    if (span.low > span.high) return (bracket){0, 0};
+    const double beyond = times ? 5 * self->problem->loss.aft_scale : 0;
+    return (bracket){span.low - beyond, span.high + beyond};
+}
+
+/* Newton's method, which falls back on halving the bracket whenever it would leave it. */
+static gb_status fit_root(fitting *self, gb_error *error) {
+    double *const root = &self->intercepts[self->output];
+    bracket span = bracket_of(self);
+    *root = (span.low + span.high) / 2;
+    for (int step = 0; step < MOST_STEPS && span.low < span.high; step++) {
+        double sums[2];
+        GB_TRY(gb_totals_take(&self->over, derivative_terms, self, 2, sums, error));
+        *(sums[0] > 0 ? &span.high : &span.low) = *root;
+        const double next = *root - sums[0] / sums[1];
+        const bool settled = fabs(next - *root) <= tolerance * fabs(*root);
+        const bool inside = next > span.low && next < span.high;
+        if (settled && !inside) break;
+        *root = inside ? next : (span.low + span.high) / 2;
+        if (settled) break;
+    }
+    return GB_OK;
+}
+
+static gb_status fit_roots(fitting *self, gb_error *error) {
+    const gb_problem *const problem = self->problem;
+    for (self->output = 0; self->output < problem->outputs; self->output++)
+        GB_TRY(fit_root(self, error));
+    if (problem->link == GB_LINK_GAPS)
+        invert_link(GB_LINK_GAPS, self->intercepts, problem->outputs);
+    return GB_OK;
+}
+
+/* ---- Quantiles ------------------------------------------------------------------------------ */
+
+static double residual_of(const fitting *self, uint32_t row) {
+    return label_of(self, row, self->output) - offset_of(self, row, self->output);
+}
+
+/* The first residual in `order` by which that part of the weight is reached. */
+static double quantile_of(const fitting *self, const uint32_t *order, double level) {
+    const double *const weights = self->over.weights;
+    double total = 0, reached = 0;
+    for (uint32_t place = 0; place < self->over.rows; place++)
+        total += weights ? weights[order[place]] : 1;
+    uint32_t place = 0;
+    for (; place + 1 < self->over.rows; place++) {
+        reached += weights ? weights[order[place]] : 1;
+        if (reached > 0 && reached >= level * total) break;
+    }
+    return residual_of(self, order[place]);
+}
+
+static gb_status order_residuals(const fitting *self, uint32_t **order, gb_error *error) {
+    uint64_t *const keys = gb_allocate(self->over.rows, sizeof *keys);
+    if (!keys) return GB_OUT_OF_MEMORY(error);
+    for (uint32_t row = 0; row < self->over.rows; row++)
+        keys[row] = gb_sort_key(residual_of(self, row));
+    gb_release(*order);
+    const gb_status status = gb_order_all(keys, self->over.rows, order, error);
+    gb_release(keys);
+    return status;
+}
+
+static gb_status fit_quantiles(fitting *self, gb_error *error) {
+    const gb_problem *const problem = self->problem;
+    const bool median = problem->objective->loss == GB_OBJECTIVE_ABSOLUTE_ERROR;
+    const bool shared = problem->targets == 1 && !self->targets->source->offsets;
+    uint32_t *order = NULL;
+    gb_status status = GB_OK;
+    for (self->output = 0; self->output < problem->outputs; self->output++) {
+        if (!order || !shared) status = order_residuals(self, &order, error);
+        if (status != GB_OK) break;
+        self->intercepts[self->output] =
+            quantile_of(self, order, median ? 0.5 : problem->levels[self->output]);
+    }
+    gb_release(order);
+    return status;
+}
+
+/* ---- The choice ----------------------------------------------------------------------------- */
+
+/* A gap's margin stays zero: the inverse of no gap at all is where gradients vanish. */
+static gb_status take_base_score(double *intercepts, const gb_problem *problem, double score,
+                                 gb_error *error) {
+    const gb_link link = problem->link;
+    const char *wanted = NULL;
+    if (link == GB_LINK_LOGISTIC && (score <= 0 || score >= 1)) wanted = "between 0 and 1";
+    if (link == GB_LINK_EXP && score <= 0) wanted = "above 0";
+    if (wanted)
+        return GB_FAIL(error, GB_ERROR_ARGUMENT, "base_score is %g, but %s needs it %s", score,
+                       problem->objective->name, wanted);
+    const uint32_t count = link == GB_LINK_GAPS ? 1 : problem->outputs;
+    for (uint32_t output = 0; output < count; output++)
+        intercepts[output] = score;
+    invert_link(link, intercepts, count);
+    return GB_OK;
+}
+
+gb_status gb_intercepts_fit(double *intercepts, const gb_targets *targets, const double *weights,
+                            const gb_params *params, gb_error *error) {
+    const gb_problem *const problem = targets->problem;
+    memset(intercepts, 0, problem->outputs * sizeof *intercepts);
+    if (!isnan(params->base_score))
+        return take_base_score(intercepts, problem, params->base_score, error);
+
+    const gb_objective objective = problem->objective->loss;
+    const int32_t threads = gb_threads_resolve((int32_t)params->threads);
+    fitting self = {problem, targets, {targets->source->rows, weights, threads}, intercepts};
+    /* Ranking and Cox's model see only differences between margins. */
+    if (problem->objective == &gb_custom_objective || objective == GB_OBJECTIVE_COX ||
+        gb_objective_ranks(objective))
+        return GB_OK;
+    if (gb_objective_is_scaled(objective)) return fit_quantiles(&self, error);
+    if (objective == GB_OBJECTIVE_PSEUDO_HUBER || objective == GB_OBJECTIVE_EXPECTILE ||
+        objective == GB_OBJECTIVE_AFT)
+        return fit_roots(&self, error);
+    return fit_means(&self, error);
+}

@@ -1,0 +1,135 @@
+#include "problem/sheet.h"
+
+#include "base/memory.h"
+#include "gb_exact_sum.h"
+#include "gb_passes.h"
+
+static gb_status allocate(gb_sheet *self, size_t bytes, gb_buffer **buffer, gb_error *error) {
+    GB_TRY(self->site.table->memory->allocate(self->site.device, bytes, buffer, error));
+    self->owned[self->owned_count++] = *buffer;
+    return GB_OK;
+}
+
+/* No source makes no buffer. */
+static gb_status mirror(gb_sheet *self, const void *source, size_t bytes, const gb_buffer **buffer,
+                        gb_error *error) {
+    *buffer = NULL;
+    if (!source) return GB_OK;
+    gb_buffer **const made = &self->owned[self->owned_count];
+    GB_TRY(self->site.table->memory->mirror(self->site.device, source, bytes, made, error));
+    self->owned_count++;
+    *buffer = *made;
+    return GB_OK;
+}
+
+static bool counts_for_group(const gb_targets *targets, uint32_t row) {
+    const gb_grouping *const grouping = targets->grouping;
+    if (grouping == &targets->times) return targets->labels[row] > 0;
+    return grouping && grouping->order[grouping->starts[grouping->group_of[row]]] == row;
+}
+
+static gb_status weigh(gb_sheet *self, const double *weights, gb_error *error) {
+    const gb_targets *const targets = self->source.targets;
+    const uint32_t rows = self->examples.rows;
+    gb_exact_sum all = {0}, groups = {0};
+    for (uint32_t row = 0; weights && row < rows; row++)
+        gb_exact_add(&all, weights[row]);
+    for (uint32_t row = 0; targets->grouping && row < rows; row++)
+        if (counts_for_group(targets, row)) gb_exact_add(&groups, weights ? weights[row] : 1);
+    self->source.weights = weights;
+    self->weight = weights ? gb_exact_value(&all) : rows;
+    self->group_weight = gb_exact_value(&groups);
+    return mirror(self, weights, rows * sizeof *weights, &self->examples.weights, error);
+}
+
+static gb_status place_groups(gb_sheet *self, const gb_grouping *grouping, gb_error *error) {
+    gb_examples *const examples = &self->examples;
+    const size_t column = examples->rows * sizeof(uint32_t);
+    examples->groups = grouping->count;
+    examples->largest_group = grouping->largest;
+    GB_TRY(mirror(self, grouping->order, column, &examples->order, error));
+    GB_TRY(mirror(self, grouping->group_of, column, &examples->group_of, error));
+    GB_TRY(mirror(self, grouping->starts, (grouping->count + 1) * sizeof(uint32_t),
+                  &examples->starts, error));
+    return allocate(self, gb_scratch_bytes(examples->rows), &examples->scratch, error);
+}
+
+static gb_status place_margins(gb_sheet *self, gb_error *error) {
+    gb_examples *const examples = &self->examples;
+    const gb_sheet_source *const source = &self->source;
+    const size_t cells = (size_t)examples->rows * examples->outputs;
+    GB_TRY(mirror(self, source->intercepts, examples->outputs * sizeof(double),
+                  &examples->intercepts, error));
+    GB_TRY(mirror(self, source->offsets, cells * sizeof(double), &examples->offsets, error));
+    GB_TRY(allocate(self, cells * sizeof(float), &self->sums, error));
+    examples->sums = self->sums;
+    if (!source->sums) return GB_OK;
+    return self->site.table->memory->upload(self->site.device, self->sums, 0, source->sums,
+                                            cells * sizeof(float), error);
+}
+
+gb_status gb_sheet_open(gb_sheet *sheet, gb_site site, const gb_sheet_source *source,
+                        gb_error *error) {
+    const gb_targets *const targets = source->targets;
+    const gb_problem *const problem = targets->problem;
+    const uint32_t rows = targets->source->rows;
+    *sheet =
+        (gb_sheet){site, *source, {sizeof(gb_examples), rows, problem->outputs, problem->targets}};
+
+    gb_examples *const examples = &sheet->examples;
+    const size_t column = rows * sizeof(double);
+    GB_TRY(mirror(sheet, targets->labels, problem->targets * column, &examples->labels, error));
+    GB_TRY(mirror(sheet, targets->source->upper_bounds, column, &examples->upper_bounds, error));
+    GB_TRY(mirror(sheet, problem->levels, problem->outputs * sizeof(double), &examples->levels,
+                  error));
+    GB_TRY(weigh(sheet, source->weights, error));
+    if (targets->grouping) GB_TRY(place_groups(sheet, targets->grouping, error));
+    GB_TRY(allocate(sheet, sizeof(gb_exact_sum), &sheet->total, error));
+    return place_margins(sheet, error);
+}
+
+gb_status gb_sheet_reweigh(gb_sheet *sheet, const gb_sheet *other, const double *weights,
+                           gb_error *error) {
+    *sheet = *other;
+    sheet->owned_count = 0;
+    return weigh(sheet, weights, error);
+}
+
+void gb_sheet_close(gb_sheet *sheet) {
+    for (uint32_t i = 0; i < sheet->owned_count; i++)
+        sheet->site.table->memory->release(sheet->site.device, sheet->owned[i]);
+    *sheet = (gb_sheet){0};
+}
+
+gb_status gb_sheet_total(const gb_sheet *sheet, gb_metric_job job, double *total, gb_error *error) {
+    const gb_site *const site = &sheet->site;
+    job.size = sizeof job;
+    job.threads = site->threads;
+    job.examples = &sheet->examples;
+    job.total = sheet->total;
+    gb_exact_sum sum;
+    GB_TRY(site->table->objective->measure(site->device, &job, error));
+    GB_TRY(site->table->memory->download(site->device, sheet->total, 0, &sum, sizeof sum, error));
+    *total = gb_exact_value(&sum);
+    return GB_OK;
+}
+
+gb_status gb_sheet_margins(const gb_sheet *sheet, double **margins, gb_error *error) {
+    const size_t rows = sheet->examples.rows, outputs = sheet->examples.outputs;
+    *margins = gb_allocate(rows * outputs, sizeof **margins);
+    float *const sums = gb_allocate(rows * outputs, sizeof *sums);
+    const gb_status status =
+        *margins && sums
+            ? sheet->site.table->memory->download(sheet->site.device, sheet->sums, 0, sums,
+                                                  rows * outputs * sizeof *sums, error)
+            : GB_OUT_OF_MEMORY(error);
+    const gb_view view = {.rows = sheet->examples.rows,
+                          .intercepts = sheet->source.intercepts,
+                          .offsets = sheet->source.offsets,
+                          .sums = sums};
+    for (size_t row = 0; status == GB_OK && row < rows; row++)
+        for (uint32_t output = 0; output < outputs; output++)
+            (*margins)[row * outputs + output] = gb_view_margin(&view, row, output);
+    gb_release(sums);
+    return status;
+}

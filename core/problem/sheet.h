@@ -1,0 +1,51 @@
+/* A table's targets and margins as a backend holds them. */
+#ifndef GB_PROBLEM_SHEET_H
+#define GB_PROBLEM_SHEET_H
+
+#include "problem/targets.h"
+
+/* An open device. */
+typedef struct gb_site {
+    const gb_plugin *table;
+    gb_device *device;
+    int32_t threads;
+} gb_site;
+
+/* The host's arrays, as in gb_examples. They outlive the sheet. */
+typedef struct gb_sheet_source {
+    const gb_targets *targets;
+    const double *weights, *intercepts, *offsets;
+    const float *sums; /* To start from, or NULL for zeros. */
+} gb_sheet_source;
+
+/* All zeros is closed. */
+typedef struct gb_sheet {
+    gb_site site;
+    gb_sheet_source source;
+    gb_examples examples;
+    gb_buffer *sums, *total;
+    double weight;       /* Of all rows. */
+    double group_weight; /* Of all groups where rows are ranked, or of the events in Cox's model. */
+
+    uint32_t owned_count;
+    gb_buffer *owned[12];
+} gb_sheet;
+
+/* After a failure of either too, `sheet` is to be closed. */
+GB_MUST_USE gb_status gb_sheet_open(gb_sheet *sheet, gb_site site, const gb_sheet_source *source,
+                                    gb_error *error);
+
+/* The same rows and margins under other weights. Both arguments outlive `sheet`. */
+GB_MUST_USE gb_status gb_sheet_reweigh(gb_sheet *sheet, const gb_sheet *other,
+                                       const double *weights, gb_error *error);
+
+void gb_sheet_close(gb_sheet *sheet);
+
+/* Has the backend add up a metric's terms. `job` needs only its metric, loss, link and output. */
+GB_MUST_USE gb_status gb_sheet_total(const gb_sheet *sheet, gb_metric_job job, double *total,
+                                     gb_error *error);
+
+/* Makes (*margins)[row][output] on the host. Release it after a failure too. */
+GB_MUST_USE gb_status gb_sheet_margins(const gb_sheet *sheet, double **margins, gb_error *error);
+
+#endif

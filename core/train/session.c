@@ -1,0 +1,152 @@
+#include "train/session.h"
+
+#include "base/error.h"
+#include "base/last_used.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/sized.h"
+#include "gb_objective.h"
+
+enum { MOST_VALIDATION_SETS = 1000 };
+
+static gb_status accept_options(gb_train_options *own, const gb_train_options *given,
+                                gb_error *error) {
+    own->size = sizeof *own;
+    GB_TRY(gb_sized_accept(own, given, "gb_train_options", error));
+    if (own->validation_count > MOST_VALIDATION_SETS || own->metric_count > GB_MOST_METRICS)
+        return GB_FAIL(error, GB_ERROR_ARGUMENT,
+                       "the limits are %d validation sets and %d custom metrics",
+                       MOST_VALIDATION_SETS, GB_MOST_METRICS);
+    for (uint32_t i = 0; i < own->validation_count; i++)
+        if (!own->validation || !own->validation[i].dataset)
+            return GB_FAIL(error, GB_ERROR_ARGUMENT, "validation set %u is NULL", i + 1);
+    for (uint32_t i = 0; i < own->metric_count; i++)
+        if (!own->metrics || !own->metrics[i].name || !own->metrics[i].measure)
+            return GB_FAIL(error, GB_ERROR_ARGUMENT, "custom metric %u needs a name and a function",
+                           i + 1);
+    return GB_OK;
+}
+
+static gb_status check_course(const gb_session *self, bool measures, gb_error *error) {
+    const gb_model *const earlier = self->training.dataset->earlier.model;
+    if (self->params.early_stopping_rounds > 0 && (!measures || gb_session_metric_count(self) == 0))
+        return GB_FAIL(error, GB_ERROR_ARGUMENT, "early_stopping_rounds needs %s",
+                       measures ? "a metric" : "a validation set");
+    if (earlier && gb_model_describe(earlier)->trees_per_round != self->trees_per_round)
+        return GB_FAIL(error, GB_ERROR_ARGUMENT,
+                       "a round would have %u trees, but those of the earlier model have %u",
+                       self->trees_per_round, gb_model_describe(earlier)->trees_per_round);
+    return GB_OK;
+}
+
+static gb_status pose(gb_session *self, gb_error *error) {
+    const gb_dataset *const dataset = self->training.dataset;
+    const gb_evidence evidence = {&dataset->labels, dataset->names.names.class_count,
+                                  dataset->earlier.model, self->options.objective};
+    GB_TRY(gb_problem_pose(&self->problem, &evidence, &self->params, error));
+    if (self->problem.objective == &gb_custom_objective && !self->options.objective)
+        return GB_FAIL(error, GB_ERROR_ARGUMENT,
+                       "libgb lacks the earlier model's objective; say which to go on with");
+    self->trees_per_round = self->problem.outputs * (uint32_t)self->params.num_parallel_tree;
+    GB_TRY(gb_metrics_choose(&self->metrics, &self->problem, &self->params, error));
+    GB_TRY(gb_targets_make(&self->training.targets, &self->problem, &dataset->labels, error));
+    return gb_targets_require_objective(&self->training.targets, error);
+}
+
+static gb_status admit_set(gb_session *self, gb_table *table, const gb_dataset *dataset,
+                           gb_error *error) {
+    const gb_dataset *const training = self->training.dataset;
+    if (dataset == training)
+        return gb_metrics_admit(&self->metrics, &self->training.targets, error);
+    if (gb_dataset_cuts_digest(dataset) != gb_dataset_cuts_digest(training) ||
+        !gb_earlier_is_same(&dataset->earlier, &training->earlier))
+        return GB_FAIL(error, GB_ERROR_ARGUMENT,
+                       "it was not made with the training set as its reference");
+    if (!dataset->labels.offsets != !training->labels.offsets)
+        return GB_FAIL(error, GB_ERROR_ARGUMENT,
+                       "it needs offsets if the training set has them, and only then");
+    table->dataset = dataset;
+    GB_TRY(gb_targets_make(&table->targets, &self->problem, &dataset->labels, error));
+    return gb_metrics_admit(&self->metrics, &table->targets, error);
+}
+
+static gb_status admit_sets(gb_session *self, gb_error *error) {
+    const gb_train_options *const options = &self->options;
+    self->validation = gb_allocate(options->validation_count, sizeof *self->validation);
+    if (!self->validation) return GB_OUT_OF_MEMORY(error);
+    for (uint32_t i = 0; i < options->validation_count; i++)
+        GB_TRY(gb_error_context(
+            admit_set(self, &self->validation[i], options->validation[i].dataset, error), error,
+            "validation set %u", i + 1));
+    return GB_OK;
+}
+
+static gb_need need_of(const gb_session *self, uint32_t models, bool measures) {
+    const gb_objective objective = self->problem.objective->loss;
+    gb_need need =
+        gb_dataset_need(self->training.dataset, &self->params, self->problem.outputs * models);
+    for (uint32_t i = 0; i < self->options.validation_count; i++) {
+        const gb_dataset *const follower = self->validation[i].dataset;
+        if (!follower) continue;
+        need.options |= GB_OPTION_FOLLOWERS;
+        need.bin_layouts |= gb_dataset_need(follower, &self->params, 1).bin_layouts;
+    }
+    if (measures) need.metrics = gb_metrics_mask(&self->metrics);
+    if (self->options.objective) return need;
+    need.objectives = (uint64_t)1 << objective;
+    if (gb_objective_is_scaled(objective)) need.metrics |= (uint64_t)1 << GB_METRIC_ROOT_ERROR;
+    return need;
+}
+
+static gb_status place_table(const gb_session *self, gb_table *table, gb_error *error) {
+    const gb_dataset *const dataset = table->dataset;
+    table->binned = &dataset->binned;
+    if (self->backend == dataset->binned.backend) return GB_OK;
+    table->binned = &table->moved;
+    return gb_binned_copy(&table->moved, self->backend, &dataset->binned, self->threads, error);
+}
+
+static gb_status place(gb_session *self, const gb_need *need, gb_error *error) {
+    const char *request = gb_params_backend(&self->params);
+    if (!request) request = gb_params_backend(&self->training.dataset->params);
+    GB_TRY(gb_backend_select(request, need, &self->backend, error));
+    gb_last_used_set(self->backend->name);
+    gb_say(GB_LOG_INFO, "training %s on %s", self->problem.objective->name, self->backend->name);
+
+    GB_TRY(place_table(self, &self->training, error));
+    for (uint32_t i = 0; i < self->options.validation_count; i++)
+        if (self->validation[i].dataset) GB_TRY(place_table(self, &self->validation[i], error));
+    return GB_OK;
+}
+
+gb_status gb_session_open(gb_session *session, const gb_dataset *dataset, const gb_params *params,
+                          const gb_train_options *options, uint32_t holdouts, gb_error *error) {
+    *session = (gb_session){.training.dataset = dataset};
+    if (!dataset) return GB_FAIL(error, GB_ERROR_ARGUMENT, "the dataset is NULL");
+    GB_TRY(accept_options(&session->options, options, error));
+    GB_TRY(gb_dataset_settle(dataset, params, &session->params, error));
+    session->threads = gb_threads_resolve((int32_t)session->params.threads);
+
+    const bool measures = holdouts > 0 || session->options.validation_count > 0;
+    GB_TRY(pose(session, error));
+    GB_TRY(check_course(session, measures, error));
+    GB_TRY(admit_sets(session, error));
+    if (holdouts > 0)
+        GB_TRY(gb_metrics_admit(&session->metrics, &session->training.targets, error));
+    const gb_need need = need_of(session, GB_MAX(holdouts, 1), measures);
+    return place(session, &need, error);
+}
+
+static void clear_table(gb_table *table) {
+    gb_binned_clear(&table->moved);
+    gb_targets_clear(&table->targets);
+}
+
+void gb_session_close(gb_session *session) {
+    for (uint32_t i = 0; session->validation && i < session->options.validation_count; i++)
+        clear_table(&session->validation[i]);
+    gb_release(session->validation);
+    clear_table(&session->training);
+    gb_problem_clear(&session->problem);
+    *session = (gb_session){0};
+}

@@ -1,0 +1,42 @@
+/* What every model that one call trains has in common: the checked arguments, the problem, and the
+ * tables on the chosen backend. */
+#ifndef GB_TRAIN_SESSION_H
+#define GB_TRAIN_SESSION_H
+
+#include "data/dataset.h"
+#include "metric/metrics.h"
+
+typedef struct gb_table {
+    const gb_dataset *dataset;
+    gb_targets targets;
+    const gb_binned *binned; /* The dataset's, or `moved` if those are on another backend. */
+    gb_binned moved;
+} gb_table;
+
+/* All zeros is closed. It stays where it was opened. */
+typedef struct gb_session {
+    gb_params params;
+    gb_train_options options;
+    gb_problem problem;
+    gb_metrics metrics;
+    const gb_backend *backend;
+    int32_t threads;
+    uint32_t trees_per_round;
+
+    gb_table training;
+    gb_table *validation; /* One for each set; empty where that is the training set. */
+} gb_session;
+
+/* `holdouts` is how many models will be trained with rows held out. The arguments outlive the
+ * session. After a failure too, it is to be closed. */
+GB_MUST_USE gb_status gb_session_open(gb_session *session, const gb_dataset *dataset,
+                                      const gb_params *params, const gb_train_options *options,
+                                      uint32_t holdouts, gb_error *error);
+void gb_session_close(gb_session *session);
+
+/* Built in and custom, for each set of rows. */
+static inline uint32_t gb_session_metric_count(const gb_session *session) {
+    return session->metrics.count + session->options.metric_count;
+}
+
+#endif

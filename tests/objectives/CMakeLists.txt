@@ -1,0 +1,1 @@
+gb_add_test(objectives examples.cpp formulas.cpp loop.cpp metrics.cpp objectives.cpp)
