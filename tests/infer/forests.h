@@ -122,7 +122,7 @@ public:
 
 private:
     double value() {
-        static const double values[] = {-INFINITY, -1, -0.0, 0, 1e-40, 0.1, 1, 2, 2.5, 3, INFINITY};
+        static const double values[] = {-HUGE_VAL, -1, -0.0, 0, 1e-40, 0.1, 1, 2, 2.5, 3, HUGE_VAL};
         return values[below(GB_COUNT_OF(values))];
     }
 

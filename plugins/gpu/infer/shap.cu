@@ -127,7 +127,7 @@ static gb_status run(gb_explainer *explainer, const gb_rows_job *job, float *val
 static void bound_credits(gb_explainer *self) {
     for (uint32_t rank = 0; rank < self->forest->tree_count; rank++) {
         const gb_tree *const tree = &self->forest->trees[self->plan->order[rank]];
-        double lowest = INFINITY, highest = -INFINITY;
+        double lowest = DBL_MAX, highest = -DBL_MAX;
         for (uint32_t index = tree->first; index < tree->first + tree->count; index++) {
             const gb_node *const node = &self->forest->nodes[index];
             if (node->feature != GB_LEAF) continue;

@@ -180,10 +180,10 @@ void walk_row(const walker *self, uint32_t row, uint32_t first_tree, uint32_t en
 
 /* ---- One tree, many rows -------------------------------------------------------------------- */
 
-void walk_rows(const walker *self, const uint32_t *places, uint32_t depth, float *sums) {
+void walk_to_leaves(const walker *self, const uint32_t *places, uint32_t depth, uint32_t *ends) {
     const gb_plan *const plan = self->plan;
     const row_run run = self->rows;
-    uint32_t ends[BLOCK_ROWS], reached[BLOCK_ROWS + PATHS];
+    uint32_t reached[BLOCK_ROWS + PATHS] = {0};
     int64_t travellers[BLOCK_ROWS + PATHS];
     uint32_t count = 0;
     for (uint32_t row = 0; row < run.count; row++) {
@@ -200,6 +200,11 @@ void walk_rows(const walker *self, const uint32_t *places, uint32_t depth, float
         advance_any(self, &(path_group){reached + done, travellers + done, NULL, depth});
     for (uint32_t path = 0; path < count; path++)
         ends[travellers[path] - run.first] = reached[path];
-    for (uint32_t row = 0; row < run.count; row++)
-        sums[row] += plan->leaves[ends[row]];
+}
+
+void walk_rows(const walker *self, const uint32_t *places, uint32_t depth, float *sums) {
+    uint32_t ends[BLOCK_ROWS];
+    walk_to_leaves(self, places, depth, ends);
+    for (uint32_t row = 0; row < self->rows.count; row++)
+        sums[row] += self->plan->leaves[ends[row]];
 }

@@ -93,7 +93,8 @@ static void search_float64(const search *table, const double *column, int64_t st
     const double band = table->zero_is_missing ? GB_ZERO_BAND : -1;
     for (uint32_t row = 0; row < count; row++) {
         const float narrow = gb_threshold_narrow(wide[row]);
-        work.values[row] = (fabs(wide[row]) > band) & (wide[row] != marker) ? narrow : NAN;
+        const bool present = (fabs(wide[row]) > band) & (wide[row] != marker);
+        work.values[row] = present ? narrow : NAN;
     }
     descend_batch(table, &work, count, true);
     write_bins(&work, count, NAN, -1, bins);
