@@ -24,17 +24,24 @@ typedef struct gb_spread {
     uint64_t total, squares;
 } gb_spread;
 
-GB_INLINE gb_spread gb_spread_of(const uint64_t counts[256]) {
-    gb_spread spread = {254, 0, 0, 0};
-    while (spread.largest > 0 && counts[spread.largest] == 0)
-        spread.largest--;
-    for (int exponent = 1; exponent <= spread.largest; exponent++) {
-        const int below = spread.largest - exponent;
-        spread.rows += counts[exponent];
-        spread.total += below <= 20 ? counts[exponent] << (20 - below) : 0;
-        spread.squares += below <= 10 ? counts[exponent] << (20 - 2 * below) : 0;
+GB_INLINE gb_spread gb_spread_below(const uint64_t counts[256], int largest, uint64_t rows) {
+    gb_spread spread = {largest, rows, 0, 0};
+    for (int below = 0; below <= 20; below++) {
+        const uint64_t count = below < largest ? counts[largest - below] : 0;
+        spread.total += count << (20 - below);
+        spread.squares += below <= 10 ? count << (20 - 2 * below) : 0;
     }
     return spread;
+}
+
+GB_INLINE gb_spread gb_spread_of(const uint64_t counts[256]) {
+    int largest = 0;
+    uint64_t rows = 0;
+    for (int exponent = 1; exponent < 256; exponent++) {
+        if (counts[exponent] > 0) largest = exponent;
+        rows += counts[exponent];
+    }
+    return gb_spread_below(counts, largest, rows);
 }
 
 GB_INLINE float gb_power_of_two(int exponent) {
@@ -82,9 +89,8 @@ GB_INLINE uint32_t gb_row_bits(int64_t min_data_in_leaf) {
 }
 
 /* Magnitudes of one exponent average about 1.44 times their leading bit, and their squares 2.16. */
-GB_INLINE gb_scale gb_scale_choose(const gb_magnitudes *magnitudes, const gb_rules *rules) {
-    const gb_spread gradients = gb_spread_of(magnitudes->gradient);
-    const gb_spread hessians = gb_spread_of(magnitudes->hessian);
+GB_INLINE gb_scale gb_scale_from(gb_spread gradients, gb_spread hessians,
+                                 const uint64_t gradient_counts[256], const gb_rules *rules) {
     const bool by_gradient = rules->samples_by_gradient && rules->subsample < 1;
     int headroom = 0; /* For the division by a row's chance. */
     while (by_gradient && gb_power_of_two(headroom) * GB_CHANCE_FLOOR * rules->subsample < 1)
@@ -106,8 +112,13 @@ GB_INLINE gb_scale gb_scale_choose(const gb_magnitudes *magnitudes, const gb_rul
     scale.mean_hessian = (float)(hessian_total / (double)hessians.rows);
     scale.noise = (float)(squares / hessian_total);
     if (by_gradient)
-        scale.chance_unit = gb_chance_unit(magnitudes->gradient, &gradients, rules->subsample);
+        scale.chance_unit = gb_chance_unit(gradient_counts, &gradients, rules->subsample);
     return scale;
+}
+
+GB_INLINE gb_scale gb_scale_choose(const gb_magnitudes *magnitudes, const gb_rules *rules) {
+    return gb_scale_from(gb_spread_of(magnitudes->gradient), gb_spread_of(magnitudes->hessian),
+                         magnitudes->gradient, rules);
 }
 
 /* Rounds halves away from zero, and keeps a positive hessian positive. */

@@ -408,7 +408,8 @@ typedef struct gb_step {
     uint32_t most_open; /* A bound on the number of open nodes, which may turn out to be zero. */
     bool last;          /* split.finish comes next, so no histogram is needed again. */
     /* The nodes to divide, rising, in place of the open ones. Each has a split but no children, and
-     * there is at least one. Others stay as they are, and may be chosen in a later step. */
+     * there is at least one. Others stay as they are, and may be chosen in a later step. split.read
+     * comes between split.find and each choice, and before split.finish. */
     const uint32_t *chosen;
     uint32_t chosen_count;
 } gb_step;
@@ -421,7 +422,7 @@ typedef struct gb_follower {
 
 typedef struct gb_finish_job {
     size_t size;
-    /* [node]: what its rows gain if it is a leaf. NULL for gb_leaf_value unless nodes are chosen.
+    /* [node]: what its rows gain if it is a leaf. Given if nodes are chosen, and only then.
      */
     const float *values;
     const gb_follower *followers; /* GB_OPTION_FOLLOWERS */

@@ -13,8 +13,10 @@ gb_status gb_plugin_entry(const gb_host *host, gb_plugin *table, gb_error *error
         .objectives = GB_ALL_OBJECTIVES,
         .metrics = GB_ALL_METRICS,
         .links = GB_ALL_LINKS,
-        .options = GB_OPTION_CATEGORICAL | GB_OPTION_ZERO_IS_MISSING | GB_OPTION_DEVICE_MATRIX,
-        .bin_layouts = GB_BINS_DENSE_8,
+        .options = GB_OPTION_CATEGORICAL | GB_OPTION_ZERO_IS_MISSING | GB_OPTION_DEVICE_MATRIX |
+                   GB_TRAINING_OPTIONS,
+        .bin_layouts = GB_BINS_DENSE_8 | GB_BINS_LISTED,
+        .listed_share = 0.02,
         .device = gpu_device_slots(),
         .memory = gpu_memory_slots(),
         .objective = gpu_objective_slots(),

@@ -12,6 +12,7 @@ set(hip_flags -x hip -std=c++17 -O3 -nogpuinc -nogpulib -nostdinc++ -mcode-objec
   -ffp-contract=off -fno-gpu-flush-denormals-to-zero
   --target=${CMAKE_SYSTEM_PROCESSOR}-linux-gnu -fPIC -fvisibility=hidden -fno-exceptions
   -fno-threadsafe-statics -fno-strict-aliasing -Wall -Wextra -Wshadow -Wno-bitwise-instead-of-logical
+  -Wno-missing-field-initializers
   -I${PROJECT_SOURCE_DIR}/abi -I${gpu_folder} -I${CMAKE_CURRENT_LIST_DIR} -include dialect.h)
 if(CMAKE_SYSROOT)
   list(APPEND hip_flags --sysroot=${CMAKE_SYSROOT})

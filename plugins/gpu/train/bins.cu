@@ -1,6 +1,6 @@
+/* Binning the dense features. */
 #include "train/bins.h"
 
-#include "gb_route.h"
 #include "runtime/kernel.h"
 #include "runtime/pipeline.h"
 
@@ -26,12 +26,14 @@ GPU_KERNEL(THREADS) void bin_values(const bin_arguments job) {
     uint32_t packed = 0;
     GPU_UNROLL
     for (uint32_t byte = 0; byte < WORD_FEATURES; byte++) {
-        const uint32_t feature = word * WORD_FEATURES + byte;
-        if (feature >= table.cuts.features) break;
-        const uint32_t bin = gb_bin_find(table.cuts.values + table.cuts.starts[feature],
-                                         gb_bin_count(&table.cuts, feature) - 2,
-                                         gb_matrix_at(&job.matrix, place, feature, job.marker));
-        table.by_column[(size_t)feature * table.rows + row] = (uint8_t)bin;
+        const uint32_t dense = word * WORD_FEATURES + byte;
+        if (dense >= table.dense) break;
+        const gpu_column column = table.columns[dense];
+        const uint32_t given = job.matrix.columns == table.dense ? dense : column.feature;
+        const uint32_t bin =
+            gb_bin_find(table.cuts.values + table.cuts.starts[column.feature], column.bins - 2,
+                        gb_matrix_at(&job.matrix, place, given, job.marker));
+        table.by_column[(size_t)dense * table.rows + row] = (uint8_t)bin;
         packed |= bin << 8 * byte;
     }
     ((uint32_t *)table.by_row)[row * words + word] = packed;
@@ -58,62 +60,9 @@ gb_status gpu_bin(gb_device *device, gb_bins *bins, uint32_t first_row, const gb
     return gpu_pipeline_run(device, &pipeline, error);
 }
 
-static void measure_tiles(const gb_cuts *cuts, uint32_t tiles, uint32_t *first_lines) {
-    for (uint32_t feature = 0; feature < cuts->features; feature++) {
-        uint32_t *const lines = &first_lines[feature / GPU_TILE + 1];
-        *lines = GB_MAX(*lines, gb_bin_count(cuts, feature));
-    }
-    for (uint32_t tile = 0; tile < tiles; tile++)
-        first_lines[tile + 1] += first_lines[tile];
-}
-
-static gb_status fill_table(gpu_queue queue, gb_bins *bins, gb_error *error) {
-    gpu_table *const table = &bins->table;
-    const gb_cuts *const cuts = bins->cuts;
-    const size_t rows = table->rows, features = cuts->features, tiles = table->tiles;
-
-    bins->first_lines = (uint32_t *)gb_plugin_host->allocate(tiles + 1, sizeof(uint32_t));
-    if (!bins->first_lines) return GB_OUT_OF_MEMORY(error);
-    measure_tiles(cuts, table->tiles, bins->first_lines);
-
-    GB_TRY(gpu_allocate(queue, rows * tiles * GPU_TILE, &table->by_row, error));
-    GB_TRY(gpu_allocate(queue, rows * features, &table->by_column, error));
-    GB_TRY(gpu_allocate_copy(queue, cuts->values, cuts->starts[features] * sizeof(double),
-                             &table->cuts.values, error));
-    GB_TRY(gpu_allocate_copy(queue, cuts->starts, (features + 1) * sizeof(uint64_t),
-                             &table->cuts.starts, error));
-    return gpu_allocate_copy(queue, bins->first_lines, (tiles + 1) * sizeof(uint32_t),
-                             &table->first_lines, error);
-}
-
-gb_status gpu_create_bins(gb_device *device, const gb_bins_job *job, gb_bins **created,
-                          gb_error *error) {
-    gb_bins *const bins = (gb_bins *)gb_plugin_host->allocate(1, sizeof *bins);
-    if (!bins) return GB_OUT_OF_MEMORY(error);
-    bins->cuts = job->cuts;
-    bins->table.rows = job->rows;
-    bins->table.tiles = GB_DIVIDE_UP(job->cuts->features, GPU_TILE);
-    bins->table.cuts.features = job->cuts->features;
-
-    const gb_status status = fill_table(device->queue, bins, error);
-    if (status == GB_OK) *created = bins;
-    if (status != GB_OK) gpu_destroy_bins(device, bins);
-    return status;
-}
-
-void gpu_destroy_bins(gb_device *device, gb_bins *bins) {
-    const gpu_table *const table = &bins->table;
-    const void *const arrays[] = {table->by_row, table->by_column, table->cuts.values,
-                                  table->cuts.starts, table->first_lines};
-    for (const void *const array : arrays)
-        gpu_release(device->queue, (void *)array);
-    gb_plugin_host->release(bins->first_lines);
-    gb_plugin_host->release(bins);
-}
-
 gb_status gpu_read_bins(gb_device *device, const gb_bins *bins, uint32_t first_row, uint32_t rows,
                         uint32_t *numbers, gb_error *error) {
-    const size_t features = bins->cuts->features, stride = (size_t)bins->table.tiles * GPU_TILE;
+    const size_t features = bins->table.dense, stride = (size_t)bins->table.tiles * GPU_TILE;
     uint8_t *const bytes = (uint8_t *)gb_plugin_host->allocate(rows, stride);
     if (!bytes) return GB_OUT_OF_MEMORY(error);
     const gb_status status = gpu_download(

@@ -28,7 +28,7 @@ GPU_INLINE void search_shared(const build_arguments &job, uint32_t tile, const g
     gpu_real_sum cells[RUN] = {};
     GPU_UNROLL
     for (uint32_t step = 0; step < RUN; step++) {
-        const uint32_t word = (part.first_bin + step) * LINE_WORDS + part.feature % GPU_TILE;
+        const uint32_t word = (part.first_bin + step) * LINE_WORDS + part.place % GPU_TILE;
         if (step < part.bins)
             cells[step] = {(double)gpu_shared_sum(word), (double)gpu_shared_sum(word + GPU_TILE)};
     }
@@ -115,7 +115,10 @@ GPU_KERNEL_AT(BUILD_THREADS, 1) void build_stripes(const build_arguments job) {
 
 gb_status gpu_build_histograms(gb_grower *grower, const gb_step *step, gb_error *error) {
     GB_TRY(gpu_reserve(grower, step, error));
+    GB_TRY(gpu_aside_build(grower, step, error));
     const gpu_tree &tree = grower->tree;
+    if (tree.table.dense == 0) return GB_OK;
+    if (grower->marked) GB_TRY(gpu_mark_features(grower, step, error));
     const vendor_shape shape = {tree.stripes * tree.table.tiles, BUILD_THREADS,
                                 GPU_MOST_BINS * LINE_WORDS * sizeof(uint32_t), true};
     const build_arguments arguments = {tree, grower->at_root, !step->last};

@@ -3,36 +3,63 @@
 #include "slots.h"
 #include "train/grower.h"
 
-enum { MOST_PARCEL_NODES = (GPU_RING_TREE_BYTES - sizeof(gpu_parcel)) / sizeof(gb_growth_node) };
-
-static void describe(const gpu_parcel *parcel, const gb_growth_node *nodes, gb_growth *growth) {
-    const gb_growth found = {sizeof found, nodes, parcel->count, parcel->open, parcel->scale};
-    gb_sized_copy(growth, &found);
+static bool fits_parcel(const gb_grower *self) {
+    const size_t node_bytes = sizeof(gb_growth_node) + self->tree.level_room * sizeof(uint32_t);
+    return sizeof(gpu_parcel) + self->count_bound * node_bytes <= GPU_RING_TREE_BYTES;
 }
 
-static gb_status read_table(gb_grower *self, gb_growth *growth, gb_error *error) {
-    if (self->unchosen > 0) GB_TRY(gpu_choose(self, self->unchosen, false, error));
-    gpu_state state;
-    GB_TRY(gpu_download(self->queue, &state, self->tree.state, sizeof state, error));
-    GB_TRY(gpu_download(self->queue, self->copy + self->copied, self->tree.nodes + self->copied,
-                        (state.count - self->copied) * sizeof *self->copy, error));
-    self->copied = state.first_open;
-    self->count_bound = state.count;
-    const gpu_parcel header = {state.count, state.count - state.first_open, state.scale};
-    describe(&header, self->copy, growth);
-    return GB_OK;
+static gpu_parcel *parcel_at(const gb_grower *self, size_t place) {
+    return (gpu_parcel *)(self->ring->pinned + place * GPU_RING_TREE_BYTES);
 }
 
 static gpu_parcel *parcel_of(const gb_grower *self, uint64_t tree) {
-    return (gpu_parcel *)(self->ring->pinned + tree % GPU_RING_TREES * GPU_RING_TREE_BYTES);
+    return parcel_at(self, tree % GPU_RING_TREES);
+}
+
+static gb_growth unpack(const gpu_parcel *parcel) {
+    const gb_growth_node *const nodes = (const gb_growth_node *)(parcel + 1);
+    return (gb_growth){sizeof(gb_growth), nodes,         parcel->count,
+                       parcel->open,      parcel->scale, (const uint32_t *)(nodes + parcel->count)};
+}
+
+static gb_status read_parcel(gb_grower *self, gb_growth *found, gb_error *error) {
+    gpu_parcel *const parcel = parcel_at(self, GPU_RING_TREES);
+    GB_TRY(gpu_send_table(self, parcel, error));
+    GB_TRY(gpu_wait(self->queue, error));
+    *found = unpack(parcel);
+    return GB_OK;
+}
+
+static gb_status read_copy(gb_grower *self, gb_growth *found, gb_error *error) {
+    gpu_state state;
+    GB_TRY(gpu_download(self->queue, &state, self->tree.state, sizeof state, error));
+    const size_t first = self->copied, count = state.count - first, room = self->tree.level_room;
+    GB_TRY(gpu_download(self->queue, self->copy + first, self->tree.nodes + first,
+                        count * sizeof *self->copy, error));
+    if (room > 0)
+        GB_TRY(gpu_download(self->queue, self->copied_levels + first * room,
+                            self->tree.levels + first * room, count * room * sizeof(uint32_t),
+                            error));
+    self->copied = self->chooses_nodes ? 0 : state.first_open;
+    *found =
+        (gb_growth){sizeof *found, self->copy,         state.count, state.count - state.first_open,
+                    state.scale,   self->copied_levels};
+    return GB_OK;
+}
+
+static gb_status read_table(gb_grower *self, gb_growth *growth, gb_error *error) {
+    if (self->unchosen > 0) GB_TRY(gpu_choose(self, false, error));
+    gb_growth found;
+    GB_TRY(fits_parcel(self) ? read_parcel(self, &found, error) : read_copy(self, &found, error));
+    self->count_bound = found.count;
+    gb_sized_copy(growth, &found);
+    return GB_OK;
 }
 
 static gb_status deliver_oldest(gb_grower *self, gb_error *error) {
     const uint64_t tree = self->delivered++;
     GB_TRY(gpu_event_wait(self->queue, self->arrivals[tree % GPU_RING_TREES], error));
-    const gpu_parcel *const parcel = parcel_of(self, tree);
-    gb_growth growth = {.size = sizeof growth};
-    describe(parcel, (const gb_growth_node *)(parcel + 1), &growth);
+    const gb_growth growth = unpack(parcel_of(self, tree));
     return self->sink(self->sink_context, &growth, error);
 }
 
@@ -43,20 +70,19 @@ static gb_status flush(gb_grower *self, gb_error *error) {
 }
 
 /* For a tree that might not fit the ring. It is so deep that the core has been waiting anyway. */
-static gb_status finish_at_once(gb_grower *self, gb_error *error) {
+static gb_status finish_at_once(gb_grower *self, const gb_finish_job *job, gb_error *error) {
     gb_growth growth = {.size = sizeof growth};
     GB_TRY(flush(self, error));
     GB_TRY(read_table(self, &growth, error));
-    GB_TRY(gpu_add_leaves(self, NULL, error));
+    GB_TRY(gpu_add_leaves(self, job, NULL, error));
     return self->sink(self->sink_context, &growth, error);
 }
 
 static gb_status finish(gb_grower *self, const gb_finish_job *job, gb_error *error) {
-    (void)job; /* All that it holds needs an option. */
-    if (self->count_bound > MOST_PARCEL_NODES) return finish_at_once(self, error);
+    if (!fits_parcel(self)) return finish_at_once(self, job, error);
     if (self->sent - self->delivered == GPU_RING_TREES) GB_TRY(deliver_oldest(self, error));
     const uint64_t tree = self->sent++;
-    GB_TRY(gpu_add_leaves(self, parcel_of(self, tree), error));
+    GB_TRY(gpu_add_leaves(self, job, parcel_of(self, tree), error));
     return gpu_event_record(self->queue, &self->arrivals[tree % GPU_RING_TREES], error);
 }
 

@@ -45,18 +45,21 @@ GPU_INLINE void gpu_descend(const gpu_tree &tree, uint32_t batch,
     uint32_t bins[DESCENT_ROWS] = {};
     GPU_UNROLL
     for (uint32_t turn = 0; turn < DESCENT_ROWS; turn++)
-        if (forks[turn].feature != GB_LEAF)
+        if ((uint32_t)forks[turn].place < tree.table.dense)
             bins[turn] =
-                tree.table.by_column[(size_t)(uint32_t)forks[turn].feature * tree.table.rows +
-                                     gpu_descent_row(batch, turn)];
+                gpu_bin_at(&tree.table, (uint32_t)forks[turn].place, gpu_descent_row(batch, turn));
     GPU_UNROLL
     for (uint32_t turn = 0; turn < DESCENT_ROWS; turn++) {
         const gpu_fork &fork = forks[turn];
-        const uint32_t flags = fork.flags & GB_NODE_MISSING_LEFT;
-        const gb_split split = {0, {0, 0}, fork.feature, fork.bin, flags, 0};
-        const uint32_t side = !gb_split_goes_left(&split, nullptr, bins[turn]);
-        if (fork.feature != GB_LEAF)
-            rows[turn] = {fork.left + side, (fork.listed >> side & 1) != 0};
+        if (fork.place == GB_LEAF) continue;
+        if ((uint32_t)fork.place >=
+            tree.table.dense) /* A search, so it does not hold up those loads. */
+            bins[turn] =
+                gpu_bin_at(&tree.table, (uint32_t)fork.place, gpu_descent_row(batch, turn));
+        const gb_split split = {0, {0, 0}, 0, fork.bin, fork.flags, 0};
+        const uint32_t *const levels = tree.levels + (size_t)rows[turn].node * tree.level_room;
+        const uint32_t side = !gb_split_goes_left(&split, levels, bins[turn]);
+        rows[turn] = {fork.left + side, (fork.listed >> side & 1) != 0};
     }
 }
 

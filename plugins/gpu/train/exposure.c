@@ -1,37 +1,34 @@
 /* histogram.read and .write, which convert between the contract's cells and the device's lines. */
-#include "gb_route.h"
 #include "train/grower.h"
 
-static size_t place_of(const gb_bins *bins, uint32_t feature, uint32_t bin) {
-    return ((size_t)bins->first_lines[feature / GPU_TILE] + bin) * GPU_TILE + feature % GPU_TILE;
+/* Copies between the contract's cells and `own`: the tiles' lines, then the listed cells. */
+static void convert(const gb_bins *bins, gb_sum *cells, gpu_cell *own, bool reads) {
+    for (uint32_t place = 0; place < bins->cuts->features; place++) {
+        const gpu_column column = bins->columns[place];
+        const bool dense = place < bins->table.dense;
+        const size_t first =
+            dense ? (size_t)bins->first_lines[place / GPU_TILE] * GPU_TILE + place % GPU_TILE
+                  : gpu_histogram_cells(bins) + column.first_cell;
+        for (size_t bin = 0; bin < column.bins; bin++) {
+            gb_sum *const theirs = &cells[gb_first_cell(bins->cuts, column.feature) + bin];
+            gb_sum *const ours = &own[first + bin * (dense ? GPU_TILE : 1)].sum;
+            *(reads ? theirs : ours) = *(reads ? ours : theirs);
+        }
+    }
 }
 
-static void to_cells(const gb_bins *bins, const gpu_cell *lines, gb_sum *cells) {
-    for (uint32_t feature = 0; feature < bins->cuts->features; feature++)
-        for (uint32_t bin = 0; bin < gb_bin_count(bins->cuts, feature); bin++)
-            *cells++ = lines[place_of(bins, feature, bin)].sum;
-}
-
-static void to_lines(const gb_bins *bins, const gb_sum *cells, gpu_cell *lines) {
-    for (uint32_t feature = 0; feature < bins->cuts->features; feature++)
-        for (uint32_t bin = 0; bin < gb_bin_count(bins->cuts, feature); bin++)
-            lines[place_of(bins, feature, bin)].sum = *cells++;
-}
-
-static gpu_cell *scratch_of(const gb_grower *grower, const gpu_state *state, uint32_t node) {
-    return grower->tree.scratch + (node - state->first_open) * grower->tree.histogram_cells;
-}
-
-gb_status gpu_read_histogram(gb_grower *grower, uint32_t node, gb_sum *cells, gb_error *error) {
-    gpu_state state;
-    GB_TRY(gpu_download(grower->queue, &state, grower->tree.state, sizeof state, error));
-    gpu_cell *const lines = gb_plugin_host->allocate(grower->tree.histogram_cells, sizeof *lines);
-    if (!lines) return GB_OUT_OF_MEMORY(error);
-    const gb_status status = gpu_download(grower->queue, lines, scratch_of(grower, &state, node),
-                                          grower->tree.histogram_cells * sizeof *lines, error);
-    if (status == GB_OK) to_cells(grower->bins, lines, cells);
-    gb_plugin_host->release(lines);
-    return status;
+static gb_status transfer(gb_grower *grower, size_t rank, gpu_cell *own, bool reads,
+                          gb_error *error) {
+    gpu_cell *const parts[2] = {grower->tree.scratch, grower->aside.cells};
+    const size_t counts[2] = {grower->tree.histogram_cells, grower->bins->listed_cells};
+    for (int part = 0; part < 2; own += counts[part++]) {
+        if (counts[part] == 0) continue;
+        gpu_cell *const there = parts[part] + rank * counts[part];
+        const size_t bytes = counts[part] * sizeof *own;
+        GB_TRY(reads ? gpu_download(grower->queue, own, there, bytes, error)
+                     : gpu_upload(grower->queue, there, own, bytes, error));
+    }
+    return GB_OK;
 }
 
 static gb_status replace_root_sum(gb_grower *grower, const gpu_state *state, const gb_sum *cells,
@@ -43,16 +40,27 @@ static gb_status replace_root_sum(gb_grower *grower, const gpu_state *state, con
     return gpu_upload(grower->queue, &grower->tree.holdings->value, &value, sizeof value, error);
 }
 
-gb_status gpu_write_histogram(gb_grower *grower, uint32_t node, const gb_sum *cells,
-                              gb_error *error) {
+/* `cells` are written only if this `reads`. */
+static gb_status exchange(gb_grower *grower, uint32_t node, gb_sum *cells, bool reads,
+                          gb_error *error) {
     gpu_state state;
     GB_TRY(gpu_download(grower->queue, &state, grower->tree.state, sizeof state, error));
-    if (node == 0) GB_TRY(replace_root_sum(grower, &state, cells, error));
-    gpu_cell *const lines = gb_plugin_host->allocate(grower->tree.histogram_cells, sizeof *lines);
-    if (!lines) return GB_OUT_OF_MEMORY(error);
-    to_lines(grower->bins, cells, lines);
-    const gb_status status = gpu_upload(grower->queue, scratch_of(grower, &state, node), lines,
-                                        grower->tree.histogram_cells * sizeof *lines, error);
-    gb_plugin_host->release(lines);
+    if (!reads && node == 0) GB_TRY(replace_root_sum(grower, &state, cells, error));
+    gpu_cell *const own = gb_plugin_host->allocate(
+        grower->tree.histogram_cells + grower->bins->listed_cells, sizeof *own);
+    if (!own) return GB_OUT_OF_MEMORY(error);
+    if (!reads) convert(grower->bins, cells, own, false);
+    const gb_status status = transfer(grower, node - state.first_open, own, reads, error);
+    if (reads && status == GB_OK) convert(grower->bins, cells, own, true);
+    gb_plugin_host->release(own);
     return status;
+}
+
+gb_status gpu_read_histogram(gb_grower *grower, uint32_t node, gb_sum *cells, gb_error *error) {
+    return exchange(grower, node, cells, true, error);
+}
+
+gb_status gpu_write_histogram(gb_grower *grower, uint32_t node, const gb_sum *cells,
+                              gb_error *error) {
+    return exchange(grower, node, (gb_sum *)cells, false, error);
 }

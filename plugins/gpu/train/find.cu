@@ -28,9 +28,8 @@ GPU_KERNEL_AT(THREADS, 1) void search_scratch(const find_arguments job) {
     }
 }
 
-gb_status gpu_find(gb_grower *grower, const gb_step *step, gb_error *error) {
+static gb_status find_dense(gb_grower *grower, const gb_step *step, gb_error *error) {
     const gpu_tree &tree = grower->tree;
-    grower->unchosen = GB_MAX(step->most_open, 1);
     const uint32_t places =
         gpu_defers_all(&tree, grower->unchosen) ? grower->unchosen : tree.stripes;
     const vendor_shape shape = {GB_MIN(places, gpu_blocks_for(MOST_BLOCKS, tree.groups)) *
@@ -38,4 +37,10 @@ gb_status gpu_find(gb_grower *grower, const gb_step *step, gb_error *error) {
                                 THREADS, sizeof(gpu_search_shared), true};
     return gpu_launch(grower->queue, search_scratch, shape, find_arguments{tree, !step->last},
                       error);
+}
+
+gb_status gpu_find(gb_grower *grower, const gb_step *step, gb_error *error) {
+    grower->unchosen = GB_MAX(step->most_open, 1);
+    if (grower->tree.table.dense > 0) GB_TRY(find_dense(grower, step, error));
+    return gpu_aside_find(grower, step, error);
 }

@@ -1,6 +1,7 @@
 /* A grower's memory, and the histogram group. */
 #include "train/grower.h"
 
+#include "gb_category.h"
 #include "slots.h"
 
 /* Room for the candidates of this many open nodes is made at once, and for more when needed. */
@@ -18,24 +19,31 @@ static uint32_t count_stripes(uint32_t tiles, uint32_t processors) {
 static void measure(gb_grower *self, const gb_grower_job *job) {
     gpu_tree *const tree = &self->tree;
     tree->table = job->bins->table;
-    tree->groups = GB_DIVIDE_UP(tree->table.cuts.features, GPU_GROUP);
+    tree->groups = GB_DIVIDE_UP(tree->table.dense, GPU_GROUP);
     tree->histogram_cells = gpu_histogram_cells(job->bins);
-    tree->stripes = count_stripes(tree->table.tiles, self->processors);
+    tree->stripes = count_stripes(GB_MAX(tree->table.tiles, 1), self->processors);
     tree->exposed = job->exposes_histograms;
+    tree->level_room = (uint32_t)gb_level_room(job->rules);
+    tree->group_words = job->group_words;
 
+    const gb_rules *const rules = &self->rules;
+    self->marked = job->traits || job->group_words > 0 || rules->colsample_bytree < 1 ||
+                   rules->colsample_bylevel < 1 || rules->colsample_bynode < 1;
+    self->chooses_nodes = job->chooses_nodes;
     self->most_nodes = job->most_nodes;
     self->most_open = job->most_nodes / 2 + 1;
     self->narrow = job->most_nodes <= UINT16_MAX + 1;
 
     /* A full tree keeps most at two levels above its leaves. */
-    const uint64_t affordable = job->pool_bytes / (tree->histogram_cells * sizeof(gpu_cell));
-    const uint32_t useful = GB_MIN(self->most_open / 4 + 1, tree->table.rows / GPU_LEAST_KEPT_ROWS);
+    const uint64_t affordable =
+        job->pool_bytes / (GB_MAX(tree->histogram_cells, 1) * sizeof(gpu_cell));
+    const uint32_t useful = GB_MIN(job->chooses_nodes ? self->most_open : self->most_open / 4 + 1,
+                                   tree->table.rows / GPU_LEAST_KEPT_ROWS);
     tree->pool_count = tree->exposed ? 0 : (uint32_t)GB_MIN(affordable, useful);
 }
 
-/* Replaces `*array`, if it has fewer than `needed` items, with one of zeros. */
-static gb_status enlarge(gpu_queue queue, void *array, uint32_t *count, uint32_t needed,
-                         size_t item_bytes, gb_error *error) {
+gb_status gpu_enlarge(gpu_queue queue, void *array, size_t *count, size_t needed, size_t item_bytes,
+                      gb_error *error) {
     if (needed <= *count) return GB_OK;
     void *old;
     memcpy(&old, array, sizeof old);
@@ -48,11 +56,25 @@ static gb_status enlarge(gpu_queue queue, void *array, uint32_t *count, uint32_t
 
 static gb_status reserve(gb_grower *self, uint32_t open, uint32_t scratch, gb_error *error) {
     gpu_tree *const tree = &self->tree;
-    if (open > self->candidate_nodes) open += open / 2;
-    GB_TRY(enlarge(self->queue, &tree->candidates, &self->candidate_nodes,
-                   GB_MIN(open, self->most_open), tree->groups * sizeof(gb_split), error));
-    return enlarge(self->queue, &tree->scratch, &tree->scratch_count, scratch,
-                   tree->histogram_cells * sizeof(gpu_cell), error);
+    const struct {
+        void *array;
+        size_t bytes;
+    } by_open[] = {
+        {&tree->candidates, (tree->groups + tree->slots) * sizeof(gb_split)},
+        {&tree->marks, self->marked ? tree->table.dense : 0},
+        {&tree->exports, tree->export_width * sizeof(gpu_cell)},
+        {&tree->slot_levels, (size_t)tree->slots * tree->level_room * sizeof(uint32_t)},
+    };
+    const size_t wanted = GB_MIN(open > self->open_room ? open + open / 2 : 0, self->most_open);
+    for (size_t index = 0; index < GB_COUNT_OF(by_open); index++) {
+        size_t room = self->open_room;
+        if (by_open[index].bytes == 0) continue;
+        GB_TRY(gpu_enlarge(self->queue, by_open[index].array, &room, wanted, by_open[index].bytes,
+                           error));
+    }
+    self->open_room = GB_MAX(self->open_room, wanted);
+    return gpu_enlarge(self->queue, &tree->scratch, &self->scratch_room, scratch,
+                       tree->histogram_cells * sizeof(gpu_cell), error);
 }
 
 gb_status gpu_reserve(gb_grower *grower, const gb_step *step, gb_error *error) {
@@ -69,6 +91,29 @@ static gb_status allocate_pool(gpu_queue queue, gpu_tree *tree, gb_error *error)
     return GB_OK;
 }
 
+static gb_status allocate_options(gb_grower *self, const gb_grower_job *job, gb_error *error) {
+    gpu_tree *const tree = &self->tree;
+    const gpu_queue queue = self->queue;
+    const size_t features = tree->table.cuts.features,
+                 levels = (size_t)self->most_nodes * tree->level_room;
+    self->copied_levels = gb_plugin_host->allocate(levels, sizeof *self->copied_levels);
+    if (!self->copied_levels) return GB_OUT_OF_MEMORY(error);
+    GB_TRY(gpu_allocate_copy(queue, &self->rules, sizeof self->rules, &tree->rules, error));
+    if (levels > 0)
+        GB_TRY(gpu_allocate_zeros(queue, levels * sizeof(uint32_t), &tree->levels, error));
+    if (job->traits) GB_TRY(gpu_allocate_copy(queue, job->traits, features, &tree->traits, error));
+    if (job->group_words > 0)
+        GB_TRY(gpu_allocate_copy(queue, job->groups, features * job->group_words * sizeof(uint64_t),
+                                 &tree->feature_groups, error));
+    if (job->keeps_gradients)
+        GB_TRY(gpu_allocate(queue, tree->table.rows * sizeof(gb_fixed), &self->own_derivatives,
+                            error));
+    if (job->chooses_nodes)
+        GB_TRY(gpu_stage_take(queue.ordinal, self->most_nodes * sizeof(gpu_order), 0, &self->orders,
+                              error));
+    return gpu_aside_create(self, job->traits, error);
+}
+
 static gb_status allocate_arrays(gb_grower *self, gb_error *error) {
     gpu_tree *const tree = &self->tree;
     const gpu_queue queue = self->queue;
@@ -80,12 +125,13 @@ static gb_status allocate_arrays(gb_grower *self, gb_error *error) {
 
     self->copy = gb_plugin_host->allocate(nodes, sizeof *self->copy);
     if (!self->copy) return GB_OUT_OF_MEMORY(error);
-    GB_TRY(gpu_stage_take(queue.ordinal, (size_t)GPU_RING_TREES * GPU_RING_TREE_BYTES, 0,
+    GB_TRY(gpu_stage_take(queue.ordinal, (size_t)(GPU_RING_TREES + 1) * GPU_RING_TREE_BYTES, 0,
                           &self->ring, error));
     GB_TRY(gpu_allocate_zeros(queue, sizeof *tree->state, &tree->state, error));
     GB_TRY(gpu_allocate(queue, nodes * sizeof *tree->nodes, &tree->nodes, error));
     GB_TRY(gpu_allocate(queue, nodes * sizeof *tree->holdings, &tree->holdings, error));
-    GB_TRY(gpu_allocate(queue, open * sizeof *tree->forks, &tree->forks, error));
+    GB_TRY(gpu_allocate(queue, (self->chooses_nodes ? nodes : open) * sizeof *tree->forks,
+                        &tree->forks, error));
     GB_TRY(gpu_allocate(queue, open * sizeof *tree->builds, &tree->builds, error));
     GB_TRY(gpu_allocate(queue, rows * node_bytes, &tree->row_nodes, error));
     GB_TRY(gpu_allocate(queue, rows * sizeof *tree->list, &tree->list, error));
@@ -97,15 +143,21 @@ static gb_status allocate_arrays(gb_grower *self, gb_error *error) {
 
 static void destroy_grower(gb_grower *self) {
     const gpu_tree *const tree = &self->tree;
-    void *const arrays[] = {tree->state,  tree->nodes,      tree->holdings,  tree->forks,
-                            tree->builds, tree->candidates, tree->row_nodes, tree->list,
-                            tree->pool,   tree->scratch,    tree->deferred,  tree->spilled};
+    void *const arrays[] = {
+        tree->state,   tree->nodes,      tree->holdings,       tree->forks,
+        tree->builds,  tree->candidates, tree->row_nodes,      tree->list,
+        tree->pool,    tree->scratch,    tree->deferred,       tree->spilled,
+        tree->rules,   tree->traits,     tree->feature_groups, tree->marks,
+        tree->exports, tree->levels,     tree->slot_levels,    self->own_derivatives};
     for (size_t index = 0; index < GB_COUNT_OF(arrays); index++)
         gpu_release(self->queue, arrays[index]);
     for (size_t index = 0; index < GPU_RING_TREES; index++)
         gpu_event_destroy(self->queue, self->arrivals[index]);
     gpu_stage_return(self->ring); /* Releasing has waited for the kernels that write to it. */
+    gpu_stage_return(self->orders);
+    gpu_aside_destroy(self);
     gb_plugin_host->release(self->copy);
+    gb_plugin_host->release(self->copied_levels);
     gb_plugin_host->release(self);
 }
 
@@ -122,7 +174,8 @@ static gb_status create_grower(gb_device *device, const gb_grower_job *job, gb_g
     self->sink_context = job->sink_context;
     measure(self, job);
 
-    const gb_status status = allocate_arrays(self, error);
+    gb_status status = allocate_options(self, job, error);
+    if (status == GB_OK) status = allocate_arrays(self, error);
     if (status == GB_OK) *grower = self;
     if (status != GB_OK) destroy_grower(self);
     return status;

@@ -3,6 +3,7 @@
 #define GPU_GROWER_H
 
 #include "runtime/staging.h"
+#include "train/aside.h"
 #include "train/tree.h"
 
 #ifdef __cplusplus
@@ -12,11 +13,18 @@ extern "C" {
 /* How many finished trees may wait for the sink, and so how far the host runs ahead. */
 enum { GPU_RING_TREES = 8, GPU_RING_TREE_BYTES = 256 << 10 };
 
-/* A finished tree in pinned memory. Its nodes follow. */
+/* A finished tree in pinned memory. Its nodes follow, and then their levels. */
 typedef struct __attribute__((aligned(16))) gpu_parcel {
     uint32_t count, open;
     gb_scale scale;
 } gpu_parcel;
+
+/* Whether a node is chosen, or its value as a leaf. Kernels read these where they lie, so the host
+ * writes them only after a wait, which choosing nodes always involves. */
+typedef union gpu_order {
+    uint32_t chosen;
+    float value;
+} gpu_order;
 
 struct gb_grower {
     gpu_queue queue;
@@ -24,12 +32,19 @@ struct gb_grower {
     const gb_bins *bins;
     gb_rules rules;
     uint32_t most_nodes, most_open;
-    uint32_t candidate_nodes; /* How many open nodes have room for their candidates. */
-    bool narrow;              /* Node numbers have 16 bits rather than 32. */
+    size_t open_room,
+        scratch_room; /* The open nodes, and the histograms, that arrays are made for. */
+    bool marked;      /* Features differ in their traits, or in where they may be used. */
+    bool chooses_nodes;
+    bool narrow; /* Node numbers have 16 bits rather than 32. */
     gpu_tree tree;
+    gpu_aside aside;
+    gb_fixed *own_derivatives; /* If the exact ones are to be kept. */
+    gpu_stage *orders;         /* What the host tells kernels of each node: a gpu_order. */
 
     /* The tree that is growing. */
     float *sums;
+    uint32_t output;
     uint32_t count_bound;
     bool at_root;         /* No row has been moved yet. */
     uint32_t unchosen;    /* After split.find, the step's most_open; zero once splits are chosen. */
@@ -37,27 +52,36 @@ struct gb_grower {
 
     /* The way back to the host. */
     gb_growth_node *copy;
+    uint32_t *copied_levels;
     uint32_t copied; /* The nodes of the copy that will not change again. */
-    gpu_stage *ring;
+    gpu_stage *ring; /* It has one more parcel, for split.read. */
     vendor_event *arrivals[GPU_RING_TREES];
     uint64_t sent, delivered;
     gb_tree_sink *sink;
     void *sink_context;
 };
 
+/* Replaces `*array`, if it has fewer than `needed` items, with one of zeros. */
+gb_status gpu_enlarge(gpu_queue queue, void *array, size_t *count, size_t needed, size_t item_bytes,
+                      gb_error *error);
+
 /* Makes room for a step. */
 gb_status gpu_reserve(gb_grower *grower, const gb_step *step, gb_error *error);
 
 gb_status gpu_start(gb_grower *grower, const gb_tree_job *job, gb_error *error);
+gb_status gpu_mark_features(gb_grower *grower, const gb_step *step, gb_error *error);
 gb_status gpu_build_histograms(gb_grower *grower, const gb_step *step, gb_error *error);
 gb_status gpu_find(gb_grower *grower, const gb_step *step, gb_error *error);
 gb_status gpu_partition(gb_grower *grower, const gb_step *step, gb_error *error);
 
-/* Gives the open nodes the best of their candidates and, if asked to, children. */
-gb_status gpu_choose(gb_grower *grower, uint32_t most_open, bool appends, gb_error *error);
+/* Gives the open nodes the best of their candidates, if that is yet to be done, and if asked to
+ * gives them or the chosen nodes children. */
+gb_status gpu_choose(gb_grower *grower, bool appends, gb_error *error);
 
 /* Adds the leaves to the sums, and writes the tree to `parcel` unless that is NULL. */
-gb_status gpu_add_leaves(gb_grower *grower, gpu_parcel *parcel, gb_error *error);
+gb_status gpu_add_leaves(gb_grower *grower, const gb_finish_job *job, gpu_parcel *parcel,
+                         gb_error *error);
+gb_status gpu_send_table(gb_grower *grower, gpu_parcel *parcel, gb_error *error);
 
 gb_status gpu_read_histogram(gb_grower *grower, uint32_t node, gb_sum *cells, gb_error *error);
 gb_status gpu_write_histogram(gb_grower *grower, uint32_t node, const gb_sum *cells,

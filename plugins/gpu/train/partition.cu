@@ -91,7 +91,7 @@ GPU_INLINE void plan_builds(const gpu_tree &tree) {
         const uint32_t rank = first + gpu_thread();
         const gpu_fork fork = rank < parents ? tree.forks[rank] : gpu_fork{GB_LEAF, 0, 0, 0, 0};
         gpu_build builds[2] = {};
-        if (fork.feature != GB_LEAF) plan_pair(tree, first_parent + rank, fork, builds);
+        if (fork.place != GB_LEAF) plan_pair(tree, first_parent + rank, fork, builds);
 
         gpu_tally own = {0, 0};
         GPU_UNROLL
@@ -145,8 +145,15 @@ void move_rows(const partition_arguments job) {
 }
 
 gb_status gpu_partition(gb_grower *grower, const gb_step *step, gb_error *error) {
-    GB_TRY(gpu_choose(grower, step->most_open, true, error));
-    const uint64_t bound = grower->count_bound + 2 * (uint64_t)step->most_open;
+    if (step->chosen) {
+        gpu_order *const orders = (gpu_order *)grower->orders->pinned;
+        memset(orders, 0, grower->count_bound * sizeof *orders);
+        for (uint32_t index = 0; index < step->chosen_count; index++)
+            orders[step->chosen[index]].chosen = 1;
+    }
+    GB_TRY(gpu_choose(grower, true, error));
+    const uint64_t bound =
+        grower->count_bound + 2 * (uint64_t)(step->chosen ? step->chosen_count : step->most_open);
     grower->count_bound = (uint32_t)GB_MIN(bound, grower->most_nodes);
     grower->forks_postponed = step->last;
     if (step->last) return GB_OK;

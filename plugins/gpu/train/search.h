@@ -27,7 +27,7 @@ struct gpu_search_shared {
 
 /* A thread's part of any histogram. */
 struct gpu_part {
-    uint32_t feature, first_bin;
+    uint32_t place, first_bin;
     uint32_t bins; /* From the first to the feature's last; zero if there are none. */
     size_t cell;   /* Of the first bin. */
 };
@@ -36,12 +36,11 @@ template <uint32_t RUN>
 GPU_INLINE gpu_part gpu_part_of(const gpu_table &table, uint32_t first_group) {
     const uint32_t team = gpu_thread() / gpu_team_threads(RUN);
     const uint32_t member = gpu_thread() % gpu_team_threads(RUN);
-    const uint32_t feature = (first_group + team) * GPU_GROUP + member % GPU_GROUP;
+    const uint32_t place = (first_group + team) * GPU_GROUP + member % GPU_GROUP;
     const uint32_t first_bin = member / GPU_GROUP * RUN;
-    const uint32_t bins = feature < table.cuts.features ? gb_bin_count(&table.cuts, feature) : 0;
-    const size_t line = (size_t)table.first_lines[feature / GPU_TILE] + first_bin;
-    return {feature, first_bin, bins - GB_MIN(first_bin, bins),
-            line * GPU_TILE + feature % GPU_TILE};
+    const uint32_t bins = place < table.dense ? table.columns[place].bins : 0;
+    const size_t line = (size_t)table.first_lines[place / GPU_TILE] + first_bin;
+    return {place, first_bin, bins - GB_MIN(first_bin, bins), line * GPU_TILE + place % GPU_TILE};
 }
 
 GPU_INLINE gpu_real_sum as_real(gb_sum sum) {
@@ -90,9 +89,9 @@ GPU_INLINE gpu_real_sum sum_before(const gpu_part &part, const gpu_real_sum (&ce
     for (uint32_t step = 1; step < RUN; step++)
         own = gpu_add(own, cells[step]);
     const gpu_real_sum through = gpu_wave_prefix(own, GPU_GROUP);
-    const uint32_t column = part.feature % GPU_GROUP;
+    const uint32_t column = part.place % GPU_GROUP;
     if (gpu_lane() >= GPU_WAVE - GPU_GROUP) shared->of_waves[gpu_wave()][column] = through;
-    if (part.first_bin == 0) shared->missing[part.feature % GPU_TILE] = cells[0];
+    if (part.first_bin == 0) shared->missing[part.place % GPU_TILE] = cells[0];
     gpu_barrier();
 
     const uint32_t team_waves = gpu_team_threads(RUN) / GPU_WAVE, rank = gpu_wave() % team_waves;
@@ -101,7 +100,7 @@ GPU_INLINE gpu_real_sum sum_before(const gpu_part &part, const gpu_real_sum (&ce
     for (uint32_t earlier = 1; earlier < team_waves; earlier++)
         if (earlier <= rank)
             before = gpu_add(before, shared->of_waves[gpu_wave() - earlier][column]);
-    *missing = shared->missing[part.feature % GPU_TILE];
+    *missing = shared->missing[part.place % GPU_TILE];
     return before;
 }
 
@@ -113,15 +112,16 @@ struct gpu_peak {
 
 /* `left` is the sum that goes left besides the run's own bins. */
 template <uint32_t RUN>
-GPU_INLINE gpu_peak find_peak(const gb_criteria &criteria, const gpu_part &part, gpu_real_sum total,
-                              gpu_real_sum left, const gpu_real_sum (&cells)[RUN]) {
+GPU_INLINE gpu_peak find_peak(const gb_criteria &criteria, uint32_t mark, const gpu_part &part,
+                              gpu_real_sum total, gpu_real_sum left,
+                              const gpu_real_sum (&cells)[RUN]) {
     gpu_peak peak = {GB_NO_SCORE, 0};
     GPU_UNROLL
     for (uint32_t step = 0; step < RUN; step++) {
         left = gpu_add(left, cells[step]);
         const gpu_real_sum right = less(total, left);
-        const double score = gb_children_score(&criteria, 0, left.gradient, left.hessian,
-                                               right.gradient, right.hessian);
+        const double score = gb_children_score(&criteria, gb_direction(mark), left.gradient,
+                                               left.hessian, right.gradient, right.hessian);
         /* Bin 0 is no split. Steps past the last bin repeat its score, so they never win. */
         if (score > peak.score && part.first_bin + step > 0) peak = {score, step};
     }
@@ -130,10 +130,10 @@ GPU_INLINE gpu_peak find_peak(const gb_criteria &criteria, const gpu_part &part,
 
 /* As gb_split_consider, tries missing values on the right and, if there are any, on the left. */
 template <uint32_t RUN>
-GPU_INLINE gpu_peak search_run(const gb_criteria &criteria, const gpu_part &part,
+GPU_INLINE gpu_peak search_run(const gb_criteria &criteria, uint32_t mark, const gpu_part &part,
                                gpu_real_sum total, gpu_real_sum below, gpu_real_sum missing,
                                const gpu_real_sum (&cells)[RUN]) {
-    const uint32_t ways = part.bins == 0                                  ? 0
+    const uint32_t ways = part.bins == 0 || mark & GB_NODE_CATEGORICAL    ? 0
                           : missing.gradient == 0 && missing.hessian == 0 ? 1
                                                                           : 2;
     gb_criteria plain = criteria; /* The usual rules, as constants that shorten the formula. */
@@ -144,8 +144,8 @@ GPU_INLINE gpu_peak search_run(const gb_criteria &criteria, const gpu_part &part
 
     gpu_peak best = {GB_NO_SCORE, 0};
     for (uint32_t way = 0; way < ways; way++, below = gpu_add(below, missing)) {
-        const gpu_peak peak = is_plain ? find_peak(plain, part, total, below, cells)
-                                       : find_peak(criteria, part, total, below, cells);
+        const gpu_peak peak = is_plain ? find_peak(plain, 0, part, total, below, cells)
+                                       : find_peak(criteria, mark, part, total, below, cells);
         if (peak.score > best.score || (peak.score == best.score && peak.step < best.step))
             best = peak;
     }
@@ -174,6 +174,18 @@ template <uint32_t RUN> GPU_INLINE bool wins(gpu_bid own) {
     return gpu_ballot(outbids(rival, best)) == 0 && best.column_and_bin == own.column_and_bin;
 }
 
+template <uint32_t RUN>
+GPU_INLINE void export_cells(const gpu_tree &tree, const gpu_part &part, size_t rank,
+                             const gpu_real_sum (&cells)[RUN]) {
+    gpu_cell *const first =
+        tree.exports + rank * tree.export_width + tree.export_cells[part.place] + part.first_bin;
+    GPU_UNROLL
+    for (uint32_t step = 0; step < RUN; step++)
+        if (step < part.bins) first[step] = {as_whole(cells[step])};
+}
+
+static_assert(GPU_BARRED & GB_NODE_CATEGORICAL, "one test skips both kinds of feature");
+
 /* Bins compete by their scores alone, and only the winner is made into a split. */
 template <uint32_t RUN>
 GPU_INLINE void search_node(const gpu_tree &tree, const gpu_part &part, uint32_t node,
@@ -181,13 +193,16 @@ GPU_INLINE void search_node(const gpu_tree &tree, const gpu_part &part, uint32_t
     const gb_criteria criteria = gb_criteria_at(&tree.state->criteria, &tree.nodes[node]);
     const gb_sum total = tree.nodes[node].sum;
     const size_t rank = node - tree.state->first_open;
+    const uint32_t mark =
+        tree.marks && part.bins > 0 ? tree.marks[rank * tree.table.dense + part.place] : 0;
+    if (mark == GB_NODE_CATEGORICAL) export_cells(tree, part, rank, cells);
     gpu_real_sum missing;
     gpu_real_sum below = sum_before(part, cells, &missing);
     below = less(below, missing);
 
-    const gpu_peak peak = search_run(criteria, part, as_real(total), below, missing, cells);
-    const uint32_t bin = part.first_bin + peak.step, group = part.feature / GPU_GROUP;
-    if (!wins<RUN>({peak.score, part.feature % GPU_GROUP * GPU_MOST_BINS + bin})) return;
+    const gpu_peak peak = search_run(criteria, mark, part, as_real(total), below, missing, cells);
+    const uint32_t bin = part.first_bin + peak.step, group = part.place / GPU_GROUP;
+    if (!wins<RUN>({peak.score, part.place % GPU_GROUP * GPU_MOST_BINS + bin})) return;
 
     GPU_UNROLL
     for (uint32_t step = 0; step < RUN; step++)
@@ -195,8 +210,8 @@ GPU_INLINE void search_node(const gpu_tree &tree, const gpu_part &part, uint32_t
     gb_split best = gb_split_none();
     if (peak.score > GB_NO_SCORE)
         gb_split_consider(&best, &criteria, total, as_whole(below), as_whole(missing),
-                          (int32_t)part.feature, 0, bin);
-    if (group < tree.groups) tree.candidates[rank * tree.groups + group] = best;
+                          (int32_t)tree.table.columns[part.place].feature, mark, bin);
+    if (group < tree.groups) gpu_candidates(&tree, rank)[group] = best;
 }
 
 /* Searches a build and its sibling, and stores their histograms if `keeps`. `cells` are the build's

@@ -8,16 +8,17 @@
  *     choose      takes each node's best, and appends the children                choose.cu
  *     partition   moves rows to the children, lists some, and plans the builds    partition.cu
  *
+ * Categorical and listed features have further kernels for their search (aside.h).
+ *
  * Rows never move in memory. Each has the number of its node, and those of a node that will be
  * built are also listed, in any order. Where a parent's histogram was kept, only its lighter child
  * is built, and the other is the difference. */
 #ifndef GPU_TREE_H
 #define GPU_TREE_H
 
+#include "gb_eligible.h"
 #include "gb_split.h"
 #include "train/bins.h"
-
-#define GPU_NONE UINT32_MAX
 
 /* The features whose splits are searched together. */
 enum { GPU_GROUP = 8 };
@@ -35,9 +36,9 @@ typedef struct __attribute__((aligned(16))) gpu_holding {
     float value;        /* As a leaf. */
 } gpu_holding;
 
-/* Where the rows of an open node go. */
+/* Where the rows of a node go. */
 typedef struct __attribute__((aligned(16))) gpu_fork {
-    int32_t feature; /* Or GB_LEAF. */
+    int32_t place; /* Of the feature; GB_LEAF if they stay. */
     uint32_t left;
     uint32_t bin;
     uint16_t flags;
@@ -54,7 +55,7 @@ typedef struct __attribute__((aligned(16))) gpu_build {
 } gpu_build;
 
 typedef struct gpu_state {
-    /* Nodes from `first_open` on are open, and those from `first_parent` were until this step. */
+    /* Nodes from `first_open` on are open, and those from `first_parent` up to it have forks. */
     uint32_t first_parent, first_open, count;
     uint32_t builds, listed_rows;
     uint32_t pool_used;
@@ -70,10 +71,22 @@ typedef struct gpu_tree {
 
     gb_growth_node *nodes;
     gpu_holding *holdings; /* By node. */
-    gpu_fork *forks;       /* By open node. */
-    gb_split *candidates;  /* By open node, then group. */
+    gpu_fork *forks;       /* By node, from the first parent. */
+    gb_split *candidates;  /* See gpu_candidates. */
     gpu_build *builds;
-    uint32_t groups;
+    uint32_t groups, slots;
+
+    /* Options. Each pointer but the first is NULL unless some option needs it. */
+    gb_rules *rules;
+    uint8_t *traits;
+    uint64_t *feature_groups;
+    uint32_t group_words;
+    uint8_t *marks;         /* By open node, then place; see marks.cu. */
+    gpu_cell *exports;      /* By open node: the bins of categorical dense features, */
+    uint32_t *export_cells; /* which begin here, by place. */
+    uint32_t export_width, level_room;
+    uint32_t *levels;      /* As in gb_growth. */
+    uint32_t *slot_levels; /* See gpu_slot_levels. */
 
     gb_fixed *derivatives; /* By row. */
     void *row_nodes;       /* Numbers of the grower's width, unset while the root is alone. */
@@ -83,11 +96,30 @@ typedef struct gpu_tree {
     size_t histogram_cells;
     gpu_real_sum *pool; /* Those that wait to be subtracted from. */
     gpu_cell *scratch;  /* Those that blocks are adding up. Zero between steps. */
-    uint32_t pool_count, scratch_count, stripes;
+    uint32_t pool_count, stripes;
     uint32_t *deferred; /* By stripe: the build that begins in it but goes on, or GPU_NONE. */
     uint32_t *spilled;  /* By block of the build kernel: whether it may have spilled. */
     bool exposed;       /* Every open node is built, into the scratch of the same rank. */
 } gpu_tree;
+
+/* An open node's best split in each group of dense features, and then in each slot aside. */
+GB_INLINE gb_split *gpu_candidates(const gpu_tree *tree, size_t rank) {
+    return tree->candidates + rank * (tree->groups + tree->slots);
+}
+
+GB_INLINE uint32_t *gpu_slot_levels(const gpu_tree *tree, size_t rank, uint32_t slot) {
+    return tree->slot_levels + (rank * tree->slots + slot) * tree->level_room;
+}
+
+enum { GPU_BARRED = 255 };
+
+/* A feature's traits, or GPU_BARRED if the node may not split on it. */
+GB_INLINE uint32_t gpu_mark(const gpu_tree *tree, uint32_t node, uint32_t feature) {
+    if (!gb_feature_is_eligible(tree->rules, tree->nodes, node, tree->feature_groups,
+                                tree->group_words, tree->table.cuts.features, feature))
+        return GPU_BARRED;
+    return tree->traits ? tree->traits[feature] : 0;
+}
 
 /* While builds are few, all searching is left to the search kernel, which spreads it over the whole
  * device. Otherwise the build kernel searches the nodes that lie within one stripe. */

@@ -1,0 +1,150 @@
+#include "train/grower.h"
+
+/* Enough for a pass to fill the device, in 256 MB. */
+enum { MOST_LISTED_CELLS = 1 << 24 };
+
+static bool is_categorical(const uint8_t *traits, const gpu_column *column) {
+    return traits && traits[column->feature] == GB_NODE_CATEGORICAL;
+}
+
+/* Gives the categorical dense features their cells, in `exports` too. */
+static void sort_columns(gb_grower *self, const uint8_t *traits, uint32_t *exports) {
+    gpu_aside *const aside = &self->aside;
+    const gpu_column *const all = self->bins->columns;
+    const uint32_t dense = self->tree.table.dense, features = self->bins->cuts->features;
+    gpu_column *next = aside->columns;
+    for (uint32_t place = 0; place < dense; place++) {
+        if (!is_categorical(traits, &all[place])) continue;
+        *next = all[place];
+        exports[place] = next++->first_cell = self->tree.export_width;
+        self->tree.export_width += all[place].bins;
+        aside->categorical++;
+    }
+    for (int small = 0; small < 2; small++)
+        for (const gpu_column *column = all + dense; column < all + features; column++) {
+            if ((column->bins <= GPU_FEW_BINS && !is_categorical(traits, column)) != small)
+                continue;
+            *next++ = *column;
+            ++*(small ? &aside->small : &aside->large);
+            aside->widest = GB_MAX(aside->widest, column->bins);
+        }
+}
+
+static gb_status upload_columns(gb_grower *self, const uint32_t *exports, gb_error *error) {
+    gpu_aside *const aside = &self->aside;
+    const uint32_t count = aside->categorical + aside->large + aside->small;
+    const uint32_t blocks =
+        GB_MAX(aside->categorical, aside->large + GB_DIVIDE_UP(aside->small, 256));
+    self->tree.slots = GB_MIN(blocks, GPU_ASIDE_SLOTS);
+    if (count == 0) return GB_OK;
+    GB_TRY(gpu_allocate_copy(self->queue, aside->columns, count * sizeof *aside->columns,
+                             &aside->device_columns, error));
+    return gpu_allocate_copy(self->queue, exports, self->tree.table.dense * sizeof *exports,
+                             &self->tree.export_cells, error);
+}
+
+gb_status gpu_aside_create(gb_grower *grower, const uint8_t *traits, gb_error *error) {
+    if (!traits && !grower->bins->listing) return GB_OK;
+    const uint32_t features = grower->bins->cuts->features;
+    grower->aside.columns = gb_plugin_host->allocate(features, sizeof(gpu_column));
+    uint32_t *const exports = gb_plugin_host->allocate(features, sizeof *exports);
+    gb_status status = grower->aside.columns && exports ? GB_OK : GB_OUT_OF_MEMORY(error);
+    if (status == GB_OK) sort_columns(grower, traits, exports);
+    if (status == GB_OK) status = upload_columns(grower, exports, error);
+    gb_plugin_host->release(exports);
+    return status;
+}
+
+void gpu_aside_destroy(gb_grower *grower) {
+    gpu_release(grower->queue, grower->aside.device_columns);
+    gpu_release(grower->queue, grower->aside.cells);
+    gpu_release(grower->queue, grower->aside.totals);
+    gpu_release(grower->queue, grower->tree.export_cells);
+    gb_plugin_host->release(grower->aside.columns);
+}
+
+/* How many of `count` columns end by `cell`. */
+static uint32_t ending_by(const gpu_column *columns, uint32_t count, uint64_t cell) {
+    uint32_t passed = 0;
+    for (; count > 0; count /= 2) {
+        const gpu_column *const middle = &columns[passed + count / 2];
+        if ((uint64_t)middle->first_cell + middle->bins <= cell) passed += count - count / 2;
+    }
+    return passed;
+}
+
+/* The listed features whose cells are those from `first` up to `end`. */
+static gpu_sheet listed_sheet(const gb_grower *self, uint32_t first, uint32_t end) {
+    const gpu_aside *const aside = &self->aside;
+    const uint32_t large = aside->categorical, small = large + aside->large;
+    const uint32_t large_before = ending_by(aside->columns + large, aside->large, first);
+    const uint32_t small_before = ending_by(aside->columns + small, aside->small, first);
+    return (gpu_sheet){
+        .cells = aside->cells,
+        .first_cell = first,
+        .width = end - first,
+        .small = aside->device_columns + small + small_before,
+        .large = aside->device_columns + large + large_before,
+        .small_count = ending_by(aside->columns + small, aside->small, end) - small_before,
+        .large_count = ending_by(aside->columns + large, aside->large, end) - large_before,
+    };
+}
+
+typedef enum listed_work { SUM = 1, SEARCH = 2 } listed_work;
+
+/* Takes the listed features for `ranks` nodes, as many at a time as fit. */
+static gb_status pass_features(gb_grower *self, uint32_t first_rank, uint32_t ranks, int work,
+                               gb_error *error) {
+    const uint64_t *const starts = self->bins->listing->starts;
+    const gpu_column *const listed = self->bins->columns + self->tree.table.dense;
+    const uint32_t count = self->aside.large + self->aside.small;
+    for (uint32_t first = 0, end; first < count; first = end) {
+        end = ending_by(listed, count, listed[first].first_cell + self->aside.cell_room / ranks);
+        const gpu_column *const last = &listed[end - 1];
+        gpu_sheet sheet =
+            listed_sheet(self, listed[first].first_cell, last->first_cell + last->bins);
+        sheet.first_rank = first_rank;
+        sheet.ranks = ranks;
+        if (work & SUM)
+            GB_TRY(gpu_sum_listed(self, &sheet, starts[listed[first].feature],
+                                  starts[last->feature + 1], error));
+        if (work & SEARCH)
+            GB_TRY(gpu_search_sheet(self, &sheet, first == 0 && !self->aside.categorical, error));
+    }
+    return GB_OK;
+}
+
+/* Exposed histograms have to be there all at once. */
+static gb_status pass_nodes(gb_grower *self, uint32_t open, int work, gb_error *error) {
+    gpu_aside *const aside = &self->aside;
+    const size_t all = (size_t)open * self->bins->listed_cells;
+    const size_t room =
+        self->tree.exposed ? all : GB_MAX(GB_MIN(all, MOST_LISTED_CELLS), aside->widest);
+    GB_TRY(
+        gpu_enlarge(self->queue, &aside->cells, &aside->cell_room, room, sizeof(gpu_cell), error));
+    if (self->tree.exposed)
+        GB_TRY(gpu_enlarge(self->queue, &aside->totals, &aside->total_room, open, sizeof(gb_sum),
+                           error));
+
+    const uint32_t together = (uint32_t)GB_MIN(aside->cell_room / aside->widest, open);
+    for (uint32_t first = 0; first < open; first += together)
+        GB_TRY(pass_features(self, first, GB_MIN(together, open - first), work, error));
+    return GB_OK;
+}
+
+gb_status gpu_aside_build(gb_grower *grower, const gb_step *step, gb_error *error) {
+    if (!grower->tree.exposed || grower->bins->listed_cells == 0) return GB_OK;
+    return pass_nodes(grower, GB_MAX(step->most_open, 1), SUM, error);
+}
+
+gb_status gpu_aside_find(gb_grower *grower, const gb_step *step, gb_error *error) {
+    const uint32_t open = GB_MAX(step->most_open, 1);
+    const gpu_sheet exported = {.cells = grower->tree.exports,
+                                .width = grower->tree.export_width,
+                                .ranks = open,
+                                .large = grower->aside.device_columns,
+                                .large_count = grower->aside.categorical};
+    if (exported.large_count > 0) GB_TRY(gpu_search_sheet(grower, &exported, true, error));
+    if (grower->bins->listed_cells == 0) return GB_OK;
+    return pass_nodes(grower, open, grower->tree.exposed ? SEARCH : SUM | SEARCH, error);
+}
