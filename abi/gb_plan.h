@@ -76,10 +76,11 @@ struct gb_plan {
      * An index into `order` is called a rank. */
     const uint32_t *order, *output_starts;
 
-    const gb_hop *hops;     /* One per node, as are the next two. */
-    const uint64_t *limits; /* A hop's limit for a float64 value. */
-    const float *leaves;    /* A hop's value, if it is a leaf. */
-    bool escapes;           /* Whether any hop has GB_HOP_ESCAPE. */
+    const gb_hop *hops;      /* One per node, as are the next three. */
+    const uint32_t *origins; /* The node that a hop stands for. */
+    const uint64_t *limits;  /* A hop's limit for a float64 value. */
+    const float *leaves;     /* A hop's value, if it is a leaf. */
+    bool escapes;            /* Whether any hop has GB_HOP_ESCAPE. */
 
     uint32_t channel_count, cut_count, test_count;
     const gb_channel *channels; /* By rising feature. */

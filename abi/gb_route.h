@@ -88,6 +88,18 @@ GB_INLINE bool gb_node_goes_left(const gb_node *node, const uint32_t *sets, doub
     return value <= node->threshold;
 }
 
+/* The leaf of a tree that a row reaches. `marker` comes from gb_missing_marker. */
+GB_INLINE const gb_node *gb_leaf_reached(const gb_forest *forest, const gb_tree *tree,
+                                         const gb_matrix *matrix, int64_t row, double marker) {
+    const gb_node *const root = forest->nodes + tree->first;
+    const gb_node *node = root;
+    while (node->feature != GB_LEAF) {
+        const double value = gb_matrix_at(matrix, row, node->feature, marker);
+        node = root + node->left + !gb_node_goes_left(node, forest->sets, value);
+    }
+    return node;
+}
+
 /* The part of a split's cover that goes left; `tree` points to the root. Children that no training
  * row reached share equally. */
 GB_INLINE double gb_left_share(const gb_node *tree, const gb_node *node) {

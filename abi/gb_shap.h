@@ -77,4 +77,26 @@ GB_INLINE gb_lanes gb_shap_credit(gb_lanes credit, gb_shap_pair values, gb_lanes
     return GB_LANES_FMA(slope * (values.light - values.heavy), reach, credit);
 }
 
+/* Interactions. The reach of a split has a factor for each other feature above it. An edge's
+ * *ratio* is the derivative of its feature's factor, over that factor; `kept` includes the edge's
+ * own share. The ratio is negative for a row that disagrees with this edge or an earlier one, and
+ * for no other.
+ */
+GB_INLINE gb_lanes gb_shap_ratio_agreeing(gb_lanes point, gb_lanes kept) {
+    return (1.0F - kept) / GB_LANES_FMA(1.0F - point, kept, point);
+}
+
+GB_INLINE gb_lanes gb_shap_ratio_dissenting(gb_lanes point) {
+    return 1.0F / (point - 1.0F);
+}
+
+/* What a split adds to the interaction index of its feature and another, given its credit at each
+ * point of a pass, surprise included, and the ratios of the nearest edge above on that other. */
+GB_INLINE gb_lanes gb_shap_joint_credit(const gb_lanes *credits, const gb_lanes *ratios) {
+    gb_lanes sum = credits[0] * ratios[0];
+    for (int point = 1; point < GB_SHAP_POINTS; point++)
+        sum = GB_LANES_FMA(credits[point], ratios[point], sum);
+    return sum;
+}
+
 #endif

@@ -34,6 +34,9 @@ static const char *missing_group(const gb_plugin *table) {
 /* The slot's name if the table has its group but leaves it empty. */
 #define EMPTY(group, slot) (table->group && !table->group->slot ? #group "." #slot : NULL)
 
+/* The same for a slot that only a plugin with one of the `wanted` options needs. */
+#define EMPTY_FOR(wanted, group, slot) (table->options & (wanted) ? EMPTY(group, slot) : NULL)
+
 static const char *missing_slot(const gb_plugin *table) {
     const char *const empty[] = {
         EMPTY(device, count),
@@ -69,6 +72,12 @@ static const char *missing_slot(const gb_plugin *table) {
         EMPTY(shap, create),
         EMPTY(shap, destroy),
         EMPTY(shap, run),
+        EMPTY_FOR(GB_OPTION_LEAVES, predict, leaves),
+        EMPTY_FOR(GB_EXPLAINING_OPTIONS, shap, create_method),
+        EMPTY_FOR(GB_EXPLAINING_OPTIONS, shap, destroy_method),
+        EMPTY_FOR(GB_OPTION_APPROXIMATE, shap, approximate),
+        EMPTY_FOR(GB_OPTION_INTERACTIONS, shap, interactions),
+        EMPTY_FOR(GB_OPTION_BACKGROUND, shap, interventional),
     };
     for (size_t index = 0; index < GB_COUNT_OF(empty); index++)
         if (empty[index]) return empty[index];
@@ -114,8 +123,14 @@ static const char *const objectives[] = {"the squared error objective",
 static const char *const links[] = {
     "the identity link", "the logistic link", "the softmax link", "the exponential link",
     "the step link",     "the sorting link",  "the link of gaps", NULL};
-static const char *const options[] = {"categorical splits", "splits that take zero as missing",
-                                      "input in device memory", NULL};
+static const char *const options[] = {"categorical splits",
+                                      "splits that take zero as missing",
+                                      "input in device memory",
+                                      "leaf indices",
+                                      "approximate explanations",
+                                      "interaction values",
+                                      "explanations against a background",
+                                      NULL};
 static const char *const bin_layouts[] = {"dense 8-bit bins", NULL};
 
 /* NULL if no bit is set. */

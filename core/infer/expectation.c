@@ -1,6 +1,7 @@
 #include "infer/expectation.h"
 
 #include "base/memory.h"
+#include "explain/background.h"
 #include "gb_float_mode.h"
 #include "gb_route.h"
 #include "infer/range.h"
@@ -28,6 +29,10 @@ gb_status gb_base_values(const gb_model *model, const gb_run_options *options, d
     gb_tree_range range;
     GB_TRY(gb_range_accept(model, options, &accepted, &range, error));
     if (!values) return GB_FAIL(error, GB_ERROR_ARGUMENT, "the array for the result is NULL");
+    if (accepted.background) {
+        GB_TRY(gb_background_accept(model, &accepted, range, error));
+        return gb_background_bases(accepted.background, values, error);
+    }
     const gb_forest *const forest = &model->forest;
     uint32_t largest = 0;
     for (uint32_t i = range.first; i < range.end; i++)

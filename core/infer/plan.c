@@ -56,27 +56,27 @@ static bool lay_hops(const gb_forest *forest, gb_plan *plan) {
     gb_hop *const hops = gb_allocate(forest->node_count, sizeof *hops);
     uint64_t *const limits = gb_allocate(forest->node_count, sizeof *limits);
     float *const leaves = gb_allocate(forest->node_count, sizeof *leaves);
+    uint32_t *const origins = gb_allocate(forest->node_count, sizeof *origins);
     plan->hops = hops;
+    plan->origins = origins;
     plan->limits = limits;
     plan->leaves = leaves;
-    if (!hops || !limits || !leaves) return false;
+    if (!hops || !limits || !leaves || !origins) return false;
 
-    /* Until its turn comes, a hop holds the index of the node that its parent put there. */
     for (const gb_tree *tree = forest->trees; tree < forest->trees + forest->tree_count; tree++) {
-        hops[tree->first].node = tree->first;
+        origins[tree->first] = tree->first;
         for (uint32_t at = tree->first; at < tree->first + tree->count; at++) {
-            const uint32_t index = hops[at].node;
+            const uint32_t index = origins[at];
             const gb_node *const node = &forest->nodes[index];
             if (node->feature == GB_LEAF) {
-                hops[at].limit = 0;
                 leaves[at] = node->value;
                 continue;
             }
             const uint32_t left = tree->first + node->left;
             hops[at] = hop_for_split(node, index, left - at, &limits[at]);
             const bool right_first = !(hops[at].question & (GB_HOP_ESCAPE | GB_HOP_NEGATE));
-            hops[left].node = left + right_first;
-            hops[left + 1].node = left + !right_first;
+            origins[left] = left + right_first;
+            origins[left + 1] = left + !right_first;
             plan->escapes |= hops[at].question & GB_HOP_ESCAPE;
         }
     }
@@ -217,9 +217,9 @@ gb_status gb_plan_create(const gb_forest *forest, int32_t threads, gb_plan **pla
 
 void gb_plan_destroy(gb_plan *plan) {
     if (!plan) return;
-    const void *const tables[] = {plan->order,  plan->output_starts, plan->hops,
-                                  plan->limits, plan->leaves,        plan->channels,
-                                  plan->cuts,   plan->tests,         plan->node_tests};
+    const void *const tables[] = {plan->order,      plan->output_starts, plan->hops, plan->limits,
+                                  plan->leaves,     plan->channels,      plan->cuts, plan->tests,
+                                  plan->node_tests, plan->origins};
     for (size_t table = 0; table < GB_COUNT_OF(tables); table++)
         gb_release((void *)tables[table]);
     gb_release(plan);

@@ -3,7 +3,7 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 gb_add_plugin(omp plugin.c team.c)
 target_link_libraries(gb_omp PRIVATE OpenMP::OpenMP_C Threads::Threads m)
 
-file(GLOB kernels CONFIGURE_DEPENDS infer/*.c objective/*.c route/*.c train/*.c)
+file(GLOB kernels CONFIGURE_DEPENDS explain/*.c infer/*.c objective/*.c route/*.c train/*.c)
 
 function(add_instruction_set name vector_bytes)
   add_library(gb_omp_${name} OBJECT ${kernels})

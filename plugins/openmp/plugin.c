@@ -81,7 +81,8 @@ gb_status gb_plugin_entry(const gb_host *host, gb_plugin *table, gb_error *error
     plugin.objectives = GB_ALL_OBJECTIVES;
     plugin.metrics = GB_ALL_METRICS;
     plugin.links = GB_ALL_LINKS;
-    plugin.options = GB_OPTION_CATEGORICAL | GB_OPTION_ZERO_IS_MISSING | GB_TRAINING_OPTIONS;
+    plugin.options = GB_OPTION_CATEGORICAL | GB_OPTION_ZERO_IS_MISSING | GB_OPTION_LEAVES |
+                     GB_EXPLAINING_OPTIONS | GB_TRAINING_OPTIONS;
     plugin.bin_layouts = GB_BINS_DENSE_8 | GB_BINS_LISTED;
     plugin.listed_share = 0.25;
     plugin.device = &device_slots;

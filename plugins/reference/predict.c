@@ -14,29 +14,18 @@ static void destroy(gb_predictor *predictor) {
     (void)predictor;
 }
 
-static float leaf_value(const gb_forest *forest, const gb_tree *tree, const gb_matrix *matrix,
-                        int64_t row) {
-    const double marker = gb_missing_marker(forest->missing, matrix->type);
-    const gb_node *const root = forest->nodes + tree->first;
-    const gb_node *node = root;
-    while (node->feature != GB_LEAF) {
-        const double value = gb_matrix_at(matrix, row, node->feature, marker);
-        node = root + node->left + !gb_node_goes_left(node, forest->sets, value);
-    }
-    return node->value;
-}
-
 static gb_status run(gb_predictor *predictor, const gb_rows_job *job, gb_link link,
                      double *predictions, gb_error *error) {
     (void)error;
     const gb_forest *const forest = (const gb_forest *)predictor;
+    const double marker = gb_missing_marker(forest->missing, job->matrix->type);
     for (int64_t row = 0; row < job->matrix->rows; row++) {
         double *const sums = predictions + row * forest->outputs; /* Each holds a float32. */
         memset(sums, 0, forest->outputs * sizeof *sums);
         for (uint32_t i = job->first_tree; i < job->end_tree; i++) {
             const gb_tree *const tree = &forest->trees[i];
-            sums[tree->output] =
-                (float)sums[tree->output] + leaf_value(forest, tree, job->matrix, row);
+            sums[tree->output] = (float)sums[tree->output] +
+                                 gb_leaf_reached(forest, tree, job->matrix, row, marker)->value;
         }
         for (uint32_t output = 0; output < forest->outputs; output++)
             sums[output] = gb_margin(forest->intercepts[output], (float)sums[output]);
@@ -45,4 +34,4 @@ static gb_status run(gb_predictor *predictor, const gb_rows_job *job, gb_link li
     return GB_OK;
 }
 
-const gb_predict_slots predict_slots = {sizeof predict_slots, create, destroy, run};
+const gb_predict_slots predict_slots = {sizeof predict_slots, create, destroy, run, leaves_run};

@@ -5,6 +5,7 @@
 
 #include "gb_category.h"
 #include "gb_host_memory.h"
+#include "gb_method.h"
 
 struct gb_bins {
     const gb_cuts *cuts;
@@ -33,6 +34,27 @@ typedef struct search {
 /* Offers every split of a feature, whose histogram is `cells`. */
 void search_feature(search *self, int32_t feature, uint32_t traits, const gb_sum *cells,
                     uint32_t bins);
+
+struct gb_method {
+    const gb_forest *forest;
+    const gb_background_plan *background;
+};
+
+gb_status leaves_run(gb_predictor *predictor, const gb_rows_job *job, uint32_t *leaves,
+                     gb_error *error);
+gb_status approximate_run(gb_method *method, const gb_rows_job *job, float *values,
+                          gb_error *error);
+gb_status interventional_run(gb_method *method, const gb_rows_job *job, const double *labels,
+                             float *values, gb_error *error);
+
+/* Rounds one row's sums into `values`, clears them, and returns where the next row's go. */
+static inline float *sums_deliver(double *sums, size_t count, float *values) {
+    for (size_t i = 0; i < count; i++) {
+        values[i] = (float)sums[i];
+        sums[i] = 0;
+    }
+    return values + count;
+}
 
 extern const gb_objective_slots objective_slots;
 extern const gb_histogram_slots histogram_slots;

@@ -1,4 +1,5 @@
 /* The prediction group: divides the rows into blocks, and picks the fastest method for each. */
+#include "explain/method.h"
 #include "gb_link.h"
 #include "infer/crown.h"
 #include "infer/scratch.h"
@@ -141,6 +142,11 @@ static gb_status run(gb_predictor *predictor, const gb_rows_job *job, gb_link li
     return call.failed ? GB_OUT_OF_MEMORY(error) : GB_OK;
 }
 
+static gb_status leaves(gb_predictor *predictor, const gb_rows_job *job, uint32_t *indices,
+                        gb_error *error) {
+    return leaves_run(&predictor->routes, job, indices, error);
+}
+
 static void destroy(gb_predictor *predictor) {
     scratch_empty(&predictor->bitmaps);
     crowns_destroy(&predictor->tops);
@@ -163,4 +169,5 @@ static gb_status create(gb_device *device, const gb_forest *forest, const gb_pla
     return GB_OK;
 }
 
-const gb_predict_slots PER_ISA(predict_slots) = {sizeof(gb_predict_slots), create, destroy, run};
+const gb_predict_slots PER_ISA(predict_slots) = {sizeof(gb_predict_slots), create, destroy, run,
+                                                 leaves};

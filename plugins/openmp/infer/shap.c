@@ -1,5 +1,6 @@
 /* The SHAP group: divides the rows between threads, and picks a kernel by their number alone, so
  * that the values do not depend on the threads. */
+#include "explain/method.h"
 #include "infer/scratch.h"
 #include "infer/shap_block.h"
 #include "infer/shap_row.h"
@@ -91,4 +92,14 @@ static gb_status create(gb_device *device, const gb_forest *forest, const gb_pla
     return GB_OK;
 }
 
-const gb_shap_slots PER_ISA(shap_slots) = {sizeof(gb_shap_slots), create, destroy, run};
+const gb_shap_slots PER_ISA(shap_slots) = {
+    .size = sizeof(gb_shap_slots),
+    .create = create,
+    .destroy = destroy,
+    .run = run,
+    .create_method = method_create,
+    .destroy_method = method_destroy,
+    .approximate = approximate_run,
+    .interactions = interactions_run,
+    .interventional = interventional_run,
+};

@@ -7,6 +7,7 @@
 #include "route/search.h"
 
 #define walk_row PER_ISA(walk_row)
+#define walk_to_leaves PER_ISA(walk_to_leaves)
 #define walk_rows PER_ISA(walk_rows)
 
 typedef struct walker {
@@ -21,7 +22,10 @@ void walk_row(const walker *self, uint32_t row, uint32_t first_tree, uint32_t en
               double *margins);
 
 /* Takes each row of the run, of at most BLOCK_ROWS, from hop places[row] to a leaf that is at most
- * `depth` splits further, and adds the leaf to sums[row]. */
+ * `depth` splits further, and writes that leaf's hop to ends[row]. The two arrays may be one. */
+void walk_to_leaves(const walker *self, const uint32_t *places, uint32_t depth, uint32_t *ends);
+
+/* The same, but adds the leaf to sums[row]. */
 void walk_rows(const walker *self, const uint32_t *places, uint32_t depth, float *sums);
 
 #endif
