@@ -4,8 +4,15 @@
 
 #include "launch.h"
 
+#if __CUDA_ARCH__ == 750
+#define CUDA_PROCESSOR_THREADS 1024
+#else
+#define CUDA_PROCESSOR_THREADS 1536 /* Every other generation holds at least this many. */
+#endif
+
 #define GPU_KERNEL(threads) static __global__ __launch_bounds__(threads)
-#define GPU_KERNEL_AT(threads, blocks) static __global__ __launch_bounds__(threads, blocks)
+#define GPU_KERNEL_AT(threads, blocks)                                                             \
+    static __global__ __launch_bounds__(threads, GB_MIN(blocks, CUDA_PROCESSOR_THREADS / (threads)))
 #define GPU_INLINE static __device__ __forceinline__
 #define GPU_UNROLL _Pragma("unroll")
 #define GPU_WAVE 32U
