@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/plain_numbers.h"
 #include "base/staged_file.h"
-#include "formats/plain_numbers.h"
 #include "gb_support.h"
 
 #include <stdlib.h>

@@ -2,11 +2,11 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/plain_numbers.h"
 #include "formats/catboost/read.h"
 #include "formats/json/text.h"
 #include "formats/json/ubjson.h"
 #include "formats/lightgbm/read.h"
-#include "formats/plain_numbers.h"
 #include "formats/xgboost/read.h"
 #include "gb_support.h"
 
@@ -17,13 +17,17 @@ gb_status gb_import_check_length(uint64_t bytes, gb_error *error) {
                    GB_MOST_IMPORTED_BYTES);
 }
 
+/* Records where a model came from, or which reader failed. */
+static gb_status credit(const char *source, gb_status status, gb_naming *naming, gb_error *error) {
+    GB_TRY(gb_error_context(status, error, "%s model", source));
+    return gb_naming_add_attribute(naming, "source", source, error);
+}
+
 static gb_status read_document(gb_field root, gb_draft *draft, gb_naming *naming, gb_error *error) {
     if (gb_field_member(root, "learner").value)
-        return gb_error_context(gb_xgboost_read(root, draft, naming, error), error,
-                                "XGBoost model");
+        return credit("xgboost", gb_xgboost_read(root, draft, naming, error), naming, error);
     if (gb_field_member(root, "features_info").value)
-        return gb_error_context(gb_catboost_read(root, draft, naming, error), error,
-                                "CatBoost model");
+        return credit("catboost", gb_catboost_read(root, draft, naming, error), naming, error);
     if (gb_field_member(root, "tree_info").value)
         return GB_FAIL(error, GB_ERROR_FORMAT,
                        "it is a LightGBM dump; write the model with save_model('model.txt')");
@@ -33,8 +37,8 @@ static gb_status read_document(gb_field root, gb_draft *draft, gb_naming *naming
 static gb_status read_content(gb_syntax syntax, gb_span content, gb_draft *draft, gb_naming *naming,
                               gb_error *error) {
     if (syntax == GB_SYNTAX_LIGHTGBM)
-        return gb_error_context(gb_lightgbm_read(gb_skip_preamble(content), draft, naming, error),
-                                error, "LightGBM model");
+        return credit("lightgbm", gb_lightgbm_read(gb_skip_preamble(content), draft, naming, error),
+                      naming, error);
     json_object *root;
     GB_TRY(syntax == GB_SYNTAX_JSON ? gb_json_parse(gb_skip_preamble(content), &root, error)
                                     : gb_ubjson_parse(content, &root, error));

@@ -5,6 +5,8 @@
 #include "data/names.h"
 #include "formats/draft.h"
 
+#include <string.h>
+
 /* All zeros is empty, and safe to clear. */
 typedef struct gb_naming {
     gb_name_store store;
@@ -12,6 +14,11 @@ typedef struct gb_naming {
     gb_level_count *level_counts;
     double *class_labels; /* Set by gb_naming_classify. */
 } gb_naming;
+
+/* The characters of `text`, without its terminator. */
+static inline gb_span gb_span_of(const char *text) {
+    return (gb_span){text, strlen(text)};
+}
 
 /* Adds the next name of a feature or a class. */
 GB_MUST_USE gb_status gb_naming_add(gb_naming *naming, gb_name_list list, const char *name,

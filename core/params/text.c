@@ -1,50 +1,31 @@
 #include "params/text.h"
 
+#include "base/plain_numbers.h"
 #include "gb_support.h"
 #include "params/table.h"
 #include "problem/objectives.h"
 
-#include <fenv.h>
 #include <inttypes.h>
-#include <locale.h>
 #include <stdlib.h>
 
 _Static_assert(GB_MOST_QUANTILES * sizeof "-1.2345678901234567e-100," < GB_LONGEST_VALUE,
                "a list of levels must fit");
 
-typedef struct conventions {
-    locale_t locale;
-    fenv_t arithmetic;
-} conventions;
-
-/* glibc answers a request for the C locale with its built-in one, so this cannot fail. */
-static conventions enter_plain(void) {
-    conventions before = {uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0))};
-    fegetenv(&before.arithmetic);
-    fesetround(FE_TONEAREST);
-    return before;
-}
-
-static void leave_plain(conventions before) {
-    fesetenv(&before.arithmetic);
-    freelocale(uselocale(before.locale));
-}
-
 bool gb_text_to_number(const char *text, double *number) {
-    const conventions before = enter_plain();
+    const gb_host_numbers before = gb_plain_numbers_enter();
     char *end;
     *number = strtod(text, &end);
-    leave_plain(before);
+    gb_plain_numbers_leave(before);
     return end != text && *end == '\0';
 }
 
 void gb_text_of_number(double number, char text[GB_LONGEST_ITEM]) {
-    const conventions before = enter_plain();
+    const gb_host_numbers before = gb_plain_numbers_enter();
     for (int digits = 15; digits <= 17; digits++) {
         snprintf(text, GB_LONGEST_ITEM, "%.*g", digits, number);
         if (strtod(text, NULL) == number) break;
     }
-    leave_plain(before);
+    gb_plain_numbers_leave(before);
 }
 
 bool gb_text_next_item(const char **list, char item[GB_LONGEST_ITEM]) {

@@ -2,13 +2,7 @@
 
 #include "gb_support.h"
 
-#include <stdlib.h>
-
 enum { KEY_BYTES = 32, ANY_FEATURE = -1 };
-
-/* Categories that are all whole numbers below this are their own numbers, so that a matrix means
- * here what it means to CatBoost. */
-enum { SMALL_NUMBERS = 1024 };
 
 /* Hashes are written with a sign in some places and without in others. */
 static const char *key_of(char key[static KEY_BYTES], int64_t feature, gb_field hash) {
@@ -45,48 +39,21 @@ static gb_status read_hashes(gb_catboost_features *self, gb_field hashes, gb_err
     return GB_OK;
 }
 
-/* SMALL_NUMBERS unless `name` is how a smaller number is written. */
-static int small_number(const char *name) {
-    const long number = strtol(name, NULL, 10);
-    char text[KEY_BYTES];
-    snprintf(text, sizeof text, "%ld", number);
-    return number >= 0 && number < SMALL_NUMBERS && strcmp(text, name) == 0 ? (int)number
-                                                                            : SMALL_NUMBERS;
-}
-
-static gb_status add_level(const char *name, uint32_t feature, const gb_draft *draft,
-                           gb_naming *naming, gb_error *error) {
-    return gb_naming_add_level(naming, draft, feature, (gb_span){name, strlen(name)}, error);
-}
-
 /* `hashes` has only the categories that splits test for. A feature with none still gets one, which
  * marks it as categorical. */
 static gb_status read_levels(gb_catboost_features *self, gb_field hashes, uint32_t feature,
                              const gb_draft *draft, gb_naming *naming, gb_error *error) {
     const size_t count = gb_field_length(hashes);
-    int largest = 0;
+    if (count == 0) return gb_naming_add_level(naming, draft, feature, gb_span_of("0"), error);
     for (size_t i = 0; i < count; i++) {
-        const gb_field name = recall(self, ANY_FEATURE, gb_field_item(hashes, i));
+        const gb_field hash = gb_field_item(hashes, i), name = recall(self, ANY_FEATURE, hash);
         if (!name.value)
             return GB_FAIL(error, GB_ERROR_FORMAT,
                            "it has only hashes of its categories; give it their names with "
                            "save_model('model.json', format='json', pool=training_pool), and load "
                            "that file");
-        const int number = small_number(gb_field_text(name));
-        largest = GB_MAX(largest, number);
-    }
-    const bool are_numbers = largest < SMALL_NUMBERS;
-    for (size_t i = 0; i < count; i++) {
-        const gb_field hash = gb_field_item(hashes, i);
-        const char *const name = gb_field_text(recall(self, ANY_FEATURE, hash));
-        const int number = are_numbers ? small_number(name) : (int)i;
-        GB_TRY(remember(self, feature, hash, json_object_new_int(number), error));
-        if (!are_numbers) GB_TRY(add_level(name, feature, draft, naming, error));
-    }
-    for (int number = 0; are_numbers && number <= largest; number++) {
-        char name[KEY_BYTES];
-        snprintf(name, sizeof name, "%d", number);
-        GB_TRY(add_level(name, feature, draft, naming, error));
+        GB_TRY(remember(self, feature, hash, json_object_new_int((int32_t)i), error));
+        GB_TRY(gb_naming_add_level(naming, draft, feature, gb_span_of(gb_field_text(name)), error));
     }
     return GB_OK;
 }

@@ -50,8 +50,7 @@ static gb_status name_levels(gb_field lists, const uint32_t *needs, const gb_dra
         const gb_field list = gb_field_item(lists, used++);
         for (size_t i = 0; i < gb_field_length(list); i++) {
             const char *const name = gb_field_label(gb_field_item(list, i));
-            GB_TRY(
-                gb_naming_add_level(naming, draft, feature, (gb_span){name, strlen(name)}, error));
+            GB_TRY(gb_naming_add_level(naming, draft, feature, gb_span_of(name), error));
         }
     }
     return GB_OK;
@@ -76,7 +75,7 @@ gb_status gb_lightgbm_read_levels(gb_lightgbm_categories given, const gb_draft *
     if (!given.names || strcmp(given.names, "null") == 0) return GB_OK;
     gb_field_fault fault = {0};
     gb_field lists = {NULL, GB_LIGHTGBM_PANDAS, &fault};
-    const gb_span text = {given.names, strlen(given.names)};
+    const gb_span text = gb_span_of(given.names);
     GB_TRY(gb_error_context(gb_json_parse(text, &lists.value, error), error, GB_LIGHTGBM_PANDAS));
     const gb_status status = match_lists(given, lists, draft, naming, error);
     json_object_put(lists.value);

@@ -11,7 +11,7 @@ static const gb_xgboost_objective objectives[] = {
     {"reg:expectileerror", GB_LINK_GAPS, false, "expectile_loss_param", {"expectile_alpha"}},
     {"reg:logistic", GB_LINK_LOGISTIC, false, "reg_loss_param"},
     {"binary:logistic", GB_LINK_LOGISTIC, true, "reg_loss_param"},
-    {"binary:logitraw", GB_LINK_IDENTITY, false, "reg_loss_param"},
+    {"binary:logitraw", GB_LINK_IDENTITY, true, "reg_loss_param"},
     {"binary:hinge", GB_LINK_STEP, true, NULL},
     {"multi:softprob", GB_LINK_SOFTMAX, true, "softmax_multiclass_param"},
     {"multi:softmax", GB_LINK_SOFTMAX, true, "softmax_multiclass_param"},

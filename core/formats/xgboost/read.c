@@ -163,7 +163,7 @@ static gb_status read_levels(gb_field encoding, uint32_t feature, const gb_draft
     if (offsets.value) return read_text_levels(offsets, values, feature, draft, naming, error);
     for (size_t i = 0; i < gb_field_length(values); i++) {
         const char *const name = gb_field_label(gb_field_item(values, i));
-        GB_TRY(gb_naming_add_level(naming, draft, feature, (gb_span){name, strlen(name)}, error));
+        GB_TRY(gb_naming_add_level(naming, draft, feature, gb_span_of(name), error));
     }
     return GB_OK;
 }

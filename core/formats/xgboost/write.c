@@ -11,7 +11,8 @@ static const gb_xgboost_objective *choose_objective(const gb_model_info *model) 
     const gb_forest *const forest = model->forest;
     const gb_xgboost_objective *const own = gb_xgboost_objective_named(model->objective);
     if (own && own->link == forest->link && own->link != GB_LINK_SOFTMAX) return own;
-    return gb_xgboost_objective_with(forest->link, model->class_count > 0);
+    return gb_xgboost_objective_with(forest->link,
+                                     model->class_count > 0 && forest->link != GB_LINK_IDENTITY);
 }
 
 static gb_status write_parameter(const char *name, const char *value, bool is_list, FILE *stream,
