@@ -41,9 +41,10 @@ GB_INLINE void tabulate_half(const bitmap *bits, bitmap *at_most) {
     at_most[0] = ~(bitmap){0};
 #pragma GCC unroll 4
     for (int bit = 0; bit < 4; bit++) {
+        const int known = 1 << bit;
 #pragma GCC unroll 8
-        for (int rest = 0; rest < 1 << bit; rest++) {
-            at_most[rest + (1 << bit)] = at_most[rest] | ~bits[bit];
+        for (int rest = 0; rest < known; rest++) {
+            at_most[known + rest] = at_most[rest] | ~bits[bit];
             at_most[rest] &= ~bits[bit];
         }
     }
