@@ -134,3 +134,9 @@ void gb_names_clear(gb_name_store *store) {
     gb_release(store->levels);
     *store = (gb_name_store){0};
 }
+
+const char *gb_names_attribute(const gb_names *names, const char *key) {
+    for (uint32_t i = 0; i < names->attribute_count; i++)
+        if (strcmp(names->attributes[i].key, key) == 0) return names->attributes[i].value;
+    return NULL;
+}

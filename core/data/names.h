@@ -37,4 +37,7 @@ const char *gb_names_difference(const gb_name_store *a, const gb_name_store *b, 
 
 void gb_names_clear(gb_name_store *store);
 
+/* The value of an attribute, or NULL. */
+const char *gb_names_attribute(const gb_names *names, const char *key);
+
 #endif

@@ -8,13 +8,6 @@
 
 #include <stdlib.h>
 
-const char *gb_export_attribute(const gb_model_info *model, const char *key) {
-    const gb_names *const names = model->names;
-    for (uint32_t i = 0; i < names->attribute_count; i++)
-        if (strcmp(names->attributes[i].key, key) == 0) return names->attributes[i].value;
-    return NULL;
-}
-
 gb_levels gb_export_levels(const gb_model_info *model, uint32_t feature) {
     return model->names->levels ? model->names->levels[feature] : (gb_levels){0};
 }

@@ -3,12 +3,9 @@
 #ifndef GB_FORMATS_EXPORT_H
 #define GB_FORMATS_EXPORT_H
 
-#include "gb.h"
+#include "data/names.h"
 
 #include <stdio.h>
-
-/* The value of an attribute, or NULL. */
-const char *gb_export_attribute(const gb_model_info *model, const char *key);
 
 /* The categories of a feature; none if it is numeric. */
 gb_levels gb_export_levels(const gb_model_info *model, uint32_t feature);

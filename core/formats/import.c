@@ -9,6 +9,7 @@
 #include "formats/lightgbm/read.h"
 #include "formats/xgboost/read.h"
 #include "gb_support.h"
+#include "model/model.h"
 
 gb_status gb_import_check_length(uint64_t bytes, gb_error *error) {
     if (bytes <= GB_MOST_IMPORTED_BYTES) return GB_OK;
@@ -48,12 +49,24 @@ static gb_status read_content(gb_syntax syntax, gb_span content, gb_draft *draft
     return status;
 }
 
+/* Some files have no covers, such as XGBoost's with the first vector leaves. */
+static bool lacks_covers(const gb_draft *draft) {
+    for (uint32_t i = 0; i < draft->forest.tree_count; i++) {
+        const gb_tree *const tree = &draft->trees[i];
+        const gb_node *const nodes = draft->nodes + tree->first;
+        if (tree->count > 1 && nodes[1].cover == 0 && nodes[2].cover == 0) return true;
+    }
+    return false;
+}
+
 gb_status gb_import(gb_syntax syntax, gb_span content, gb_model **model, gb_error *error) {
     GB_TRY(gb_import_check_length(content.bytes, error));
     gb_draft draft = {0};
     gb_naming naming = {0};
     const gb_host_numbers host = gb_plain_numbers_enter();
     gb_status status = read_content(syntax, content, &draft, &naming, error);
+    if (status == GB_OK && lacks_covers(&draft))
+        status = gb_naming_add_attribute(&naming, GB_NO_COVERS, "true", error);
     if (status == GB_OK) status = gb_naming_finish(&naming, &draft, error);
     if (status == GB_OK) status = gb_draft_finish(&draft, model, error);
     gb_plain_numbers_leave(host);

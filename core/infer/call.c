@@ -86,6 +86,8 @@ static gb_need need_of(const gb_call *call) {
 
 gb_status gb_call_start(gb_call *call, gb_error *error) {
     const gb_need need = need_of(call);
+    if (need.job == GB_JOB_EXPLAIN && call->slot != GB_SLOT_INTERVENTIONAL)
+        GB_TRY(gb_model_check_covers(call->model, error));
     const gb_backend *backend;
     GB_TRY(gb_backend_select(call->options.backend, &need, &backend, error));
     gb_last_used_set(backend->name);

@@ -33,6 +33,7 @@ gb_status gb_base_values(const gb_model *model, const gb_run_options *options, d
         GB_TRY(gb_background_accept(model, &accepted, range, error));
         return gb_background_bases(accepted.background, values, error);
     }
+    GB_TRY(gb_model_check_covers(model, error));
     const gb_forest *const forest = &model->forest;
     uint32_t largest = 0;
     for (uint32_t i = range.first; i < range.end; i++)

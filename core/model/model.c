@@ -61,6 +61,13 @@ gb_status gb_model_adopt(void *image, size_t bytes, gb_model **model, gb_error *
     return keep_if_made(status == GB_ERROR_ARGUMENT ? GB_ERROR_FORMAT : status, model);
 }
 
+gb_status gb_model_check_covers(const gb_model *model, gb_error *error) {
+    if (!gb_names_attribute(model->info.names, GB_NO_COVERS)) return GB_OK;
+    return GB_FAIL(error, GB_ERROR_ARGUMENT,
+                   "the model's file does not record how many rows reached each node; explain it "
+                   "against background rows instead");
+}
+
 const void *gb_model_bytes(const gb_model *model, size_t *count) {
     *count = model->image_bytes;
     return model->image;

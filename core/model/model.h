@@ -20,4 +20,10 @@ struct gb_model {
  * it fails. */
 GB_MUST_USE gb_status gb_model_adopt(void *image, size_t bytes, gb_model **model, gb_error *error);
 
+/* The attribute that marks a model whose file had no covers. */
+#define GB_NO_COVERS "no_covers"
+
+/* Refuses such a model, for a method that weighs the children of a split by their covers. */
+GB_MUST_USE gb_status gb_model_check_covers(const gb_model *model, gb_error *error);
+
 #endif

@@ -42,11 +42,7 @@ static uint64_t digest_of(const gb_run *run) {
 }
 
 static const char *mark_of(const gb_model *model) {
-    const gb_names *const names = model ? gb_model_describe(model)->names : NULL;
-    for (uint32_t i = 0; names && i < names->attribute_count; i++)
-        if (strcmp(names->attributes[i].key, GB_CHECKPOINT_KEY) == 0)
-            return names->attributes[i].value;
-    return NULL;
+    return model ? gb_names_attribute(gb_model_describe(model)->names, GB_CHECKPOINT_KEY) : NULL;
 }
 
 static gb_status try_path(const char *path, gb_error *error) {

@@ -83,7 +83,7 @@ static gb_status write_levels(gb_levels levels, FILE *stream, gb_error *error) {
 }
 
 static gb_status write_categories(const gb_model_info *model, FILE *stream, gb_error *error) {
-    const char *const original = gb_export_attribute(model, GB_LIGHTGBM_PANDAS);
+    const char *const original = gb_names_attribute(model->names, GB_LIGHTGBM_PANDAS);
     if (original) {
         fprintf(stream, GB_LIGHTGBM_PANDAS ":%s\n", original);
         return GB_OK;

@@ -35,7 +35,7 @@ static gb_status write_objective(const gb_model_info *model, FILE *stream, gb_er
         fprintf(stream, "\"num_class\":\"%u\"", model->forest->outputs);
     const char *separator = "";
     for (const char *const *name = objective->parameters; *name; name++) {
-        const char *const value = gb_export_attribute(model, *name);
+        const char *const value = gb_names_attribute(model->names, *name);
         if (!value && takes_list)
             return GB_FAIL(error, GB_ERROR_ARGUMENT, "%s needs %s, which the model does not have",
                            objective->name, *name);
