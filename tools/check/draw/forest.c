@@ -108,6 +108,7 @@ static uint32_t draw_tree(const tree_maker *maker, gb_node *tree) {
             count += 2;
         } else {
             tree[index].feature = GB_LEAF;
+            tree[index].set = 7 * index + count;
             tree[index].value = (float)check_uniform(trial, -1, 1);
         }
     }

@@ -80,30 +80,111 @@ static gb_status check_predictions(check_trial *trial, const inference_case *inf
     return check_equal(trial, &array, predictions[CHECK_REFERENCE], predictions[CHECK_SUBJECT]);
 }
 
-static gb_status explain(check_side *side, const inference_case *inference, const gb_matrix *matrix,
-                         gb_run_options options, float **values) {
+static gb_status check_leaves(check_trial *trial, const inference_case *inference,
+                              const gb_matrix *matrix, gb_run_options options) {
+    const uint32_t end = options.end_round ? options.end_round : inference->rounds;
+    const check_array array = {"predict.leaves", "the leaf", CHECK_U32, (size_t)matrix->rows,
+                               (size_t)(end - options.first_round) * inference->outputs};
+    const size_t bytes = array.rows * array.columns * sizeof(uint32_t);
+    uint32_t *leaves[CHECK_SIDES];
+    for (int index = 0; index < CHECK_SIDES; index++) {
+        leaves[index] = check_output(trial, array.rows * array.columns, sizeof(uint32_t));
+        options = on_side(&trial->sides[index], options);
+        GB_TRY(CHECK_CALL(
+            &trial->sides[index], array.slot,
+            gb_predict_leaves(inference->model, matrix, &options, leaves[index], &trial->error)));
+        GB_TRY(check_guards(trial, array.slot, leaves[index], bytes));
+    }
+    return check_equal(trial, &array, leaves[CHECK_REFERENCE], leaves[CHECK_SUBJECT]);
+}
+
+/* A way to explain, and what it writes. */
+typedef struct explanation {
+    gb_status (*call)(const gb_model *, const gb_matrix *, const gb_run_options *, float *,
+                      gb_error *);
+    const char *slot, *first_slots; /* The latter for the first call, which has one row. */
+    size_t row_size;
+} explanation;
+
+static gb_status explain(check_side *side, const inference_case *inference, const explanation *way,
+                         const gb_matrix *matrix, gb_run_options options, float **values) {
     check_trial *const trial = side->trial;
-    const size_t count = (size_t)(matrix->rows * matrix->columns) * inference->outputs;
+    const size_t count = (size_t)matrix->rows * way->row_size;
     *values = check_output(trial, count, sizeof **values);
     options = on_side(side, options);
-    GB_TRY(CHECK_CALL(side, matrix->rows > 1 ? "shap.run" : "shap.create or shap.run",
-                      gb_explain(inference->model, matrix, &options, *values, &trial->error)));
-    return check_guards(trial, "shap.run", *values, count * sizeof **values);
+    GB_TRY(CHECK_CALL(side, matrix->rows > 1 ? way->slot : way->first_slots,
+                      way->call(inference->model, matrix, &options, *values, &trial->error)));
+    return check_guards(trial, way->slot, *values, count * sizeof **values);
+}
+
+static gb_status compare_values(check_trial *trial, const inference_case *inference,
+                                const explanation *way, const gb_matrix *matrix,
+                                gb_run_options options) {
+    float *expected, *found, *again;
+    GB_TRY(explain(&trial->sides[CHECK_REFERENCE], inference, way, matrix, options, &expected));
+    GB_TRY(explain(&trial->sides[CHECK_SUBJECT], inference, way, matrix, options, &found));
+    check_array array = {way->slot, "the value", CHECK_F32, (size_t)matrix->rows, way->row_size};
+    GB_TRY(check_close(trial, &array, expected, found, SHAP_TOLERANCE, SHAP_LEAST_SCALE));
+    if (trial->timed) return GB_OK;
+
+    GB_TRY(explain(&trial->sides[CHECK_SUBJECT], inference, way, matrix, options, &again));
+    array.name = "on a second call, the value";
+    return check_equal(trial, &array, found, again);
 }
 
 static gb_status check_explanations(check_trial *trial, const inference_case *inference,
                                     const gb_matrix *matrix, gb_run_options options) {
-    float *expected, *found, *again;
-    GB_TRY(explain(&trial->sides[CHECK_REFERENCE], inference, matrix, options, &expected));
-    GB_TRY(explain(&trial->sides[CHECK_SUBJECT], inference, matrix, options, &found));
-    check_array array = {"shap.run", "the value", CHECK_F32, (size_t)matrix->rows,
-                         (size_t)matrix->columns * inference->outputs};
-    GB_TRY(check_close(trial, &array, expected, found, SHAP_TOLERANCE, SHAP_LEAST_SCALE));
-    if (trial->timed) return GB_OK;
+    const size_t features = (size_t)matrix->columns, row_size = features * inference->outputs;
+    explanation way = {gb_explain, "shap.run", "shap.create or shap.run", row_size};
+    options.approximate = trial->check->options & GB_OPTION_APPROXIMATE;
+    if (options.approximate)
+        way = (explanation){gb_explain, "shap.approximate",
+                            "shap.create_method or shap.approximate", row_size};
+    if (trial->check->options & GB_OPTION_INTERACTIONS)
+        way = (explanation){gb_explain_interactions, "shap.interactions",
+                            "shap.create_method or shap.interactions", features * row_size};
+    return compare_values(trial, inference, &way, matrix, options);
+}
 
-    GB_TRY(explain(&trial->sides[CHECK_SUBJECT], inference, matrix, options, &again));
-    array.name = "on a second call, the value";
-    return check_equal(trial, &array, found, again);
+static void destroy_background(check_side *side, void *background) {
+    (void)side;
+    gb_background_destroy(background);
+}
+
+static const double *draw_labels(check_trial *trial, const inference_case *inference,
+                                 int64_t rows) {
+    double *const labels = check_allocate(trial, (size_t)rows, sizeof *labels);
+    for (int64_t row = 0; row < rows; row++)
+        labels[row] = trial->check->link == GB_LINK_SOFTMAX ? check_below(trial, inference->outputs)
+                                                            : check_uniform(trial, 0, 1);
+    return labels;
+}
+
+/* Small backgrounds leave the deeper leaves without tables. Under the identity link the
+ * probability is the margin. */
+static gb_status check_interventions(check_trial *trial, const inference_case *inference,
+                                     const gb_matrix *matrix, gb_run_options options) {
+    const gb_link link = trial->check->link;
+    const bool loss = !trial->timed && (link == GB_LINK_SOFTMAX || inference->outputs == 1) &&
+                      check_one_in(trial, link == GB_LINK_IDENTITY ? 8 : 2);
+    const gb_quantity quantity = loss ? GB_QUANTITY_LOG_LOSS : GB_QUANTITY_PROBABILITY;
+    const uint32_t most = GB_MIN(inference->table.rows, link == GB_LINK_IDENTITY && !loss ? 40 : 5);
+    const uint32_t rows = trial->timed ? most : check_between(trial, 1, most);
+    const gb_matrix sample =
+        check_draw_matrix(trial, &inference->table, inference->table.rows - rows, rows);
+    check_describe(trial, " against %" PRIu32 " rows%s", rows, loss ? " for the loss" : "");
+
+    check_side *const side = &trial->sides[CHECK_REFERENCE];
+    gb_background *background;
+    GB_TRY(gb_background_create(inference->model, &sample, quantity, &options, &background,
+                                &trial->error));
+    check_defer(side, destroy_background, background);
+    options.background = background;
+    options.labels = draw_labels(trial, inference, matrix->rows);
+    const explanation way = {gb_explain, "shap.interventional",
+                             "shap.create_method or shap.interventional",
+                             (size_t)matrix->columns * (loss ? 1 : inference->outputs)};
+    return compare_values(trial, inference, &way, matrix, options);
 }
 
 static gb_run_options draw_options(check_trial *trial, uint32_t rounds) {
@@ -136,24 +217,44 @@ static gb_status run_batches(check_trial *trial, inference_shape shape, batch_ch
     return GB_OK;
 }
 
+static inference_shape shape_of(const check_trial *trial) {
+    return trial->timed ? timed_shape : shapes[trial->index % GB_COUNT_OF(shapes)];
+}
+
 static gb_status run_predict(check_trial *trial) {
-    const inference_shape *const shape = &shapes[trial->index % GB_COUNT_OF(shapes)];
-    return run_batches(trial, trial->timed ? timed_shape : *shape, check_predictions);
+    return run_batches(trial, shape_of(trial), check_predictions);
+}
+
+static gb_status run_leaves(check_trial *trial) {
+    return run_batches(trial, shape_of(trial), check_leaves);
 }
 
 /* The reference takes long over a row, so the shapes with much work in them get fewer rows. */
 static gb_status run_shap(check_trial *trial) {
-    inference_shape shape = trial->timed ? timed_shape : shapes[trial->index % GB_COUNT_OF(shapes)];
+    inference_shape shape = shape_of(trial);
     const check_forest_shape *const forest = &shape.forest;
+    const bool interactions = trial->check->options & GB_OPTION_INTERACTIONS;
+    if (interactions) shape.features = GB_MIN(shape.features, 40);
     const double depth = GB_MIN(forest->depth, shape.features) + 1;
     const double growth[] = {[CHECK_FULL] = 2, [CHECK_RAGGED] = 1.3, [CHECK_CHAIN] = 1};
     const double leaves = pow(growth[forest->outline], forest->depth) + forest->depth;
-    const double rows = 2e7 / (forest->rounds * forest->outputs * leaves * depth * depth);
-    shape.rows = trial->timed ? 1000 : (uint32_t)GB_MIN(rows + 2, shape.rows);
+    const double rows =
+        2e7 / (forest->rounds * forest->outputs * leaves * pow(depth, 2 + interactions));
+    shape.rows =
+        trial->timed ? (interactions ? 200 : 1000) : (uint32_t)GB_MIN(rows + 2, shape.rows);
     return run_batches(trial, shape, check_explanations);
 }
 
+static gb_status run_interventional(check_trial *trial) {
+    inference_shape shape = shape_of(trial);
+    if (trial->check->link == GB_LINK_SOFTMAX)
+        shape.forest.outputs = GB_MIN(shape.forest.outputs, 5);
+    shape.rows = GB_MIN(shape.rows, trial->timed ? 1000 : 300);
+    return run_batches(trial, shape, check_interventions);
+}
+
 enum { QUICK = QUICK_SHAPES, LINKED = QUICK + 2, ALL = GB_COUNT_OF(shapes) };
+enum { MIXED = GB_OPTION_CATEGORICAL | GB_OPTION_ZERO_IS_MISSING };
 
 const check_definition check_inference[] = {
     {"predict.identity", run_predict, QUICK, 2 * ALL, .timed = "predict.run",
@@ -168,11 +269,30 @@ const check_definition check_inference[] = {
      .options = GB_OPTION_CATEGORICAL},
     {"predict.zero_is_missing", run_predict, QUICK, ALL, .job = GB_JOB_PREDICT,
      .options = GB_OPTION_ZERO_IS_MISSING},
-    {"predict.mixed", run_predict, 7, ALL, .job = GB_JOB_PREDICT,
-     .options = GB_OPTION_CATEGORICAL | GB_OPTION_ZERO_IS_MISSING},
+    {"predict.mixed", run_predict, 7, ALL, .job = GB_JOB_PREDICT, .options = MIXED},
+    {"predict.leaves", run_leaves, QUICK, ALL, .timed = "predict.leaves", .job = GB_JOB_PREDICT,
+     .options = GB_OPTION_LEAVES},
+    {"predict.leaves.mixed", run_leaves, 7, QUICK, .job = GB_JOB_PREDICT,
+     .options = GB_OPTION_LEAVES | MIXED},
     {"shap.numeric", run_shap, QUICK, ALL, .timed = "shap.run", .job = GB_JOB_EXPLAIN},
     {"shap.categorical", run_shap, 7, ALL, .job = GB_JOB_EXPLAIN, .options = GB_OPTION_CATEGORICAL},
     {"shap.zero_is_missing", run_shap, 7, QUICK + 1, .job = GB_JOB_EXPLAIN,
      .options = GB_OPTION_ZERO_IS_MISSING},
+    {"shap.approximate", run_shap, QUICK, ALL, .timed = "shap.approximate", .job = GB_JOB_EXPLAIN,
+     .options = GB_OPTION_APPROXIMATE},
+    {"shap.approximate.mixed", run_shap, 7, QUICK, .job = GB_JOB_EXPLAIN,
+     .options = GB_OPTION_APPROXIMATE | MIXED},
+    {"shap.interactions", run_shap, QUICK, ALL, .timed = "shap.interactions", .job = GB_JOB_EXPLAIN,
+     .options = GB_OPTION_INTERACTIONS},
+    {"shap.interactions.mixed", run_shap, 7, QUICK, .job = GB_JOB_EXPLAIN,
+     .options = GB_OPTION_INTERACTIONS | MIXED},
+    {"shap.interventional", run_interventional, QUICK, ALL, .timed = "shap.interventional",
+     .job = GB_JOB_EXPLAIN, .options = GB_OPTION_BACKGROUND},
+    {"shap.interventional.mixed", run_interventional, 7, QUICK, .job = GB_JOB_EXPLAIN,
+     .options = GB_OPTION_BACKGROUND | MIXED},
+    {"shap.interventional.logistic", run_interventional, 7, LINKED, .job = GB_JOB_EXPLAIN,
+     .link = GB_LINK_LOGISTIC, .options = GB_OPTION_BACKGROUND},
+    {"shap.interventional.softmax", run_interventional, 4, LINKED, .job = GB_JOB_EXPLAIN,
+     .link = GB_LINK_SOFTMAX, .options = GB_OPTION_BACKGROUND},
     {0},
 };
