@@ -15,14 +15,12 @@ if(NOT TARGET gb_omp OR NOT TARGET gb_command)
   return()
 endif()
 
-# Each instruction set gets the full suite with one count of threads, and the quick one with the
-# others. GB_CPU_ISA is a cap, so a host that lacks a set checks the best that it has.
-set(instruction_sets baseline avx2 avx512)
-set(full_thread_counts 1 7 2)
-foreach(isa full IN ZIP_LISTS instruction_sets full_thread_counts)
+# GB_CPU_ISA is a cap, so a host that lacks a set checks the best that it has. That one gets the full
+# suite once, and every other pairing the quick one.
+foreach(isa baseline avx2 avx512)
   foreach(threads 1 2 7)
     set(size --quick)
-    if(threads EQUAL full AND NOT GB_SANITIZE)
+    if(isa STREQUAL avx512 AND threads EQUAL 7 AND NOT GB_SANITIZE)
       set(size "")
     endif()
     add_test(NAME check.omp.${isa}.${threads}

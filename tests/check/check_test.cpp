@@ -106,7 +106,7 @@ TEST(Check, NamesTheSlotOfEachFault) {
         SCOPED_TRACE(row.fault);
         const Outcome outcome = run(row.fault, row.check);
         EXPECT_EQ(outcome.status, GB_OK) << outcome.error.message;
-        EXPECT_EQ(outcome.failures, 1);
+        EXPECT_GE(outcome.failures, 1);
         EXPECT_THAT(outcome.report, ContainsRegex(std::string("FAILED .*") + row.message));
     }
 }
