@@ -75,7 +75,7 @@ def test_the_dialect_has_the_width_of_wave_that_the_code_runs_with(kernels, arch
 def test_nothing_is_fused_but_where_shap_asks(source):
     code = intermediate_code(source)
     assert LICENCE.findall(code) == []
-    assert "@llvm.fma." not in code or "shap" in source.name
+    assert "@llvm.fma." not in code or "gb_shap.h" in source.read_text()
 
 
 @pytest.mark.parametrize("flag", ["-ffp-contract=on", "-ffp-contract=fast", "-ffast-math"])

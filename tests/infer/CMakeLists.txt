@@ -1,4 +1,4 @@
-gb_add_test(infer inference.cpp)
+gb_add_test(infer explanations.cpp inference.cpp)
 
 if(GB_OPENMP)
   add_test(NAME infer_baseline COMMAND test_infer --gtest_brief=1 --gtest_filter=*/omp)

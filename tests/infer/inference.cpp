@@ -1,7 +1,5 @@
 // Prediction and SHAP on every backend, against their definitions.
-#include "forests.h"
-
-#include <gmock/gmock.h>
+#include "judging.h"
 
 #include <atomic>
 #include <future>
@@ -28,21 +26,6 @@ namespace {
 
 // Backends have one kernel for a few rows and another for many.
 constexpr int64_t few_and_many[] = {1, 40};
-
-Table filled(int64_t rows, int64_t columns, double value) {
-    return {rows, columns, std::vector<double>(rows * columns, value)};
-}
-
-// The error allowed is relative to the largest value, unless all are nearly zero.
-void expect_close(const std::vector<float> &values, const std::vector<double> &exact,
-                  double least_scale = 0) {
-    ASSERT_EQ(values.size(), exact.size());
-    double scale = least_scale;
-    for (const double value : exact)
-        scale = std::max(scale, fabs(value));
-    for (size_t index = 0; index < exact.size(); index++)
-        ASSERT_NEAR(values[index], exact[index], 1e-5 * scale) << "at " << index;
-}
 
 class Inference : public testing::TestWithParam<std::string> {
 protected:
@@ -202,18 +185,6 @@ TEST_P(Inference, ResultsRepeatWhateverTheThreads) {
         callers.push_back(std::async(std::launch::async, results, options(threads)));
     for (auto &caller : callers)
         EXPECT_EQ(caller.get(), alone);
-}
-
-std::vector<std::string> backends() {
-    std::vector<std::string> found = usable_backends(GB_JOB_EXPLAIN);
-    for (const std::string &name : training_backends())
-        if (name[0] == '/') found.push_back(name);
-    return found;
-}
-
-std::string short_name(const testing::TestParamInfo<std::string> &info) {
-    const size_t start = info.param.rfind('_') + 1;
-    return info.param.substr(start, info.param.find_first_of(".:", start) - start);
 }
 
 INSTANTIATE_TEST_SUITE_P(Backends, Inference, testing::ValuesIn(backends()), short_name);

@@ -22,6 +22,7 @@ struct gb_predictor {
     device_tables tables;
     gb_forest forest; /* This and the plan point to the device. */
     gb_plan plan;
+    const uint32_t *leaf_indices; /* By hop. */
 };
 
 struct prediction {
@@ -187,6 +188,25 @@ template <typename Key, bool PLAIN> GPU_KERNEL_AT(THREADS, 4) void predict_rows(
     if (writes) gb_link_apply(job.link, margins, job.forest.outputs);
 }
 
+struct leaf_search {
+    prediction walks; /* Not tiled. */
+    const uint32_t *leaf_indices;
+    uint32_t *results;
+};
+
+/* A thread for each row and tree. */
+template <typename Key> GPU_KERNEL(THREADS) void index_leaves(leaf_search search) {
+    const prediction &job = search.walks;
+    const size_t trees = job.end_tree - job.first_tree;
+    const size_t count = job.matrix.rows * trees, step = (size_t)gpu_blocks() * THREADS;
+    for (size_t index = gpu_block() * THREADS + gpu_thread(); index < count; index += step) {
+        uint32_t place = job.forest.trees[job.first_tree + index % trees].first;
+        for (uint32_t move = 1; move > 0; place += move)
+            move = follow<Key, false>(job, (int64_t)(index / trees), NULL, place);
+        search.results[index] = search.leaf_indices[place];
+    }
+}
+
 /* ---- Slots ---------------------------------------------------------------------------------- */
 
 struct predict_call {
@@ -207,6 +227,17 @@ static uint32_t choose_row_bits(const predict_call *call, int64_t rows, size_t t
     return bits;
 }
 
+static prediction prediction_of(const predict_call *call, const gpu_chunk *chunk) {
+    const gb_predictor *const self = call->predictor;
+    return {self->forest,
+            self->plan,
+            chunk->matrix,
+            gb_missing_marker(self->forest.missing, chunk->matrix.type),
+            call->job->first_tree,
+            call->job->end_tree,
+            call->link};
+}
+
 static gb_status predict_chunk(void *context, const gpu_chunk *chunk, gb_error *error) {
     const predict_call *const call = (const predict_call *)context;
     const gb_predictor *const self = call->predictor;
@@ -214,16 +245,10 @@ static gb_status predict_chunk(void *context, const gpu_chunk *chunk, gb_error *
     const size_t row_bytes = self->forest.features * (wide ? sizeof(double) : sizeof(float));
     const bool tiled = row_bytes <= MOST_TILE_BYTES;
     const size_t tile_row_bytes = tiled ? row_bytes : 0;
-    const prediction job = {self->forest,
-                            self->plan,
-                            chunk->matrix,
-                            gb_missing_marker(self->forest.missing, chunk->matrix.type),
-                            call->job->first_tree,
-                            call->job->end_tree,
-                            call->link,
-                            choose_row_bits(call, chunk->matrix.rows, tile_row_bytes),
-                            tiled,
-                            (double *)chunk->results};
+    prediction job = prediction_of(call, chunk);
+    job.row_bits = choose_row_bits(call, chunk->matrix.rows, tile_row_bytes);
+    job.tiled = tiled;
+    job.results = (double *)chunk->results;
 
     static void (*const kernels[2][2])(prediction) = {
         {predict_rows<uint32_t, false>, predict_rows<uint32_t, true>},
@@ -233,17 +258,52 @@ static gb_status predict_chunk(void *context, const gpu_chunk *chunk, gb_error *
     return gpu_launch(chunk->queue, kernels[wide][tiled && !self->plan.escapes], shape, job, error);
 }
 
+static gb_status search_chunk(void *context, const gpu_chunk *chunk, gb_error *error) {
+    const predict_call *const call = (const predict_call *)context;
+    const leaf_search search = {prediction_of(call, chunk), call->predictor->leaf_indices,
+                                (uint32_t *)chunk->results};
+    const uint64_t count = chunk->matrix.rows * (call->job->end_tree - call->job->first_tree);
+    const vendor_shape shape = {gpu_blocks_for(GB_MIN(count, 1U << 30), THREADS), THREADS, 0,
+                                false};
+    void (*const kernel)(leaf_search) =
+        chunk->matrix.type == GB_FLOAT64 ? index_leaves<uint64_t> : index_leaves<uint32_t>;
+    return gpu_launch(chunk->queue, kernel, shape, search, error);
+}
+
+static gb_status run_chunks(predict_call call, gpu_chunk_task *task, void *results,
+                            size_t result_bytes, gb_error *error) {
+    gpu_pipeline pipeline = {};
+    pipeline.matrix = call.job->matrix;
+    pipeline.threads = call.job->threads;
+    pipeline.results = results;
+    pipeline.result_bytes = result_bytes;
+    pipeline.task = task;
+    pipeline.context = &call;
+    return gpu_pipeline_run(call.predictor->tables.device, &pipeline, error);
+}
+
 static gb_status run(gb_predictor *predictor, const gb_rows_job *job, gb_link link,
                      double *predictions, gb_error *error) {
-    predict_call call = {predictor, job, link};
-    gpu_pipeline pipeline = {};
-    pipeline.matrix = job->matrix;
-    pipeline.threads = job->threads;
-    pipeline.results = predictions;
-    pipeline.result_bytes = predictor->forest.outputs * sizeof *predictions;
-    pipeline.task = predict_chunk;
-    pipeline.context = &call;
-    return gpu_pipeline_run(predictor->tables.device, &pipeline, error);
+    return run_chunks({predictor, job, link}, predict_chunk, predictions,
+                      predictor->forest.outputs * sizeof *predictions, error);
+}
+
+static gb_status leaves(gb_predictor *predictor, const gb_rows_job *job, uint32_t *indices,
+                        gb_error *error) {
+    return run_chunks({predictor, job, GB_LINK_IDENTITY}, search_chunk, indices,
+                      (job->end_tree - job->first_tree) * sizeof *indices, error);
+}
+
+static gb_status copy_leaf_indices(gb_predictor *self, const gb_forest *forest, const gb_plan *plan,
+                                   gb_error *error) {
+    uint32_t *const indices =
+        (uint32_t *)gb_plugin_host->allocate(forest->node_count, sizeof *indices);
+    if (!indices) return GB_OUT_OF_MEMORY(error);
+    for (uint32_t hop = 0; hop < forest->node_count; hop++)
+        indices[hop] = forest->nodes[plan->origins[hop]].set;
+    self->leaf_indices = tables_copy(&self->tables, indices, forest->node_count, error);
+    gb_plugin_host->release(indices);
+    return self->tables.status;
 }
 
 static void destroy(gb_predictor *predictor) {
@@ -270,7 +330,7 @@ static gb_status create(gb_device *device, const gb_forest *forest, const gb_pla
     self->plan.leaves = tables_copy(tables, plan->leaves, nodes, error);
     self->plan.escapes = plan->escapes;
 
-    const gb_status status = tables->status;
+    const gb_status status = copy_leaf_indices(self, forest, plan, error);
     if (status == GB_OK)
         *predictor = self;
     else
@@ -279,6 +339,6 @@ static gb_status create(gb_device *device, const gb_forest *forest, const gb_pla
 }
 
 const gb_predict_slots *gpu_predict_slots(void) {
-    static const gb_predict_slots slots = {sizeof slots, create, destroy, run};
+    static const gb_predict_slots slots = {sizeof slots, create, destroy, run, leaves};
     return &slots;
 }

@@ -1,6 +1,6 @@
 /* The SHAP group: the tables on the device, and the division of a call's work. */
-#include "infer/shap_job.h"
-#include "infer/tables.h"
+#include "explain/method.h"
+#include "infer/explainer.h"
 #include "runtime/pipeline.h"
 #include "slots.h"
 
@@ -10,15 +10,6 @@ enum {
     LEAST_PART_VISITS = 256,
     CHUNK_BYTES = 32 << 20, /* About what the pipeline allows, for estimating a chunk's tiles. */
     SPILL_BYTES = 24 << 20, /* The most that a chunk's frames take, unless one block's are more. */
-};
-
-struct gb_explainer {
-    device_tables copies;
-    shap_tables tables;
-    const gb_forest *forest;
-    const gb_plan *plan;
-    const gb_shap_plan *shap_plan;
-    double *bounds; /* By rank: more than the magnitudes of a tree's credits add up to. */
 };
 
 struct shap_call {
@@ -72,8 +63,7 @@ static gb_status explain_chunk(void *context, const gpu_chunk *chunk, gb_error *
     return shap_launch(chunk->queue, &job, error);
 }
 
-/* The largest at which no total of the job's trees can overflow. */
-static float choose_scale(const gb_explainer *self, const gb_rows_job *job) {
+float explainer_scale(const gb_explainer *self, const gb_rows_job *job) {
     double largest = 0;
     for (uint32_t output = 0; output < self->forest->outputs; output++) {
         const gb_ranks ranks = gb_plan_ranks(self->plan, output, job->first_tree, job->end_tree);
@@ -105,7 +95,8 @@ static uint32_t choose_parts(const gb_explainer *self, const gb_rows_job *job) {
 
 static gb_status run(gb_explainer *explainer, const gb_rows_job *job, float *values,
                      gb_error *error) {
-    shap_call call = {explainer, job, choose_parts(explainer, job), choose_scale(explainer, job)};
+    shap_call call = {explainer, job, choose_parts(explainer, job),
+                      explainer_scale(explainer, job)};
     const tile_bytes each = measure_tile(&explainer->tables);
     gpu_pipeline pipeline = {};
     pipeline.matrix = job->matrix;
@@ -216,6 +207,8 @@ static gb_status create(gb_device *device, const gb_forest *forest, const gb_pla
 }
 
 const gb_shap_slots *gpu_shap_slots(void) {
-    static const gb_shap_slots slots = {sizeof slots, create, destroy, run};
+    static const gb_shap_slots slots = {
+        sizeof slots,    create,           destroy,           run, method_create, method_destroy,
+        approximate_run, interactions_run, interventional_run};
     return &slots;
 }

@@ -60,6 +60,9 @@ GB_INLINE uint32_t shap_spilled_rungs(const shap_tables *tables) {
     return GB_MAX(tables->shap.rungs, (uint32_t)SHAP_NEAR_RUNGS) - SHAP_NEAR_RUNGS;
 }
 
+/* Queues the first kernel alone, which writes `lefts`. */
+gb_status shap_decide(gpu_queue queue, const shap_job *job, gb_error *error);
+
 /* Queues the kernels. The forest has at least one split. */
 gb_status shap_launch(gpu_queue queue, const shap_job *job, gb_error *error);
 

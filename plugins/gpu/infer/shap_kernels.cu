@@ -361,10 +361,14 @@ GPU_KERNEL(THREADS) void write_values(shap_job job) {
     }
 }
 
-gb_status shap_launch(gpu_queue queue, const shap_job *job, gb_error *error) {
+gb_status shap_decide(gpu_queue queue, const shap_job *job, gb_error *error) {
     const uint32_t test_blocks = SHAP_TILE_WORDS * gpu_blocks_for(job->tables.test_count, THREADS);
-    GB_TRY(gpu_launch(queue, decide_tests, {job->tiles * test_blocks, THREADS, 0, false}, *job,
-                      error));
+    return gpu_launch(queue, decide_tests, {job->tiles * test_blocks, THREADS, 0, false}, *job,
+                      error);
+}
+
+gb_status shap_launch(gpu_queue queue, const shap_job *job, gb_error *error) {
+    GB_TRY(shap_decide(queue, job, error));
     GB_TRY(gpu_launch(queue, tour_trees,
                       {job->tiles * job->parts, THREADS, sizeof(block_memory), false}, *job,
                       error));
