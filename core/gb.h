@@ -166,7 +166,8 @@ typedef struct gb_progress {
  */
 typedef struct gb_train_options {
     size_t size;
-    /* Called after each round. Returning false ends training, which then succeeds. */
+    /* Called after each round. Returning false ends training, which then succeeds. While the
+     * rounds are being chosen, it is called with none done and no metrics. */
     bool (*progress)(void *context, const gb_progress *progress);
     void *context; /* For `progress` and `objective`. */
 

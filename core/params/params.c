@@ -65,8 +65,13 @@ static bool parse_value(const gb_param *param, const char *text, void *field) {
     return false;
 }
 
+static bool leaves_choice(const gb_param *param, const char *value) {
+    return param->unchosen && strcmp(value, "auto") == 0;
+}
+
 static gb_status assign(gb_params *params, const gb_param *param, const char *name,
                         const char *value, gb_error *error) {
+    if (leaves_choice(param, value)) value = param->unchosen;
     if (parse_value(param, value, (char *)params + param->offset)) return GB_OK;
     return GB_FAIL(error, GB_ERROR_ARGUMENT, "%s must be %s, not '%.200s'", name,
                    param->info.values, value);
@@ -121,7 +126,7 @@ static gb_status set_row(gb_params *params, size_t row, const char *spelling, co
     if (list && *value && !*list) return GB_OUT_OF_MEMORY(error);
     if (list) gb_release(*list_of(params, row));
     *params = changed;
-    params->spellings[row] = spelling;
+    params->spellings[row] = leaves_choice(&gb_param_table[row], value) ? NULL : spelling;
     return GB_OK;
 }
 

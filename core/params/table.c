@@ -39,14 +39,18 @@ const gb_param gb_param_table[] = {
     {NAMED("num_class", "num_classes", "0"), INTEGER(num_class, 0, GB_MOST_OUTPUTS),
      .info.help = "The number of classes, when labels count from 0 and some may not occur. "
                   "With 0, the classes are the labels that do occur."},
-    {NAMED("rounds", "n_estimators num_boost_round num_round num_rounds num_iterations", "100"),
-     INTEGER(rounds, 0, 10000000),
-     .info.help = "The number of boosting rounds. Each adds a tree for every output."},
-    {NAMED("learning_rate", "eta shrinkage_rate", "0.1"),
+    {NAMED("rounds", "n_estimators num_boost_round num_round num_rounds num_iterations", "auto"),
+     .unchosen = "100", INTEGER(rounds, 0, 10000000),
+     .info.help =
+         "The number of boosting rounds. Each adds a tree for every output. With auto, it is "
+         "chosen on held-out rows."},
+    {NAMED("learning_rate", "eta shrinkage_rate", "auto"), .unchosen = "0.1",
      NUMBER(rules.learning_rate, 1e-12, 1e3, "a number from 1e-12 to 1000"),
-     .info.help = "The part of each tree's full step that is taken."},
-    {NAMED("max_depth", "", "6"), INTEGER(max_depth, -1, GB_MOST_DEPTH),
-     .info.help = "The most splits on a path from root to leaf; 0 or -1 for no limit."},
+     .info.help = "The part of each tree's full step that is taken. With auto, it follows from the "
+                  "rounds."},
+    {NAMED("max_depth", "", "auto"), .unchosen = "6", INTEGER(max_depth, -1, GB_MOST_DEPTH),
+     .info.help = "The most splits on a path from root to leaf; 0 or -1 for no limit. With auto, 6 "
+                  "if rounds is given, and otherwise chosen with them."},
     {NAMED("max_leaves", "max_leaf_nodes", "0"), INTEGER(max_leaves, 0, 100000000),
      .info.help = "The most leaves in a tree; 0 for no limit."},
     {NAMED("grow_policy", "", "depthwise"), TEXT(grow_policy, "depthwise or lossguide"),
@@ -72,8 +76,9 @@ const gb_param gb_param_table[] = {
     {NAMED("min_data_in_leaf", "min_child_samples min_samples_leaf", "1"),
      INTEGER(rules.min_data_in_leaf, 0, 100000000),
      .info.help = "The fewest rows in a leaf, of those that its tree was grown from."},
-    {NAMED("subsample", "bagging_fraction", "1"), SHARE(rules.subsample),
-     .info.help = "The part of the rows that each tree is grown from."},
+    {NAMED("subsample", "bagging_fraction", "auto"), .unchosen = "1", SHARE(rules.subsample),
+     .info.help = "The part of the rows that each tree is grown from. With auto, all if rounds is "
+                  "given, and otherwise 0.8."},
     {NAMED("sampling_method", "", "uniform"), TEXT(sampling_method, "uniform or gradient_based"),
      .choices = "uniform gradient_based",
      .info.help = "With gradient_based, rows with larger gradients are sampled more often and "
@@ -82,8 +87,11 @@ const gb_param gb_param_table[] = {
      .info.help = "The part of the features that a tree may use."},
     {NAMED("colsample_bylevel", "", "1"), SHARE(rules.colsample_bylevel),
      .info.help = "The part of a tree's features that each of its levels may use."},
-    {NAMED("colsample_bynode", "feature_fraction_bynode", "1"), SHARE(rules.colsample_bynode),
-     .info.help = "The part of a level's features that each of its nodes may use."},
+    {NAMED("colsample_bynode", "feature_fraction_bynode", "auto"), .unchosen = "1",
+     SHARE(rules.colsample_bynode),
+     .info.help =
+         "The part of a level's features that each of its nodes may use. With auto, all if "
+         "rounds is given, and otherwise about half."},
     {NAMED("monotone_constraints", "", ""), FIELD(monotone_constraints, GB_PARAM_LIST),
      .info.values = "1, 0 or -1 for every feature, as in 1,0,-1; or for some, as in age:1,debt:-1",
      .info.help =

@@ -21,6 +21,8 @@ typedef struct gb_param {
     size_t offset; /* Into gb_params. */
     double low, high;
     const char *choices; /* Separated by spaces. */
+    /* Where the default is "auto" and training chooses: the value until then, or if it cannot. */
+    const char *unchosen;
 } gb_param;
 
 extern const gb_param gb_param_table[];

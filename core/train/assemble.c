@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "gb_support.h"
 #include "problem/settings.h"
+#include "train/defaults.h"
 
 /* The earlier model's trees, then the run's. */
 enum { PARTS = 2 };
@@ -14,6 +15,7 @@ typedef struct assembly {
     uint32_t *sets;
     gb_attribute *attributes;
     gb_kept_settings settings;
+    gb_choices choices;
 } assembly;
 
 static bool has_set(const gb_node *node) {
@@ -74,17 +76,21 @@ static gb_status join_trees(assembly *self, gb_run *run, uint32_t rounds, gb_for
 static gb_status list_attributes(assembly *self, const gb_session *session, const char *mark,
                                  gb_names *names, gb_error *error) {
     gb_settings_keep(&self->settings, &session->params, session->problem.objective->loss);
-    gb_attribute *const list = self->attributes =
-        gb_allocate(names->attribute_count + self->settings.count + 1, sizeof *list);
+    gb_defaults_list(&self->choices, session);
+    gb_attribute *const list = self->attributes = gb_allocate(
+        names->attribute_count + self->settings.count + self->choices.count + 1, sizeof *list);
     if (!list) return GB_OUT_OF_MEMORY(error);
     uint32_t count = 0;
     for (uint32_t i = 0; i < names->attribute_count; i++) {
         const char *const key = names->attributes[i].key;
-        if (strcmp(key, GB_CHECKPOINT_KEY) != 0 && !gb_settings_own(&session->params, key))
+        if (strcmp(key, GB_CHECKPOINT_KEY) != 0 && !gb_settings_own(&session->params, key) &&
+            !gb_defaults_own(key))
             list[count++] = names->attributes[i];
     }
     for (uint32_t i = 0; i < self->settings.count; i++)
         list[count++] = self->settings.attributes[i];
+    for (uint32_t i = 0; i < self->choices.count; i++)
+        list[count++] = self->choices.attributes[i];
     if (mark) list[count++] = (gb_attribute){GB_CHECKPOINT_KEY, mark};
     names->attributes = list;
     names->attribute_count = count;

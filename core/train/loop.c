@@ -30,12 +30,6 @@ double gb_runs_mean(const gb_run *runs, uint32_t count, uint32_t round, size_t s
     return isnan(total) ? NAN : total / count;
 }
 
-static bool last_is_maximised(const gb_session *session) {
-    const gb_train_options *const options = &session->options;
-    if (options->metric_count > 0) return options->metrics[options->metric_count - 1].maximise;
-    return session->metrics.items[session->metrics.count - 1].info->maximise;
-}
-
 static gb_status judge(looping *self, gb_error *error) {
     const gb_strings *const series = &self->runs->record.names;
     const double value = self->means[series->count - 1];
@@ -43,7 +37,7 @@ static gb_status judge(looping *self, gb_error *error) {
         return GB_FAIL(error, GB_ERROR_ARGUMENT,
                        "early stopping cannot go by %.200s, which has no value for these rows",
                        series->items[series->count - 1]);
-    const double loss = last_is_maximised(self->runs->session) ? -value : value;
+    const double loss = gb_session_maximises(self->runs->session) ? -value : value;
     if (self->best_rounds > 0 && !(loss < self->best - self->course.min_delta)) return GB_OK;
     self->best = loss;
     self->best_rounds = self->done;

@@ -6,8 +6,12 @@
 #include "base/memory.h"
 #include "base/sized.h"
 #include "gb_objective.h"
+#include "train/defaults.h"
 
 enum { MOST_VALIDATION_SETS = 1000 };
+
+/* A rehearsal and the training after it take about this many times the unchosen rounds. */
+enum { REHEARSAL_COST = 15 };
 
 static gb_status accept_options(gb_train_options *own, const gb_train_options *given,
                                 gb_error *error) {
@@ -81,6 +85,12 @@ static gb_status admit_sets(gb_session *self, gb_error *error) {
     return GB_OK;
 }
 
+/* Whether the last validation set, which early stopping goes by, is not the training set. */
+static bool ends_on_unseen_rows(const gb_session *self) {
+    const uint32_t count = self->options.validation_count;
+    return count > 0 && self->validation[count - 1].dataset;
+}
+
 static gb_need need_of(const gb_session *self, uint32_t models, bool measures) {
     const gb_objective objective = self->problem.objective->loss;
     gb_need need =
@@ -131,9 +141,12 @@ gb_status gb_session_open(gb_session *session, const gb_dataset *dataset, const 
     GB_TRY(pose(session, error));
     GB_TRY(check_course(session, measures, error));
     GB_TRY(admit_sets(session, error));
-    if (holdouts > 0)
+    GB_TRY(gb_defaults_settle(session, holdouts > 0 || ends_on_unseen_rows(session), error));
+    const bool rehearses = gb_defaults_need_rehearsal(session);
+    if (holdouts > 0 || rehearses)
         GB_TRY(gb_metrics_admit(&session->metrics, &session->training.targets, error));
-    const gb_need need = need_of(session, GB_MAX(holdouts, 1), measures);
+    const gb_need need =
+        need_of(session, rehearses ? REHEARSAL_COST : GB_MAX(holdouts, 1), measures || rehearses);
     return place(session, &need, error);
 }
 

@@ -39,4 +39,11 @@ static inline uint32_t gb_session_metric_count(const gb_session *session) {
     return session->metrics.count + session->options.metric_count;
 }
 
+/* Whether the last of those, which early stopping goes by, is better when it is higher. */
+static inline bool gb_session_maximises(const gb_session *session) {
+    const gb_train_options *const options = &session->options;
+    if (options->metric_count > 0) return options->metrics[options->metric_count - 1].maximise;
+    return session->metrics.items[session->metrics.count - 1].info->maximise;
+}
+
 #endif

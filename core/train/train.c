@@ -1,6 +1,8 @@
-/* gb_train: one run on all rows. */
+/* gb_train: one run on all rows, after any rehearsal. */
 #include "gb_float_mode.h"
+#include "train/defaults.h"
 #include "train/loop.h"
+#include "train/rehearsal.h"
 
 static gb_status train(const gb_session *session, gb_model **model, gb_error *error) {
     gb_run run;
@@ -18,6 +20,8 @@ gb_status gb_train(const gb_dataset *dataset, const gb_params *params,
     const gb_float_mode mode = gb_float_mode_enter();
     gb_session session;
     gb_status status = gb_session_open(&session, dataset, params, options, 0, error);
+    if (status == GB_OK && gb_defaults_need_rehearsal(&session))
+        status = gb_rehearse(&session, error);
     if (status == GB_OK) status = train(&session, model, error);
     gb_session_close(&session);
     gb_float_mode_leave(mode);

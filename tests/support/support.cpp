@@ -2,6 +2,7 @@
 
 #include "gb_random.h"
 
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
 
@@ -46,6 +47,17 @@ Table make_table(int64_t rows, int64_t columns, int classes, uint64_t seed, doub
     return table;
 }
 
+// Under any of its spellings.
+static bool is_set(const Settings &settings, const std::string &name) {
+    size_t index = 0;
+    while (gb_param_describe(index)->name != name)
+        index++;
+    const std::string spellings = " " + name + " " + gb_param_describe(index)->aliases + " ";
+    return std::any_of(settings.begin(), settings.end(), [&](const auto &setting) {
+        return spellings.find(" " + setting.first + " ") != std::string::npos;
+    });
+}
+
 Params make_params(const Settings &settings) {
     gb_params *made = nullptr;
     gb_error error;
@@ -53,6 +65,8 @@ Params make_params(const Settings &settings) {
     Params params(made, gb_params_destroy);
     for (const auto &[name, value] : settings)
         require(gb_params_set(made, name.c_str(), value.c_str(), &error), error);
+    for (const auto &[name, value] : {std::pair{"rounds", "100"}, {"learning_rate", "0.1"}})
+        if (!is_set(settings, name)) require(gb_params_set(made, name, value, &error), error);
     return params;
 }
 

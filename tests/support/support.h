@@ -42,6 +42,7 @@ using Params = std::shared_ptr<gb_params>;
 using Dataset = std::shared_ptr<gb_dataset>;
 using Model = std::shared_ptr<gb_model>;
 
+// There are 100 rounds at a rate of 0.1 unless the settings say otherwise, so nothing is chosen.
 Params make_params(const Settings &settings);
 // `features` stands in for the table's own.
 Dataset make_dataset(const Table &table, const Settings &settings = {},
