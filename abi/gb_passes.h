@@ -74,7 +74,8 @@ static inline void gb_passes_add_sort(gb_passes *passes, const gb_view *view) {
 }
 
 static inline gb_passes gb_passes_for_gradients(const gb_view *view, gb_objective objective) {
-    gb_passes passes = {0};
+    gb_passes passes;
+    memset(&passes, 0, sizeof passes);
     if (objective == GB_OBJECTIVE_COX) {
         gb_passes_add_series(&passes, view, GB_PASS_EXPOSE, GB_COX_RISKS, 1);
         gb_passes_add_series(&passes, view, GB_PASS_NOTE_EVENTS, GB_COX_HAZARDS, 2);
@@ -89,7 +90,8 @@ static inline gb_passes gb_passes_for_gradients(const gb_view *view, gb_objectiv
 }
 
 static inline gb_passes gb_passes_for_metric(const gb_view *view, gb_metric metric) {
-    gb_passes passes = {0};
+    gb_passes passes;
+    memset(&passes, 0, sizeof passes);
     if (metric == GB_METRIC_COX) {
         gb_passes_add_series(&passes, view, GB_PASS_EXPOSE, GB_COX_RISKS, 1);
     } else if (gb_metric_ranks(metric)) {

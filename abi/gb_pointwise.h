@@ -111,8 +111,7 @@ GB_INLINE gb_derivatives gb_derive_expectile(double residual, double level) {
 
 /* The hessian is the largest within a step's reach. */
 GB_INLINE gb_derivatives gb_derive_poisson(double margin, double label, double max_delta_step) {
-    const double mean = gb_rate(margin);
-    return gb_derivatives_of(mean - label, mean * gb_rate(max_delta_step));
+    return gb_derivatives_of(gb_rate(margin) - label, gb_rate(margin + max_delta_step));
 }
 
 GB_INLINE gb_derivatives gb_derive_gamma(double margin, double label) {

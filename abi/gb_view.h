@@ -25,25 +25,26 @@ typedef void *gb_address_of(const gb_buffer *buffer);
 
 static inline gb_view gb_view_make(const gb_examples *examples, const gb_loss *loss,
                                    gb_address_of *address) {
-    gb_view view = {
-        examples->rows,
-        examples->outputs,
-        examples->targets,
-        examples->groups,
-        examples->largest_group,
-        (const double *)address(examples->labels),
-        (const double *)address(examples->upper_bounds ? examples->upper_bounds : examples->labels),
-        (const double *)address(examples->weights),
-        (const double *)address(examples->levels),
-        (const double *)address(examples->intercepts),
-        (const double *)address(examples->offsets),
-        (const float *)address(examples->sums),
-        (const uint32_t *)address(examples->order),
-        (const uint32_t *)address(examples->starts),
-        (const uint32_t *)address(examples->group_of),
-        (double *)address(examples->scratch),
-        {sizeof(gb_loss)},
-    };
+    gb_view view;
+    memset(&view, 0, sizeof view);
+    view.rows = examples->rows;
+    view.outputs = examples->outputs;
+    view.targets = examples->targets;
+    view.groups = examples->groups;
+    view.largest_group = examples->largest_group;
+    view.labels = (const double *)address(examples->labels);
+    view.upper_bounds = (const double *)address(examples->upper_bounds);
+    view.weights = (const double *)address(examples->weights);
+    view.levels = (const double *)address(examples->levels);
+    view.intercepts = (const double *)address(examples->intercepts);
+    view.offsets = (const double *)address(examples->offsets);
+    view.sums = (const float *)address(examples->sums);
+    view.order = (const uint32_t *)address(examples->order);
+    view.starts = (const uint32_t *)address(examples->starts);
+    view.group_of = (const uint32_t *)address(examples->group_of);
+    view.scratch = (double *)address(examples->scratch);
+    if (!view.upper_bounds) view.upper_bounds = view.labels;
+    view.loss.size = sizeof view.loss;
     gb_sized_copy(&view.loss, loss);
     return view;
 }

@@ -15,8 +15,7 @@ typedef struct drawing {
     uint64_t *keys;    /* [row]: rising as the score falls. */
     double *positives; /* [row]: the part of it that is of the class sought. */
     uint32_t *rows;
-    gb_areas totals;
-    double weight;
+    gb_areas totals, weights;
 } drawing;
 
 /* The integral of precision over the hits. Misses come in step with hits between the two points,
@@ -34,7 +33,7 @@ static double weight_of(const drawing *self, uint32_t row) {
     return self->sheet->source.weights ? self->sheet->source.weights[row] : 1;
 }
 
-/* Adds the curve of `count` rows to the mean. A weight of NaN stands for that of its hits. */
+/* Adds the curves of `count` rows to the means. */
 static gb_status draw(drawing *self, uint32_t *rows, uint32_t count, double weight,
                       gb_error *error) {
     GB_TRY(gb_order_by(self->keys, rows, count, error));
@@ -49,10 +48,12 @@ static gb_status draw(drawing *self, uint32_t *rows, uint32_t count, double weig
         from = to;
     }
     if (to.hits * to.misses == 0) return GB_OK;
-    if (isnan(weight)) weight = to.hits;
-    self->totals.roc += weight * (areas.roc / (to.hits * to.misses));
+    const bool classes = self->sheet->source.targets->problem->link == GB_LINK_SOFTMAX;
+    const double roc_weight = classes ? to.hits : weight;
+    self->totals.roc += roc_weight * (areas.roc / (to.hits * to.misses));
     self->totals.precision += weight * (areas.precision / to.hits);
-    self->weight += weight;
+    self->weights.roc += roc_weight;
+    self->weights.precision += weight;
     return GB_OK;
 }
 
@@ -83,7 +84,7 @@ static gb_status draw_output(drawing *self, uint32_t output, gb_error *error) {
         if (weight_of(self, row) > 0) self->rows[count++] = row;
     }
     if (ranked) return draw_groups(self, targets->grouping, error);
-    return draw(self, self->rows, count, classes ? NAN : 1, error);
+    return draw(self, self->rows, count, 1, error);
 }
 
 /* A link that treats each margin alone can only make ties, so margins are ranked instead. */
@@ -107,9 +108,10 @@ gb_status gb_curves_measure(const gb_sheet *sheet, gb_areas *areas, gb_error *er
     };
     const gb_status status =
         self.keys && self.positives && self.rows ? draw_all(&self, error) : GB_OUT_OF_MEMORY(error);
-    *areas = self.weight > 0
-                 ? (gb_areas){self.totals.roc / self.weight, self.totals.precision / self.weight}
-                 : (gb_areas){NAN, NAN};
+    *areas = (gb_areas){NAN, NAN};
+    if (self.weights.roc > 0)
+        *areas = (gb_areas){self.totals.roc / self.weights.roc,
+                            self.totals.precision / self.weights.precision};
     gb_release(self.scores);
     gb_release(self.keys);
     gb_release(self.positives);

@@ -20,6 +20,7 @@ typedef struct fitting {
     gb_totalling over;
     double *intercepts;
     uint32_t output; /* For a fit that takes one at a time. */
+    double level;    /* Of that output's expectile. */
 } fitting;
 
 static double label_of(const fitting *self, uint32_t row, uint32_t output) {
@@ -63,8 +64,14 @@ static void invert_link(gb_link link, double *values, uint32_t outputs) {
  * are classes, the first weight serves all. */
 
 static double value_of(gb_objective objective, double label) {
-    if (objective == GB_OBJECTIVE_HINGE) return 2 * label - 1;
     return objective == GB_OBJECTIVE_SQUARED_LOG_ERROR ? gb_log_above_pole(label) : label;
+}
+
+/* What is left to do once the mean value has been through the link's inverse. The hinge loss is
+ * least at the commoner class's corner. */
+static double margin_of(gb_objective objective, double mean) {
+    if (objective == GB_OBJECTIVE_HINGE) return mean > 0.5 ? 1 : -1;
+    return objective == GB_OBJECTIVE_SQUARED_LOG_ERROR ? gb_exp(mean) - 1 : mean;
 }
 
 static void label_terms(const void *context, uint32_t row, double weight, gb_exact_sum *sums,
@@ -113,9 +120,8 @@ static gb_status mean_margins(const fitting *self, gb_row_terms *terms, double *
 static gb_status match_means(fitting *self, double *wanted, double *found, gb_error *error) {
     const uint32_t outputs = self->problem->outputs;
     GB_TRY(mean_margins(self, label_terms, wanted, error));
-    if (self->problem->objective->loss == GB_OBJECTIVE_SQUARED_LOG_ERROR)
-        for (uint32_t output = 0; output < outputs; output++)
-            wanted[output] = gb_exp(wanted[output]) - 1;
+    for (uint32_t output = 0; output < outputs; output++)
+        wanted[output] = margin_of(self->problem->objective->loss, wanted[output]);
     memcpy(self->intercepts, wanted, outputs * sizeof *wanted);
 
     bool moving = self->targets->source->offsets;
@@ -149,11 +155,10 @@ static void derivative_terms(const void *context, uint32_t row, double weight, g
     const double margin = self->intercepts[self->output] + offset_of(self, row, self->output);
     const double label = label_of(self, row, self->output);
     const double *const bounds = self->targets->source->upper_bounds;
-    const double level = problem->levels ? problem->levels[self->output] : 0;
     const gb_derivatives own =
         problem->objective->loss == GB_OBJECTIVE_AFT
             ? gb_derive_aft(&problem->loss, margin, label, bounds ? bounds[row] : label)
-            : gb_derive_pointwise(problem->objective->loss, &problem->loss, level, 0, margin,
+            : gb_derive_pointwise(problem->objective->loss, &problem->loss, self->level, 0, margin,
                                   label);
     gb_exact_add(&sums[0], weight * own.gradient);
     gb_exact_add(&sums[1], weight * own.hessian);
@@ -207,10 +212,29 @@ static gb_status fit_root(fitting *self, gb_error *error) {
 
 static gb_status fit_roots(fitting *self, gb_error *error) {
     const gb_problem *const problem = self->problem;
+    self->level = problem->levels ? problem->levels[0] : 0;
     for (self->output = 0; self->output < problem->outputs; self->output++)
         GB_TRY(fit_root(self, error));
-    if (problem->link == GB_LINK_GAPS)
-        invert_link(GB_LINK_GAPS, self->intercepts, problem->outputs);
+    return GB_OK;
+}
+
+static gb_status step_expectile(fitting *self, double level, gb_error *error) {
+    double sums[2];
+    self->level = level;
+    GB_TRY(gb_totals_take(&self->over, derivative_terms, self, 2, sums, error));
+    self->intercepts[self->output] -= sums[0] / sums[1];
+    return GB_OK;
+}
+
+/* Each expectile takes a single step from the mean, which leaves the gaps short of the labels' own.
+ * That is the better start, since trees explain much of the spread and gaps are slow to close. */
+static gb_status fit_gaps(fitting *self, gb_error *error) {
+    const gb_problem *const problem = self->problem;
+    for (self->output = 0; self->output < problem->outputs; self->output++) {
+        GB_TRY(step_expectile(self, 0.5, error));
+        GB_TRY(step_expectile(self, problem->levels[self->output], error));
+    }
+    invert_link(GB_LINK_GAPS, self->intercepts, problem->outputs);
     return GB_OK;
 }
 
@@ -295,6 +319,7 @@ gb_status gb_intercepts_fit(double *intercepts, const gb_targets *targets, const
         gb_objective_ranks(objective))
         return GB_OK;
     if (gb_objective_is_scaled(objective)) return fit_quantiles(&self, error);
+    if (problem->link == GB_LINK_GAPS) return fit_gaps(&self, error);
     if (objective == GB_OBJECTIVE_PSEUDO_HUBER || objective == GB_OBJECTIVE_EXPECTILE ||
         objective == GB_OBJECTIVE_AFT)
         return fit_roots(&self, error);

@@ -49,6 +49,7 @@ public:
             table.weights.push_back(row % 10 ? 3 * unit() : 0);
         settings = {{"rounds", "3"}, {"num_class", std::to_string(classes)}};
         choose_settings();
+        choose_objective(classes);
     }
 
     std::string bytes(const gb_matrix &matrix, const std::string &backend, int threads) const {
@@ -82,6 +83,21 @@ private:
             if (count) value = std::fmod(std::floor((value + 2) / 4 * count) * 7, count);
             if (unit() >= rarity) value = usual;
         }
+    }
+
+    // Half of the cases keep the objective that their labels suggest.
+    void choose_objective(int classes) {
+        if (classes > 2 || unit() < 0.5) return;
+        const std::string name =
+            classes ? pick<std::string>({"binary:hinge", "binary:logitraw"})
+                    : pick<std::string>({"reg:pseudohubererror", "reg:absoluteerror", "quantile",
+                                         "expectile", "survival:cox", "survival:aft", "reg:gamma",
+                                         "reg:tweedie", "count:poisson", "reg:squaredlogerror"});
+        settings.emplace_back("objective", name);
+        if (name == "quantile" || name == "expectile")
+            settings.emplace_back(name + "_alpha", "0.2,0.9");
+        for (double &label : table.labels)
+            if (!classes && name != "survival:cox") label = std::exp(label / 2);
     }
 
     void choose_settings() {

@@ -99,15 +99,14 @@ TEST(Intercepts, MinimiseTheLossGivenTheOffsets) {
         Examples rows = examples_for(name, 500, 6);
         rows.weigh();
         const uint32_t outputs = outputs_for(rows, objective);
-        const bool exact =
-            !has("gamma") && !has("tweedie") && !has("squaredlog") && !has("expectile");
+        if (outputs > 1 && !has("multi")) continue; // Several levels are not fitted to that end.
+        const bool exact = !has("gamma") && !has("tweedie") && !has("squaredlog");
         if (exact) rows.offset(outputs);
         rows.offsets.resize(rows.rows * (rows.offset_columns = outputs));
 
         const Model model = fit(rows, objective + Settings{{"rounds", "0"}});
         const double best = evaluate(model, rows).begin()->second;
         for (const double move : {-0.02, 0.02}) {
-            if (has("quantile") && outputs > 1) continue; // Sorting mixes the offsets.
             Examples moved = rows;
             for (int64_t row = 0; row < rows.rows; row++)
                 moved.offsets[row * outputs + outputs - 1] += move;
@@ -125,6 +124,15 @@ TEST(Intercepts, AreWeightedQuantilesOrTheBaseScore) {
     EXPECT_THAT(found({{"objective", "mae"}}), ElementsAre(30));
     EXPECT_THAT(found({{"objective", "gamma"}, {"base_score", "8"}}),
                 ElementsAre(DoubleNear(std::log(8), 1e-12)));
+}
+
+TEST(Intercepts, OfHingeAreAtTheCommonerClass) {
+    Examples rows;
+    static_cast<Table &>(rows) = {3, 1, {0, 0, 0}, {0, 1, 0}};
+    const Settings hinge = {{"objective", "binary:hinge"}};
+    EXPECT_THAT(intercepts_of(fit(rows, hinge)), ElementsAre(-1));
+    EXPECT_THAT(intercepts_of(fit(rows, hinge + Settings{{"scale_pos_weight", "3"}})),
+                ElementsAre(1));
 }
 
 TEST(Offsets, AreAddedBeforeTheLink) {

@@ -20,7 +20,8 @@ static const model_shape timed_shape = {100000, 28, 3, "5", "8", "256"};
 
 static const char *const objective_names[] = {[GB_OBJECTIVE_SQUARED_ERROR] = "reg:squarederror",
                                               [GB_OBJECTIVE_LOGISTIC] = "binary:logistic",
-                                              [GB_OBJECTIVE_SOFTMAX] = "multi:softprob"};
+                                              [GB_OBJECTIVE_SOFTMAX] = "multi:softprob",
+                                              [GB_OBJECTIVE_ABSOLUTE_ERROR] = "reg:absoluteerror"};
 
 typedef struct setting {
     const char *name, *value;
@@ -57,8 +58,9 @@ static void destroy_dataset(check_side *side, void *dataset) {
 static double draw_label(check_trial *trial, const check_table *table, uint32_t classes,
                          uint32_t row) {
     const double level = check_table_signal(table, row) + check_uniform(trial, -0.3, 0.3);
-    if (trial->check->objective == GB_OBJECTIVE_SQUARED_ERROR) return level;
-    if (trial->check->objective == GB_OBJECTIVE_LOGISTIC) classes = 2;
+    const gb_objective objective = trial->check->objective;
+    if (objective != GB_OBJECTIVE_LOGISTIC && objective != GB_OBJECTIVE_SOFTMAX) return level;
+    if (objective == GB_OBJECTIVE_LOGISTIC) classes = 2;
     return row < classes ? row : fmod(floor((level + 2) * classes), classes);
 }
 
@@ -149,5 +151,7 @@ const check_definition check_model[] = {
     {"model.logistic", run, QUICK, ALL, .timed = "gb_dataset_create gb_train",
      .objective = GB_OBJECTIVE_LOGISTIC},
     {"model.softmax", run, QUICK, ALL, .timed = NULL, .objective = GB_OBJECTIVE_SOFTMAX},
+    /* This one also measures, downloads and uploads between its trees. */
+    {"model.absolute", run, QUICK, ALL, .timed = NULL, .objective = GB_OBJECTIVE_ABSOLUTE_ERROR},
     {0},
 };
