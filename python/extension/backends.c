@@ -64,7 +64,14 @@ static PyObject *last_backend(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(a
     return Py_BuildValue("z", gb_backend_last_used());
 }
 
+static PyObject *resolve_threads(PyObject *Py_UNUSED(module), PyObject *argument) {
+    int threads;
+    return PyArg_Parse(argument, "i", &threads) ? PyLong_FromLong(gb_threads_resolve(threads))
+                                                : NULL;
+}
+
 PyMethodDef backends_functions[] = {
+    {"resolve_threads", resolve_threads, METH_O, NULL},
     {"list_backends", list_backends, METH_NOARGS, NULL},
     {"last_backend", last_backend, METH_NOARGS, NULL},
     {0},

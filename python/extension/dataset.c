@@ -1,9 +1,10 @@
 #include "dataset.h"
 
-#include "array.h"
 #include "errors.h"
+#include "model.h"
+#include "names.h"
 #include "params.h"
-#include "text.h"
+#include "source.h"
 
 static const char capsule_name[] = "libgb.dataset";
 
@@ -11,8 +12,10 @@ static void destroy(PyObject *capsule) {
     gb_dataset_destroy(PyCapsule_GetPointer(capsule, capsule_name));
 }
 
-const gb_dataset *dataset_unwrap(PyObject *capsule) {
-    return PyCapsule_GetPointer(capsule, capsule_name);
+int dataset_convert(PyObject *capsule, void *dataset) {
+    const gb_dataset **const result = dataset;
+    *result = capsule == Py_None ? NULL : PyCapsule_GetPointer(capsule, capsule_name);
+    return capsule == Py_None || *result;
 }
 
 static PyObject *bin(const gb_dataset_source *source, PyObject *parameters) {
@@ -32,36 +35,25 @@ static PyObject *bin(const gb_dataset_source *source, PyObject *parameters) {
 }
 
 static PyObject *create_dataset(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *x, *y, *weight, *feature_names, *class_names, *parameters;
-    gb_attribute attribute;
-    if (!PyArg_ParseTuple(arguments, "OOOOO(sz)O!", &x, &y, &weight, &feature_names, &class_names,
-                          &attribute.key, &attribute.value, &PyDict_Type, &parameters))
+    PyObject *given, *given_names, *earlier, *parameters;
+    const gb_dataset *reference;
+    if (!PyArg_ParseTuple(arguments, "OOO&OO!", &given, &given_names, dataset_convert, &reference,
+                          &earlier, &PyDict_Type, &parameters))
         return NULL;
 
     PyObject *capsule = NULL;
-    borrowed_array table = {0}, labels = {0}, weights = {0};
-    borrowed_texts features = {0}, classes = {0};
-    if (array_borrow(x, &table) && array_borrow(y, &labels) &&
-        (weight == Py_None || array_borrow(weight, &weights)) &&
-        texts_borrow(feature_names, &features) && texts_borrow(class_names, &classes)) {
-        const gb_names names = {.size = sizeof names,
-                                .features = features.items,
-                                .class_count = classes.count,
-                                .classes = classes.items,
-                                .attribute_count = attribute.value ? 1 : 0,
-                                .attributes = &attribute};
-        const gb_dataset_source source = {.size = sizeof source,
-                                          .matrix = &table.matrix,
-                                          .labels = labels.matrix.values,
-                                          .weights = weights.matrix.values,
-                                          .names = &names};
-        capsule = bin(&source, parameters);
+    borrowed_source rows = {0};
+    borrowed_names names = {0};
+    if (source_borrow(given, &rows) &&
+        (given_names == Py_None || names_borrow(given_names, &names)) &&
+        (earlier == Py_None || (rows.source.earlier = model_unwrap(earlier)))) {
+        rows.source.names = given_names == Py_None ? NULL : &names.names;
+        rows.source.reference = reference;
+        capsule = bin(&rows.source, parameters);
     }
-    texts_release(&classes);
-    texts_release(&features);
-    array_release(&weights);
-    array_release(&labels);
-    array_release(&table);
+    if (capsule && !frame_was_exact(rows.table.columns)) Py_CLEAR(capsule);
+    names_release(&names);
+    array_release(&rows.table);
     return capsule;
 }
 

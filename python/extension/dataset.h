@@ -6,8 +6,8 @@
 
 #include "gb.h"
 
-/* Raises and returns NULL if `capsule` holds no dataset. */
-const gb_dataset *dataset_unwrap(PyObject *capsule);
+/* A converter for PyArg_Parse, from a capsule to its gb_dataset, or from None to NULL. */
+int dataset_convert(PyObject *capsule, void *dataset);
 
 extern PyMethodDef dataset_functions[];
 

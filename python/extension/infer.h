@@ -4,6 +4,10 @@
 
 #include <Python.h>
 
+/* A converter for PyArg_Parse, from a tuple of the fields of gb_run_options to the struct. Those
+ * after `margin` may be left off. */
+int options_convert(PyObject *tuple, void *options);
+
 extern PyMethodDef infer_functions[];
 
 #endif

@@ -1,7 +1,7 @@
 #include "model.h"
 
 #include "errors.h"
-#include "text.h"
+#include "names.h"
 
 static const char capsule_name[] = "libgb.model";
 
@@ -32,13 +32,13 @@ static PyObject *load(PyObject *Py_UNUSED(module), PyObject *argument) {
 
 static PyObject *save(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *capsule;
-    const char *path;
-    if (!PyArg_ParseTuple(arguments, "Oy", &capsule, &path)) return NULL;
+    const char *path, *format;
+    if (!PyArg_ParseTuple(arguments, "Oys", &capsule, &path, &format)) return NULL;
     const gb_model *const model = model_unwrap(capsule);
     if (!model) return NULL;
     gb_error error;
     PyThreadState *const thread = PyEval_SaveThread();
-    const gb_status status = gb_model_save(model, path, &error);
+    const gb_status status = gb_model_export(model, format, path, &error);
     PyEval_RestoreThread(thread);
     return succeeded(status, &error) ? Py_NewRef(Py_None) : NULL;
 }
@@ -63,14 +63,10 @@ static PyObject *to_bytes(PyObject *Py_UNUSED(module), PyObject *capsule) {
     return PyBytes_FromStringAndSize(bytes, (Py_ssize_t)count);
 }
 
-static PyObject *attributes_to_list(const gb_names *names) {
-    PyObject *list = PyList_New(names->attribute_count);
-    for (uint32_t i = 0; list && i < names->attribute_count; i++) {
-        const gb_attribute *const attribute = &names->attributes[i];
-        PyObject *const pair = Py_BuildValue("ss", attribute->key, attribute->value);
-        if (!pair || PyList_SetItem(list, i, pair) < 0) Py_CLEAR(list);
-    }
-    return list;
+PyObject *history_to_tuple(const gb_history *history) {
+    const size_t bytes = (size_t)history->rounds * history->series_count * sizeof(double);
+    return Py_BuildValue("Ny#", texts_to_tuple(history->names, history->series_count),
+                         bytes ? (const char *)history->values : "", (Py_ssize_t)bytes);
 }
 
 static PyObject *describe_model(PyObject *Py_UNUSED(module), PyObject *capsule) {
@@ -78,18 +74,16 @@ static PyObject *describe_model(PyObject *Py_UNUSED(module), PyObject *capsule) 
     if (!model) return NULL;
     const gb_model_info *const info = gb_model_describe(model);
     const gb_forest *const forest = info->forest;
-    const gb_names *const names = info->names;
-
-    PyObject *const features = texts_to_tuple(names->features, forest->features);
-    PyObject *const classes = features ? texts_to_tuple(names->classes, names->class_count) : NULL;
-    PyObject *const attributes = classes ? attributes_to_list(names) : NULL;
-    /* "N" takes over a reference, and passes on the exception behind a NULL. */
-    return Py_BuildValue("{ss sI sI sI sN sN sN sy#}", "objective", info->objective, "features",
-                         forest->features, "outputs", forest->outputs, "rounds",
-                         forest->tree_count / info->trees_per_round, "feature_names", features,
-                         "class_names", classes, "attributes", attributes, "class_labels",
-                         info->class_count ? (const char *)info->class_labels : NULL,
-                         (Py_ssize_t)(info->class_count * sizeof *info->class_labels));
+    PyObject *const names = names_to_dict(info->names, forest);
+    PyObject *const history = names ? history_to_tuple(&info->history) : NULL;
+    return Py_BuildValue(
+        "{ss sI sI sI sI sI sI sd sO sN sy# sN}", "objective", info->objective, "features",
+        forest->features, "outputs", forest->outputs, "nodes", forest->node_count, "rounds",
+        forest->tree_count / info->trees_per_round, "best_rounds", info->best_rounds,
+        "trees_per_round", info->trees_per_round, "missing", forest->missing, "absent_is_missing",
+        info->absent_is_missing ? Py_True : Py_False, "names", names, "class_labels",
+        info->class_count ? (const char *)info->class_labels : NULL,
+        (Py_ssize_t)(info->class_count * sizeof *info->class_labels), "history", history);
 }
 
 PyMethodDef model_functions[] = {

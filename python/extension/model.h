@@ -12,6 +12,9 @@ PyObject *model_wrap(gb_model *model);
 /* Raises and returns NULL if `capsule` holds no model. */
 const gb_model *model_unwrap(PyObject *capsule);
 
+/* Gives the names of the series, and the bytes of their values. */
+PyObject *history_to_tuple(const gb_history *history);
+
 extern PyMethodDef model_functions[];
 
 #endif

@@ -1,16 +1,25 @@
 /* libgb._core: the C API, call for call, with the interpreter's lock released around the work.
  * _core.pyi gives the signatures. It is private to the package, which checks what users pass and
  * makes each array of labels, weights or results in the right type and size. */
+#include "assemble.h"
 #include "backends.h"
+#include "background.h"
 #include "dataset.h"
+#include "frame/arrow.h"
+#include "frame/frame.h"
 #include "infer.h"
+#include "judge.h"
 #include "model.h"
 #include "params.h"
 #include "train.h"
 
 static int fill(PyObject *module) {
-    PyMethodDef *const tables[] = {backends_functions, dataset_functions, infer_functions,
-                                   model_functions,    params_functions,  train_functions};
+    PyMethodDef *const tables[] = {
+        arrow_functions,      assemble_functions, background_functions, backends_functions,
+        column_functions,     dataset_functions,  frame_functions,      infer_functions,
+        judge_functions,      model_functions,    params_functions,     train_functions,
+        vocabulary_functions,
+    };
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
         if (PyModule_AddFunctions(module, tables[i]) < 0) return -1;
     return PyModule_AddStringConstant(module, "version", gb_version());

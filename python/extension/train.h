@@ -1,4 +1,4 @@
-/* Training, which a signal can interrupt. */
+/* Training and cross-validation. */
 #ifndef GB_PYTHON_TRAIN_H
 #define GB_PYTHON_TRAIN_H
 

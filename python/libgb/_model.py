@@ -1,19 +1,39 @@
 """A trained model."""
 
 import functools
+import math
 import operator
 import os
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core, _devices, _labels, _tables
-from ._numbers import FLOAT32, FLOAT64
+from . import _core, _devices, _fitted, _labels, _source, _tables
+from ._categories import Categories
+from ._numbers import FLOAT32, FLOAT64, as_floats
+from ._parameters import spell
+from ._progress import Progress
 
 Path: TypeAlias = str | os.PathLike[str]
 Rounds: TypeAlias = int | tuple[int, int] | None
+History: TypeAlias = dict[str, NDArray[np.float64]]
+
+# Long enough that each stage of a job would still repay starting a GPU.
+_STAGE_SECONDS = 2.0
+_FEWEST_THREAD_ROWS = 256
+_PREDICTION_NODE_SECONDS = 0.01e-9
+_IMPORTANCE = np.dtype([("gain", np.float64), ("cover", np.float64), ("weight", np.uint64)])
+
+
+class Job(NamedTuple):
+    """Something to compute for each row of a table."""
+
+    function: Callable[..., None]  # Takes the arguments of _core.predict.
+    row_shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    row_seconds: float  # On one core, roughly.
 
 
 class Model:
@@ -30,9 +50,14 @@ class Model:
         self.threads = threads
         self._handle = handle
         self._description = _core.describe_model(handle)
-        self._features = self._description["features"]
+        self._attributes = dict(self._description["names"]["attributes"])
+        self._schema = self._make_schema()
+        self._takes_arrays = not self._schema.numbered
         outputs = self._description["outputs"]
         self._output_shape: tuple[int, ...] = (outputs,) if outputs > 1 else ()
+        self._predicting = Job(
+            _core.predict, self._output_shape, FLOAT64, self._seconds(_PREDICTION_NODE_SECONDS)
+        )
 
     @property
     def objective(self) -> str:
@@ -45,14 +70,31 @@ class Model:
         return self._description["rounds"]
 
     @property
+    def best_rounds(self) -> int:
+        """How many of them count unless a call says otherwise."""
+        return self._description["best_rounds"] or self.rounds
+
+    @property
     def feature_count(self) -> int:
         """The number of columns that the model takes."""
-        return self._features
+        return self._schema.count
 
     @property
     def feature_names(self) -> tuple[str, ...] | None:
         """The names of those columns, or None if it was trained without."""
-        return self._description["feature_names"]
+        return self._schema.names
+
+    @property
+    def categories(self) -> dict[str | int, tuple[str, ...] | None]:
+        """The categories of each feature that has them, under its name or else its index.
+
+        They are None where another library's model knows them by their numbers alone.
+        """
+        names = self._schema.names
+        return {
+            names[at] if names else at: own.names if own else None
+            for at, own in sorted(self._schema.categories.items())
+        }
 
     @property
     def classes(self) -> NDArray[Any] | None:
@@ -60,14 +102,34 @@ class Model:
         labels = self._description["class_labels"]
         if labels is None:
             return None
-        class_type = dict(self._description["attributes"]).get(_labels.TYPE_ATTRIBUTE)
-        return _labels.decode(labels, self._description["class_names"], class_type)
+        class_type = self._attributes.get(_labels.TYPE_ATTRIBUTE)
+        return _labels.decode(labels, self._description["names"]["classes"], class_type)
+
+    @property
+    def history(self) -> History:
+        """Each metric of each validation set for every round, under names such as "valid-rmse"."""
+        return read_history(self._description["history"])
+
+    @property
+    def chosen(self) -> dict[str, float]:
+        """The parameters that training chose for itself, such as `rounds` and `learning_rate`."""
+        numbers = {
+            key.removeprefix("chosen."): float(text)
+            for key, text in self._attributes.items()
+            if key.startswith("chosen.")
+        }
+        return {name: int(each) if each.is_integer() else each for name, each in numbers.items()}
+
+    @property
+    def _named_classes(self) -> _labels.Classes:
+        return self.classes if self._description["names"]["classes"] else None
 
     def predict(
         self,
         X: Any,
         *,
         margin: bool = False,
+        base_margin: Any = None,
         rounds: Rounds = None,
         backend: str | None = None,
         threads: int | None = None,
@@ -79,13 +141,70 @@ class Model:
         first axis. The result lives where `X` does.
 
         `rounds` counts only the first so many rounds, or those from a start up to a stop.
+        `base_margin` is added to the margins, and has the shape of the result.
         """
         options = self._options(backend, threads, rounds, margin)
-        return self._run(_core.predict, options, X, self._output_shape, FLOAT64)
+        if base_margin is not None:
+            X = self._match(X)
+            options = (*options[:5], False, None, None, self._offsets(base_margin, X.shape))
+        return self._run(self._predicting, options, X)
+
+    def predict_leaves(
+        self,
+        X: Any,
+        *,
+        rounds: Rounds = None,
+        backend: str | None = None,
+        threads: int | None = None,
+    ) -> Any:
+        """Give the index of the leaf that each row reaches in each tree, as (rows, trees)."""
+        options = self._options(backend, threads, rounds, False)
+        trees = ((options[3] or self.best_rounds) - options[2]) * self._description[
+            "trees_per_round"
+        ]
+        job = Job(_core.predict_leaves, (trees,), np.dtype(np.int32), self._predicting.row_seconds)
+        return self._run(job, options, X)
+
+    def evaluate(
+        self, X: Any, y: Any, *, rounds: Rounds = None, **keywords: Any
+    ) -> dict[str, float]:
+        """Measure the model by `eval_metric`, or by its objective's usual metric.
+
+        `keywords` are parameters, and `weight`, `qid` and the others that `Dataset` takes.
+        """
+        facts = _source.take_facts(keywords)
+        source = _source.make(self._match(X), _labels.match(y, self._named_classes), facts)
+        backend, threads = keywords.pop("backend", None), keywords.pop("threads", None)
+        options = self._options(backend, threads, rounds, False)
+        return dict(_core.evaluate(self._handle, options, source, spell(keywords)))
+
+    def importances(
+        self, kind: str = "total_gain", *, rounds: Rounds = None
+    ) -> NDArray[np.float64]:
+        """Give a figure for each feature, from the splits that test it.
+
+        `kind` is "weight", their number; "total_gain" or "total_cover"; or "gain" or "cover", the
+        means.
+        """
+        if kind not in ("weight", "gain", "cover", "total_gain", "total_cover"):
+            raise ValueError(
+                f"an importance is weight, gain, cover, total_gain or total_cover, not {kind!r}"
+            )
+        totals = np.empty(self.feature_count, _IMPORTANCE)
+        _core.importances(self._handle, self._options(None, None, rounds, False), totals)
+        figures = totals[kind.removeprefix("total_")].astype(np.float64)
+        return figures / np.maximum(totals["weight"], 1) if kind in ("gain", "cover") else figures
 
     def save(self, path: Path) -> None:
         """Write the model's file. A failure leaves any earlier file whole."""
-        _core.save(self._handle, os.fsencode(path))
+        self.export(path, "gb")
+
+    def export(self, path: Path, to: str) -> None:
+        """Save for "xgboost", as JSON, or for "lightgbm", as text; "gb" is as `save`.
+
+        A model that would score differently there is refused, with the reason.
+        """
+        _core.save(self._handle, os.fsencode(path), to)
 
     def to_bytes(self) -> bytes:
         """Give the content of the model's file."""
@@ -102,7 +221,24 @@ class Model:
         return Model.from_bytes, (self.to_bytes(),)
 
     def __repr__(self) -> str:
-        return f"<libgb.Model {self.objective}, {self.rounds} rounds, {self._features} features>"
+        return (
+            f"<libgb.Model {self.objective}, {self.rounds} rounds, {self.feature_count} features>"
+        )
+
+    def _make_schema(self) -> _tables.Schema:
+        names = self._description["names"]
+        trims = "table.columns" in self._attributes  # The command trained it.
+        return _tables.Schema(
+            self._description["features"],
+            names["features"],
+            {
+                at: None if levels is None else Categories(levels, trims=trims)
+                for at, levels in names["levels"].items()
+            },
+            self._description["missing"],
+            imported="source" in self._attributes,
+            arrays_hold_codes=self._attributes.get("source") in ("xgboost", "lightgbm"),
+        )
 
     def _options(
         self, backend: str | None, threads: int | None, rounds: Rounds, margin: bool
@@ -112,6 +248,12 @@ class Model:
             threads = self.threads or 0
         return backend or self.backend, threads, start, stop, margin
 
+    def _offsets(self, base_margin: Any, shape: tuple[int, ...]) -> NDArray[np.float64]:
+        offsets, wanted = as_floats(base_margin, "base_margin"), shape[:-1] + self._output_shape
+        if offsets.shape not in (wanted, (*wanted, 1)):
+            raise ValueError(f"base_margin has the shape {offsets.shape}, but must have {wanted}")
+        return np.ascontiguousarray(offsets, np.float64)
+
     def _round_range(self, rounds: int | tuple[int, int]) -> tuple[int, int]:
         pair = rounds if isinstance(rounds, tuple | list) else (0, rounds)
         start, stop = map(operator.index, pair)
@@ -119,38 +261,86 @@ class Model:
             raise ValueError(f"rounds={rounds} must cover some of the model's {self.rounds} rounds")
         return start, stop
 
-    def _run(
-        self,
-        function: "Callable[[_core.ModelHandle, _core._Options, object, object], None]",
-        options: "_core._Options",
-        table: Any,
-        row_shape: tuple[int, ...],
-        dtype: np.dtype[Any],
-    ) -> Any:
-        """Have `function` fill in a result of `row_shape` for each row of `table`."""
+    def _run(self, job: Job, options: "_core._Options", table: Any) -> Any:
+        """Have a job fill in its result for each row of `table`."""
         # One row takes a microsecond, so an array that needs nothing is recognised here.
-        if type(table) is not np.ndarray or not (
-            (table.dtype is FLOAT32 or table.dtype is FLOAT64) and table.flags.aligned
+        if (
+            type(table) is np.ndarray
+            and (table.dtype is FLOAT32 or table.dtype is FLOAT64)
+            and table.flags.aligned
+            and self._takes_arrays
         ):
-            if _devices.is_on_device(table):
-                fill = functools.partial(function, self._handle, options)
-                return _devices.compute(table, self._rows(table) + row_shape, dtype, fill)
-            table = _tables.for_model(table, self.feature_names)
-        result = np.empty(self._rows(table) + row_shape, dtype)
-        function(self._handle, options, result if result.ndim == 1 else result.ravel(), table)
+            shape = table.shape
+            self._schema.check(shape)
+        elif _devices.is_on_device(table):
+            return self._run_on_device(job, options, table)
+        else:
+            table, shape = self._match(table)
+        result = np.empty(shape[:-1] + job.row_shape, job.dtype)
+        if len(shape) == 2 and shape[0] * job.row_seconds > _STAGE_SECONDS:
+            self._run_in_stages(job, options, table, result)
+        else:
+            job.function(self._handle, options, result, table)
         return result if result.ndim else result[()]
 
-    def _rows(self, table: Any) -> tuple[int, ...]:
-        shape: tuple[int, ...] = table.shape
-        if not 1 <= len(shape) <= 2 or shape[-1] != self._features:
+    def _match(self, table: Any) -> _tables.Table:
+        if isinstance(table, _tables.Table):
+            return table
+        return _tables.match(self._unwrap(table), self._schema)
+
+    def _unwrap(self, table: Any) -> Any:
+        """Let XGBoost's own tables serve for its models, as they do with shap."""
+        if _devices.is_on_device(table):
+            raise ValueError("this takes a table in the host's memory; copy it there")
+        wrapped = type(table).__name__ == "DMatrix" and self._description["absent_is_missing"]
+        return table.get_data() if wrapped else table
+
+    def _run_in_stages(
+        self, job: Job, options: "_core._Options", table: object, result: NDArray[Any]
+    ) -> None:
+        """Come back now and then, to show progress and to let Ctrl-C through."""
+        rows, threads = len(result), _core.resolve_threads(options[1])
+        stages = math.ceil(rows * job.row_seconds / (_STAGE_SECONDS * threads))
+        block = _FEWEST_THREAD_ROWS * threads
+        step = math.ceil(rows / stages / block) * block
+        with Progress("rows") as progress:
+            for first in range(0, rows, step):
+                progress.update(first, rows)
+                part = result[first : first + step]
+                job.function(self._handle, options, part, table, first, len(part))
+
+    def _run_on_device(self, job: Job, options: "_core._Options", table: Any) -> Any:
+        self._schema.check(table.shape)
+        if not self._takes_arrays:
             raise ValueError(
-                f"X has the shape {tuple(shape)}, but the model takes rows of "
-                f"{self._features} columns"
+                f"the categories of {self._schema.what(min(self._schema.numbered))} are looked up "
+                "on the host; copy X there"
             )
-        return shape[:-1]
+        fill = functools.partial(job.function, self._handle, options)
+        return _devices.compute(table, (*table.shape[:-1], *job.row_shape), job.dtype, fill)
+
+    def _seconds(self, a_node: float) -> float:
+        """Guess what one core takes for a row, from what it takes for a node."""
+        return self._description["nodes"] * a_node
 
 
-def load(path: Path, *, backend: str | None = None, threads: int | None = None) -> Model:
-    """Read a model's file."""
-    os.stat(path)  # Raises the OSError that callers catch by type, such as FileNotFoundError.
-    return Model(_core.load(os.fsencode(path)), backend, threads)
+def read_history(history: "_core._History") -> History:
+    names, content = history
+    if not names:
+        return {}
+    return dict(zip(names, np.frombuffer(content).reshape(-1, len(names)).T.copy(), strict=True))
+
+
+def load(source: Path | Any, *, backend: str | None = None, threads: int | None = None) -> Model:
+    """Read a file of libgb, XGBoost, LightGBM or CatBoost, or convert a fitted object.
+
+    That may be a booster or an estimator of those three, or one of scikit-learn's trees, forests
+    and gradient boosting. What cannot be reproduced exactly is refused, with the reason.
+    """
+    own = getattr(source, "model_", source)  # Our estimators hold one.
+    if isinstance(own, Model):
+        return Model(own._handle, backend, threads)
+    if not isinstance(source, str | bytes | os.PathLike):
+        return Model(_fitted.convert(source), backend, threads)
+    os.stat(source)  # Raises the OSError that callers catch by type, such as FileNotFoundError.
+    return Model(_core.load(os.fsencode(source)), backend, threads)

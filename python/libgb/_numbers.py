@@ -1,5 +1,6 @@
 """Anything numeric in the host's memory as floats that the core can read."""
 
+import datetime
 import math
 import sys
 from decimal import Decimal
@@ -14,8 +15,8 @@ Floats: TypeAlias = NDArray[np.floating[Any]]  # Of 32 or 64 bits.
 FLOAT32 = np.dtype(np.float32)
 FLOAT64 = np.dtype(np.float64)
 
-
 _LARGEST_SAFE_INTEGER = 2**53
+_TIMES = (datetime.date, datetime.timedelta, np.datetime64, np.timedelta64)
 
 
 def as_floats(values: Any, what: str) -> Floats:
@@ -50,9 +51,18 @@ def as_array(values: Any, what: str) -> NDArray[Any]:
     if hasattr(values, "__dlpack__") and not hasattr(values, "__array__"):
         return np.from_dlpack(values)
     try:
-        return np.asarray(values)
+        array = np.asarray(values)
     except ValueError as error:
         raise ValueError(f"{what} is not a rectangular array: {error}") from None
+    if isinstance(values, list | tuple) and array.dtype.kind in "SU":
+        return np.array(values, object)  # NumPy has turned any number among words into a word.
+    return array
+
+
+def is_number_type(kind: type) -> bool:
+    """Whether `as_floats` takes such objects: numbers, times, and marks of a missing value."""
+    marks = (type(None), type(np.ma.masked), type(getattr(sys.modules.get("pandas"), "NA", None)))
+    return issubclass(kind, (Real, Decimal, np.bool_, *_TIMES, *marks))
 
 
 def is_missing(item: object) -> bool:
@@ -61,7 +71,21 @@ def is_missing(item: object) -> bool:
     return item is None or item is pandas_mark or item is np.ma.masked or bool(item != item)
 
 
+def _seconds(item: Any) -> float:
+    """Count from 1970 in UTC, which is also the zone of a time that names none."""
+    if isinstance(item, np.generic):
+        span: Any = item - np.datetime64(0, "s") if isinstance(item, np.datetime64) else item
+        return float(span / np.timedelta64(1, "s"))
+    if isinstance(item, datetime.timedelta):
+        return item.total_seconds()
+    if not isinstance(item, datetime.datetime):
+        item = datetime.datetime.combine(item, datetime.time())
+    return float((item if item.tzinfo else item.replace(tzinfo=datetime.UTC)).timestamp())
+
+
 def _as_float(item: Any, what: str) -> float:
+    if isinstance(item, _TIMES):
+        return math.nan if is_missing(item) else _seconds(item)
     if isinstance(item, Integral) and (
         abs(int(item)) > sys.float_info.max or int(float(item)) != item
     ):

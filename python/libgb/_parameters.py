@@ -1,8 +1,8 @@
 """Keyword arguments as the text that the core's table of parameters reads."""
 
 import functools
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Collection, Mapping
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -35,13 +35,21 @@ def spell(keywords: Mapping[str, object]) -> dict[str, str]:
     return {
         keyword: _text(value)
         for keyword, value in keywords.items()
-        if value is not None or keyword not in _main_names()
+        if value is not None or not is_parameter(keyword)
     }
 
 
 def by_main_name(texts: Mapping[str, str]) -> dict[str, str]:
     """Replace each alias with the name that it stands for."""
-    return {_main_names().get(keyword, keyword): text for keyword, text in texts.items()}
+    return {main_name(keyword): text for keyword, text in texts.items()}
+
+
+def main_name(keyword: str) -> str:
+    return _main_names().get(keyword, keyword)
+
+
+def is_parameter(keyword: str) -> bool:
+    return keyword in _main_names()
 
 
 @functools.cache
@@ -50,5 +58,27 @@ def _main_names() -> dict[str, str]:
 
 
 def _text(value: object) -> str:
-    # A float32 prints with too few digits to equal itself in float64.
-    return str(value.item() if isinstance(value, np.generic) else value)
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()  # A float32 prints with too few digits to equal itself in float64.
+    if isinstance(value, Mapping):
+        return ",".join(f"{_feature(name)}:{_text(each)}" for name, each in value.items())
+    if not _is_list(value):
+        return str(int(value) if isinstance(value, bool) else value)
+    if not any(map(_is_list, value)):
+        return ",".join(map(_text, value))
+    groups = (",".join(map(_feature, group if _is_list(group) else [group])) for group in value)
+    return f"[[{'],['.join(groups)}]]"
+
+
+def _is_list(value: object) -> TypeGuard[Collection[object]]:
+    return isinstance(value, Collection) and not isinstance(value, str | bytes)
+
+
+def _feature(feature: object) -> str:
+    """Quote a name, which may hold the commas and brackets that set features apart."""
+    if not isinstance(feature, str):
+        return _text(feature)
+    for quote in "'\"":
+        if quote not in feature:
+            return quote + feature + quote
+    raise ValueError(f"the name {feature!r} holds both kinds of quote; give the feature's index")

@@ -1,112 +1,258 @@
-"""Tables in the host's memory as matrices, with named columns matched by name."""
+"""Tables in the host's memory as matrices, with columns and categories matched by name."""
 
-from collections import Counter
-from collections.abc import Sequence
-from typing import Any
+import dataclasses
+import functools
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ._numbers import Floats, as_floats
+from . import _categories, _columns, _frames, _sparse
+from ._categories import Categories
+from ._columns import Column, Frame
+from ._numbers import Floats, as_array, as_floats
 
-
-def for_training(table: Any) -> tuple[Floats, tuple[str, ...] | None]:
-    """Give the matrix, and the names of its columns if they have any."""
-    keys = _column_keys(table)
-    if keys is None:
-        return _by_position(table), None
-    names = _names(keys)
-    _refuse_repeats(names, names)
-    return _gather(table, keys), None if _are_positions(names) else names
+# What the command calls the columns of a table without a header. pandas counts them from 0.
+_UNNAMED = re.compile(r"column_\d+")
 
 
-def for_model(table: Any, features: Sequence[str] | None) -> Floats:
-    """Give the matrix for a model whose features have these names, or none."""
-    keys = _column_keys(table)
-    if keys is None:
-        return _by_position(table)
-    names = _names(keys)
-    if features is None:
-        if not _are_positions(names):
+class Table(NamedTuple):
+    matrix: Floats | Frame | _sparse.Sparse
+    shape: tuple[int, ...]  # That of one row has a single axis.
+
+    def to_array(self) -> NDArray[Any]:
+        """Give the numbers that the core sees, with zeros where a sparse matrix has none."""
+        if isinstance(self.matrix, _sparse.Sparse):
+            return self.matrix.to_array().reshape(self.shape)
+        if isinstance(self.matrix, Frame):
+            return self.matrix.to_array(math.prod(self.shape[:-1])).reshape(self.shape)
+        return np.asarray(self.matrix)
+
+
+@dataclasses.dataclass(frozen=True)
+class Schema:
+    """What a model or a dataset knows of its features."""
+
+    count: int
+    names: tuple[str, ...] | None = None
+    # By position, for the features that are categorical. None if the categories have no names.
+    categories: Mapping[int, Categories | None] = dataclasses.field(default_factory=dict)
+    missing: float = math.nan
+    # Another library's model keeps its conventions: without names, any table is taken by position,
+    # and with some libraries a plain array holds the codes of categories.
+    imported: bool = False
+    arrays_hold_codes: bool = False
+
+    @functools.cached_property
+    def numbered(self) -> dict[int, Categories]:
+        """The features for which a plain array's numbers have to be looked up."""
+        if self.arrays_hold_codes:
+            return {}
+        return {at: own for at, own in self.categories.items() if own and own.has_numbers}
+
+    def check(self, shape: Sequence[int]) -> None:
+        if not 1 <= len(shape) <= 2 or shape[-1] != self.count:
+            raise ValueError(
+                f"X has the shape {tuple(shape)}, but the model takes rows of {self.count} columns"
+            )
+
+    def what(self, position: int) -> str:
+        return f"column {self.names[position] if self.names else position!r}"
+
+
+# ---- Any table, before it is matched -------------------------------------------------------------
+
+Opened: TypeAlias = Any  # A Named, a SciPy matrix or a NumPy array.
+
+
+def open_table(table: Any) -> Opened:
+    """Look at a table once, since an Arrow stream cannot be read again."""
+    if isinstance(table, _frames.Named) or _sparse.is_sparse(table):
+        return table
+    if named := _frames.open_named(table):
+        if not named.names:
+            raise ValueError("X has no columns")
+        return named
+    if isinstance(table, list | tuple) and table and _frames.open_named(table[0]):
+        raise ValueError("X is a list of named rows; make a frame of them to match them by name")
+    return as_array(table, "X")
+
+
+def _positions(named: _frames.Named, schema: Schema) -> list[int]:
+    if schema.names is None:
+        if not named.is_numbered and not schema.imported:
             raise ValueError(
                 "X has named columns, but the model was trained without names; "
                 "pass a plain array to take the columns by position"
             )
-        return _gather(table, keys)
-    key_by_name = dict(zip(names, keys, strict=True))
-    absent = [name for name in features if name not in key_by_name]
-    if absent:
-        more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
-        raise ValueError(f"X has no column {', '.join(map(repr, absent[:5]))}{more}")
-    _refuse_repeats(names, features)
-    return _gather(table, [key_by_name[name] for name in features])
+        schema.check([len(named.names)])
+        return list(range(schema.count))
+    if not all(map(str.isdecimal, named.names)) or not all(map(_UNNAMED.fullmatch, schema.names)):
+        return named.positions(schema.names)
+    if named.is_numbered and len(named.names) == schema.count:
+        return list(range(schema.count))
+    return named.positions([str(int(name.removeprefix("column_")) - 1) for name in schema.names])
 
 
-def is_categorical(column: Any) -> bool:
-    """Whether this is a pandas column of categories, which may look like numbers."""
-    return getattr(getattr(column, "dtype", None), "name", None) == "category"
-
-
-def _column_keys(table: Any) -> list[Any] | None:
-    """Give what indexes each column of a frame, a mapping, a structured array or a named row."""
-    if hasattr(table, "nnz"):  # A sparse matrix may be a dict, but not of columns.
+def _block(table: Any, named: _frames.Named, schema: Schema) -> Floats | None:
+    if schema.categories or _positions(named, schema) != list(range(len(named.names))):
         return None
-    if hasattr(table, "keys"):
-        return list(table.keys())
-    for holder, attribute in (
-        (table, "column_names"),
-        (table, "columns"),
-        (table, "_fields"),
-        (getattr(table, "dtype", None), "names"),
-    ):
-        if (keys := getattr(holder, attribute, None)) is not None:
-            return list(keys)
-    return None
+    return _frames.as_one_block(table)
 
 
-def _names(keys: list[Any]) -> tuple[str, ...]:
-    return tuple(map(str, keys))
-
-
-def _are_positions(names: Sequence[str]) -> bool:
-    """Whether these are the labels that pandas gives to columns that have no names."""
-    return all(name == str(position) for position, name in enumerate(names))
-
-
-def _refuse_repeats(names: Sequence[str], needed: Sequence[str]) -> None:
-    counts = Counter(names)
-    for name in needed:
-        if counts[name] > 1:
-            raise ValueError(f"X has {counts[name]} columns named {name!r}")
-
-
-def _by_position(table: Any) -> Floats:
-    if isinstance(table, list | tuple) and table and _column_keys(table[0]) is not None:
-        raise ValueError("X is a list of named rows; make a frame of them to match them by name")
-    return as_floats(table, "X")
-
-
-def _gather(table: Any, keys: list[Any]) -> Floats:
-    if not keys:
-        raise ValueError("X has no columns")
-    if _is_float_frame(table) and keys == list(table.keys()):
-        return as_floats(table, "X")
-    columns = [_column(table, key) for key in keys]
-    if len({column.shape for column in columns}) > 1 or columns[0].ndim > 1:
+def _split(opened: Opened, schema: Schema) -> list[Column]:
+    if isinstance(opened, _frames.Named):
+        positions = enumerate(_positions(opened, schema))
+        columns = [opened.column(position, schema.what(at)) for at, position in positions]
+    else:
+        vectors = enumerate(opened.reshape(-1, schema.count).T)
+        columns = [_columns.borrow(vector, schema.what(at)) for at, vector in vectors]
+    if len({column.rows for column in columns}) > 1:
         raise ValueError("the columns of X must be vectors of one length")
-    return np.stack(columns).T
+    return columns
 
 
-def _is_float_frame(table: Any) -> bool:
-    """Whether pandas can give the whole table at once, exactly and usually without a copy."""
-    return (
-        hasattr(table, "iloc")
-        and table.ndim == 2
-        and all(isinstance(dtype, np.dtype) and dtype.kind == "f" for dtype in table.dtypes)
+# ---- Matching a table to what is known -----------------------------------------------------------
+
+
+def match(table: Any, schema: Schema, opened: Opened = None) -> Table:
+    """Give the matrix of the schema's features. `opened` is the table, if it has been opened."""
+    opened = open_table(table) if opened is None else opened
+    if isinstance(opened, _frames.Named):
+        if (block := _block(table, opened, schema)) is not None:
+            return Table(block, block.shape)
+        return _join(_split(opened, schema), schema, opened)
+    schema.check(opened.shape)
+    if _sparse.is_sparse(opened):
+        return _match_sparse(opened, schema)
+    if schema.numbered or not _columns.is_made_of_numbers(opened):
+        return _join(_split(opened, schema), schema, opened)
+    return Table(as_floats(opened, "X"), opened.shape)
+
+
+def _match_sparse(table: Any, schema: Schema) -> Table:
+    rows = table.reshape(1, -1) if table.ndim == 1 else table
+    if schema.numbered:
+        columns = _sparse.dense_columns(rows, list(schema.numbered))
+        for at, categories in schema.numbered.items():
+            what = schema.what(at)
+            columns[at] = _categories.read(_columns.borrow(columns[at], what), categories, what)
+        rows = _sparse.with_columns(rows, columns)
+    return Table(_sparse.compress(rows), table.shape)
+
+
+def _join(columns: list[Column], schema: Schema, opened: Opened) -> Table:
+    named = isinstance(opened, _frames.Named)
+    parts, narrow = [], True
+    for at, column in enumerate(columns):
+        what = schema.what(at)
+        # LightGBM takes the codes of ordered categories as numbers, and does not say where.
+        coded = schema.arrays_hold_codes and column.entries is not None
+        lookup = at in schema.categories or coded
+        categories = _categories_for(column, schema, at, named) if lookup else None
+        parts.append((what, column.handle, _categories.translation(column, categories, what)))
+        narrow &= column.narrow or categories is not None
+    rows = () if (opened.is_row if named else opened.ndim == 1) else (columns[0].rows,)
+    return Table(Frame(parts, narrow, schema.missing), (*rows, schema.count))
+
+
+def _categories_for(column: Column, schema: Schema, at: int, named: bool) -> Categories | None:
+    """Give the categories to look a column up in, or None if it holds their numbers already."""
+    categories, what = schema.categories.get(at), schema.what(at)
+    if column.kind == "text" or column.entries is not None:
+        if categories is None:
+            raise ValueError(f"the model has no names for the categories of {what}; give its codes")
+        return categories
+    if not named or categories is None:
+        return schema.numbered.get(at)
+    if not categories.has_numbers and not np.isnan(_categories.read(column, None, what)).all():
+        raise ValueError(
+            f"{what} must hold categories such as {categories.names[0]!r}, but holds numbers"
+        )
+    return categories
+
+
+# ---- Learning what a table holds -----------------------------------------------------------------
+
+
+def survey(
+    table: Any,
+    feature_names: Sequence[str] | None,
+    categorical: Iterable[str | int] | None,
+    missing: float,
+) -> tuple[Table, Schema]:
+    """Give the matrix of a table to train on, with its names and categories."""
+    opened = open_table(table)
+    schema = Schema(*_count_and_names(opened, feature_names), missing=missing)
+    chosen = set(positions_of(schema, () if categorical is None else categorical))
+    if _sparse.is_sparse(opened):
+        vectors = _sparse.dense_columns(opened, sorted(chosen)) if chosen else {}
+        found = {at: _gather(_columns.borrow(vectors[at], "X"), schema, at) for at in vectors}
+        schema = dataclasses.replace(schema, categories=found)
+        return match(table, schema, opened), schema
+    if not chosen and (
+        _block(table, opened, schema) is not None
+        if isinstance(opened, _frames.Named)
+        else _columns.is_made_of_numbers(opened)
+    ):
+        return match(table, schema, opened), schema
+
+    columns = _split(opened, schema)
+    found = {
+        at: _gather(column, schema, at)
+        for at, column in enumerate(columns)
+        if _is_categorical(column, at in chosen, schema.what(at))
+    }
+    schema = dataclasses.replace(schema, categories=found)
+    return _join(columns, schema, opened), schema
+
+
+def _count_and_names(
+    opened: Opened, feature_names: Sequence[str] | None
+) -> tuple[int, tuple[str, ...] | None]:
+    names = None if feature_names is None else tuple(map(str, feature_names))
+    named = isinstance(opened, _frames.Named)
+    shape = opened.shape if not named else (len(opened.names),) * (1 if opened.is_row else 2)
+    if len(shape) != 2:
+        raise ValueError(f"X must have rows and columns, but has the shape {shape}")
+    if shape[1] == 0 or names == ():
+        raise ValueError("X has no columns")
+    if names is None:
+        return shape[1], opened.names if named and not opened.is_numbered else None
+    if not named and len(names) != shape[1]:
+        raise ValueError(f"there are {len(names)} feature names for {shape[1]} columns")
+    return len(names), names
+
+
+def positions_of(schema: Schema, features: Iterable[str | int] | str | int) -> list[int]:
+    """Find features by their names, or by their indices from zero."""
+    listed = [features] if isinstance(features, str | int) else features
+    return [_position_of(schema, feature) for feature in listed]
+
+
+def _position_of(schema: Schema, feature: str | int) -> int:
+    if schema.names and feature in schema.names:
+        return schema.names.index(feature)
+    if isinstance(feature, Integral) and type(feature) is not bool and 0 <= feature < schema.count:
+        return int(feature)
+    raise ValueError(
+        f"{feature!r} is neither the name of a feature nor an index below {schema.count}"
     )
 
 
-def _column(table: Any, key: Any) -> Floats:
-    column = getattr(table, key) if isinstance(table, tuple) else table[key]
-    if is_categorical(column):
-        raise ValueError(f"column {key!r} must hold numbers, not categories")
-    return as_floats(column, f"column {key!r}")
+def _is_categorical(column: Column, chosen: bool, what: str) -> bool:
+    if column.kind == "mixed" and not chosen:
+        raise ValueError(
+            f"{what} holds both numbers and text; make it all numbers, or name it in `categorical`"
+        )
+    if column.kind in ("boolean", "time"):
+        return False
+    return chosen or column.kind == "text" or column.entries is not None
+
+
+def _gather(column: Column, schema: Schema, at: int) -> Categories:
+    return _categories.gather(column, schema.what(at), schema.missing)

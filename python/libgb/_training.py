@@ -1,102 +1,227 @@
-"""Binning a table and training on it."""
+"""Training and cross-validation."""
 
-from collections.abc import Sequence
-from typing import Any
+import operator
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core, _devices, _labels, _tables
-from ._model import Model
-from ._numbers import Floats, as_floats
-from ._parameters import by_main_name, spell
+from . import _core, _source
+from ._dataset import Dataset
+from ._hooks import Callback, Hooks, Metric, Objective
+from ._model import History, Model, Path, read_history
+from ._parameters import by_main_name, main_name, spell
+from ._progress import Progress
+
+_DATASET_KEYWORDS = ("feature_names", "categorical", "init_model")
+_Result = TypeVar("_Result")
 
 
-class Dataset:
-    """A training table, binned once and reusable. It keeps no reference to `X`.
+class CrossValidation(NamedTuple):
+    """What `cv` gives."""
 
-    `y` has a label for each row: numbers, or anything else, which makes classes. `feature_names`
-    names the columns of an array, or picks columns that have names.
-
-    The parameters `max_bin` and `missing` are fixed here. All that are given, such as `backend`
-    and `threads`, are also the defaults for training.
-    """
-
-    def __init__(
-        self,
-        X: Any,
-        y: Any,
-        *,
-        weight: Any = None,
-        feature_names: Sequence[str] | None = None,
-        **parameters: object,
-    ) -> None:
-        self._parameters = spell(parameters)
-        if any(map(_devices.is_on_device, (X, y, weight))):
-            raise ValueError("training takes arrays in the host's memory; copy them there")
-        matrix, names = _named_matrix(X, feature_names)
-        labels = _labels.encode(y)
-        rows = len(matrix)
-        self._handle = _core.create_dataset(
-            matrix,
-            _per_row(labels.values, rows, "y"),
-            None if weight is None else _per_row(as_floats(weight, "weight"), rows, "weight"),
-            names or (),
-            labels.class_names,
-            (_labels.TYPE_ATTRIBUTE, labels.class_type),
-            self._parameters,
-        )
+    means: History  # Over the folds, of each series, such as "holdout-rmse".
+    deviations: History
+    best_rounds: int
+    models: list[Model]  # Model n was trained without fold n.
+    folds: NDArray[np.uint32]  # Each row's.
 
 
 def train(
     X: Any,
     y: Any = None,
     *,
-    weight: Any = None,
-    feature_names: Sequence[str] | None = None,
+    valid: Any = None,
+    callbacks: Sequence[Callback] | None = None,
+    custom_objective: Objective | None = None,
+    checkpoint: Path | None = None,
+    checkpoint_rounds: int = 100,
+    resume: bool = False,
+    verbose: bool | None = None,
     **parameters: Any,
 ) -> Model:
-    """Train on a `Dataset`, or on the arguments for one.
+    """Train on a `Dataset`, or on the arguments for one. `libgb.parameters()` lists the others.
 
-    `libgb.parameters()` lists the other keywords. The same data and parameters give the same
-    model, byte for byte, whatever the `backend` and `threads`. Ctrl-C stops between rounds.
+    `valid` holds rows to measure after every round: `(X, y)`, `(X, y, {"weight": ...})`, a
+    `Dataset` with a `reference`, a list of these, or a dict of them by name. `eval_metric` may list
+    a `Metric` among its names. Each of the `callbacks` is given a `Round`.
+
+    `custom_objective(labels, margins)` gives gradients and hessians in place of those of
+    `objective`. A function given as `objective` does the same.
+
+    `checkpoint` is a model file to write every `checkpoint_rounds`. With `resume`, training goes on
+    from that file if it exists, to the very model that an unbroken run gives.
+
+    The same data and parameters give the same model, byte for byte, whatever the `backend` and
+    `threads`. Ctrl-C stops after the round, and the KeyboardInterrupt's `model` has all so far.
     """
-    if isinstance(X, Dataset):
-        if any(argument is not None for argument in (y, weight, feature_names)):
-            raise ValueError("y, weight and feature_names belong to the Dataset; give them there")
-        dataset = X
-    elif y is None:
-        raise ValueError("train needs labels: give X and y, or a Dataset")
-    else:
-        dataset = Dataset(X, y, weight=weight, feature_names=feature_names, **parameters)
-    given = spell(parameters)
-    overridden = by_main_name(given)
-    inherited = {
-        name: text
-        for name, text in by_main_name(dataset._parameters).items()
-        if name not in overridden
-    }
-    handle = _core.train(dataset._handle, inherited | given)
-    used = inherited | overridden
-    return Model(handle, used.get("backend"), int(float(used.get("threads", 0))) or None)
+    if resume and checkpoint is None:
+        raise ValueError("resume needs the checkpoint to resume from")
+    if not 0 < operator.index(checkpoint_rounds) < 2**32:
+        raise ValueError(f"checkpoint_rounds must be positive, not {checkpoint_rounds}")
+    path = b"" if checkpoint is None else os.fsencode(checkpoint)
+    resume = resume and os.path.exists(path)
+    if resume and not isinstance(X, Dataset):
+        parameters["init_model"] = path
+    run = _Run(X, y, valid, custom_objective, parameters)
+    return run.go(
+        lambda plan: _core.train(plan, path, checkpoint_rounds, resume),
+        run.model,
+        "model",
+        callbacks,
+        verbose,
+    )
 
 
-def _named_matrix(
-    table: Any, feature_names: Sequence[str] | None
-) -> tuple[Floats, tuple[str, ...] | None]:
-    if feature_names is None:
-        matrix, names = _tables.for_training(table)
-    else:
-        names = tuple(map(str, feature_names))
-        matrix = _tables.for_model(table, names)
-    if matrix.ndim != 2:
-        raise ValueError(f"X must have rows and columns, but has the shape {matrix.shape}")
-    if names is not None and len(names) != matrix.shape[1]:
-        raise ValueError(f"there are {len(names)} feature names for {matrix.shape[1]} columns")
-    return matrix, names
+def cv(
+    X: Any,
+    y: Any = None,
+    *,
+    folds: Any = 5,
+    valid: Any = None,
+    callbacks: Sequence[Callback] | None = None,
+    custom_objective: Objective | None = None,
+    verbose: bool | None = None,
+    **parameters: Any,
+) -> CrossValidation:
+    """Train a model for each fold, in step, with the other arguments as in `train`.
+
+    `folds` is their number, and rows are then dealt by `seed`, with groups kept whole and classes
+    spread evenly; or it gives each row's fold. Early stopping and callbacks go by the means. After
+    Ctrl-C, the KeyboardInterrupt's `result` has the rounds so far.
+    """
+    run = _Run(X, y, valid, custom_objective, parameters)
+    rows = run.dataset._rows
+    given = None
+    if np.ndim(folds) > 0:
+        distinct, places = np.unique(np.asarray(folds), return_inverse=True)
+        if np.shape(folds) != (rows,):
+            raise ValueError(f"folds has the shape {np.shape(folds)}, but X has {rows} rows")
+        folds, given = len(distinct), places.astype(np.uint32)
+    if not 2 <= operator.index(folds) <= rows:
+        raise ValueError(f"there must be from 2 to {rows} folds, not {folds}")
+
+    def summarise(summary: "_core._Folds") -> CrossValidation:
+        files, means, deviations, best_rounds, dealt = summary
+        models = [run.model(_core.from_bytes(file)) for file in files]
+        by_row = np.frombuffer(dealt, np.uint32)
+        return CrossValidation(
+            read_history(means), read_history(deviations), best_rounds, models, by_row
+        )
+
+    return run.go(
+        lambda plan: _core.cross_validate(plan, folds, given, rows),
+        summarise,
+        "result",
+        callbacks,
+        verbose,
+    )
 
 
-def _per_row(values: Floats, rows: int, what: str) -> NDArray[np.float64]:
-    if values.shape not in ((rows,), (rows, 1)):
-        raise ValueError(f"{what} has the shape {values.shape}, but X has {rows} rows")
-    return np.ascontiguousarray(values, np.float64).reshape(rows)
+class _Run:
+    """What `train` and `cv` have in common."""
+
+    def __init__(
+        self, X: Any, y: Any, valid: Any, objective: Objective | None, keywords: dict[str, Any]
+    ) -> None:
+        if callable(keywords.get("objective")):
+            if objective is not None:
+                raise ValueError("objective and custom_objective are both functions")
+            objective = keywords.pop("objective")
+        self._objective = objective
+        self._metrics, undirected = _take_metrics(keywords)
+        self.dataset = _dataset(X, y, keywords)
+        given = spell(keywords)
+        overridden = by_main_name(given)
+        inherited = by_main_name(self.dataset._parameters).items()
+        self._parameters = {
+            name: text for name, text in inherited if name not in overridden
+        } | given
+        self._used = by_main_name(self._parameters)
+        if undirected and self._used.get("early_stopping_rounds", "0") != "0":
+            raise ValueError(
+                "early stopping must know which way a function of your own improves; "
+                "give eval_metric=libgb.Metric(function, maximise=True or False)"
+            )
+        self._validation = [(name, self._validating(rows)) for name, rows in _by_name(valid)]
+
+    def go(
+        self,
+        call: "Callable[[_core._Plan], tuple[Any, BaseException | None]]",
+        convert: Callable[[Any], _Result],
+        attribute: str,
+        callbacks: Sequence[Callback] | None,
+        verbose: bool | None,
+    ) -> _Result:
+        """An exception that ends training between rounds has the result as its `attribute`."""
+        with Progress("rounds", verbose) as progress:
+            hooks = Hooks(self._objective, self._metrics, callbacks or (), progress)
+            plan = (
+                self.dataset._handle,
+                self._parameters,
+                [(name, dataset._handle) for name, dataset in self._validation],
+                [(_name_of(metric), metric.maximise) for metric in self._metrics],
+                self._objective is not None,
+                hooks,
+                hooks.interval,
+            )
+            with hooks.deferring_interrupts():
+                finished, exception = call(plan)
+        exception = exception or (KeyboardInterrupt() if hooks.interrupted else None)
+        if exception is None:
+            return convert(finished)
+        if finished is not None:
+            vars(exception)[attribute] = convert(finished)
+            exception.add_note(f"The finished rounds are in this exception's `{attribute}`.")
+        raise exception
+
+    def model(self, handle: "_core.ModelHandle") -> Model:
+        threads = int(float(self._used.get("threads", 0)))
+        return Model(handle, self._used.get("backend"), threads or None)
+
+    def _validating(self, rows: Any) -> Dataset:
+        if isinstance(rows, Dataset):
+            return rows
+        if not isinstance(rows, tuple) or len(rows) not in (2, 3):
+            raise TypeError("a validation set is (X, y), (X, y, keywords) or a Dataset")
+        return Dataset(*rows[:2], reference=self.dataset, **(rows[2] if len(rows) > 2 else {}))
+
+
+def _dataset(X: Any, y: Any, keywords: dict[str, Any]) -> Dataset:
+    """Take the keywords that are the dataset's alone."""
+    own = {name: keywords.pop(name, None) for name in _DATASET_KEYWORDS}
+    own.update(_source.take_facts(keywords))
+    if not isinstance(X, Dataset):
+        if y is None:
+            raise ValueError("training needs labels: give X and y, or a Dataset")
+        return Dataset(X, y, **own, **keywords)
+    if stray := [name for name, value in {"y": y, **own}.items() if value is not None]:
+        raise ValueError(f"{' and '.join(stray)} would belong to the Dataset; give that there")
+    return X
+
+
+def _take_metrics(keywords: dict[str, Any]) -> tuple[list[Metric], bool]:
+    """Take the user's functions out of eval_metric. Also give whether the last is a bare one."""
+    own: list[Any] = []
+    for keyword in [each for each in keywords if main_name(each) == "eval_metric"]:
+        given = keywords[keyword]
+        listed = given if type(given) in (list, tuple) else [given]
+        own += [each for each in listed if callable(each) or isinstance(each, Metric)]
+        keywords[keyword] = [each for each in listed if isinstance(each, str)] or None
+        if any(not (each is None or each in own or isinstance(each, str)) for each in listed):
+            raise TypeError(f"{keyword} takes names, functions and Metrics, not {given!r}")
+    metrics = [Metric(each, maximise=False) if callable(each) else each for each in own]
+    return metrics, bool(own) and callable(own[-1])
+
+
+def _name_of(metric: Metric) -> str:
+    return metric.name or str(getattr(metric.function, "__name__", "custom"))
+
+
+def _by_name(valid: Any) -> list[tuple[str | None, Any]]:
+    if isinstance(valid, Mapping):
+        return list(valid.items())
+    listed = [] if valid is None else valid if isinstance(valid, list) else [valid]
+    return [(None, rows) for rows in listed]

@@ -98,11 +98,9 @@ def test_every_mark_of_a_missing_value_is_nan(x, y):
         (1.0, "4 columns"),
         ([[1, 2, 3, 4], [1]], "rectangular"),
         ([["1", "2", "3", "4"]], "must hold numbers"),
-        ([[1, None, "3", 4]], "not str"),
+        ([[1, None, "3", 4]], "column 2 must hold numbers"),
         (np.zeros((1, 4), complex), "not complex"),
-        (np.zeros((1, 4), "datetime64[s]"), "not datetime"),
-        (scipy.sparse.csr_matrix((2, 4)), "not csr_matrix"),
-        (scipy.sparse.dok_matrix((2, 4)), "not dok_matrix"),
+        (scipy.sparse.csr_matrix((2, 3)), "4 columns"),
         (np.full((1, 4), 2**53 + 1), "exactly"),
         (np.full((1, 4), 2**64 - 1, np.uint64), "exactly"),
         ([[1, 2, 3, 2**70 + 1]], "exactly"),
@@ -136,7 +134,7 @@ def test_columns_match_by_name(named, model, frame, x):
     shuffled = frame[NAMES[::-1]].assign(extra="text").rename(columns={"7": 7})
     records = frame[NAMES[::-1]].to_records()
     expected = model.predict(x)
-    for table in (x, frame, shuffled, shuffled.to_dict("list"), records):
+    for table in (x, frame, shuffled, shuffled.to_dict("list"), records, frame.astype("category")):
         assert_array_equal(named.predict(table), expected)
     for row in (shuffled.iloc[5], shuffled.iloc[5].to_dict(), records[5]):
         assert named.predict(row) == expected[5]
@@ -158,7 +156,6 @@ def test_names_are_never_taken_for_positions(named, model, frame, x):
         (named, frame[[*NAMES, "d"]], "2 columns named 'd'"),
         (named, [frame.iloc[0]], "named rows"),
         (named, frame.assign(d="text"), "column 'd' must hold numbers"),
-        (named, frame.astype({"d": "category"}), "column 'd' must hold numbers"),
         (named, frame.to_dict("list") | {"d": [1]}, "one length"),
         (model, frame, "trained without names"),
         (model, pd.DataFrame(x)[[1, 0, 2, 3]], "trained without names"),

@@ -66,8 +66,8 @@ def test_a_stump_credits_its_one_feature():
 
 
 def test_only_a_model_is_explained():
-    with pytest.raises(TypeError, match="not str"):
-        gb.TreeExplainer("model.gb")
+    with pytest.raises(TypeError, match="of dict"):
+        gb.TreeExplainer({})
 
 
 def test_saving_and_loading(each_model, x, tmp_path):

@@ -34,10 +34,12 @@ def test_ctrl_c_stops_training_while_other_threads_run(run_python):
         try:
             threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
             gb.train(data, rounds=10_000_000, learning_rate=1e-6)
-        except KeyboardInterrupt:
-            print(gb.train(data, rounds=2).rounds)
+        except KeyboardInterrupt as interrupt:
+            kept = interrupt.model
+            again = gb.train(data, rounds=kept.rounds, learning_rate=1e-6)
+            print(np.array_equal(kept.predict(x), again.predict(x)))
     """
-    assert run_python(script) == "2"
+    assert run_python(script) == "True"
 
 
 @pytest.mark.parametrize(

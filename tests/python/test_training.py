@@ -123,11 +123,19 @@ def test_a_missing_class_is_refused(labels):
         ({"objective": "a\0b"}, "null"),
         ({"y": None}, "needs labels"),
         ({"y": [1, 2]}, "X has 3 rows"),
-        ({"y": np.ones((3, 2))}, "X has 3 rows"),
+        ({"y": np.ones((3, 2, 1))}, "X has 3 rows"),
         ({"y": [1, np.inf, 3]}, "label"),
         ({"y": np.ma.array([1, 2, 3], mask=[0, 1, 0])}, "label"),
         ({"weight": [1, 1]}, "X has 3 rows"),
         ({"weight": [1, -1, 1]}, "weight"),
+        ({"base_margin": [1, 1]}, "X has 3 rows"),
+        ({"qid": [1, 1]}, "X has 3 rows"),
+        ({"qid": [1, 1, None]}, "qid at index 2 is missing"),
+        ({"group": [1, 1, 2]}, "add up to the 3 rows"),
+        ({"group": [3], "qid": [1, 1, 1]}, "not both"),
+        ({"missing": "NA"}, "missing must be a number"),
+        ({"resume": True}, "needs the checkpoint"),
+        ({"valid": ([[0, 1]], [1])}, "1 columns"),
         ({"X": [0, 1, 2]}, "rows and columns"),
         ({"X": np.empty((0, 1)), "y": []}, "row"),
         ({"feature_names": ["a", "b"]}, "2 feature names for 1 columns"),
@@ -141,7 +149,7 @@ def test_bad_arguments_are_named(arguments, message):
 
 def test_a_dataset_refuses_second_labels_and_other_bins(x, y):
     data = gb.Dataset(x, y)
-    with pytest.raises(ValueError, match="belong to the Dataset"):
+    with pytest.raises(ValueError, match="y would belong to the Dataset"):
         gb.train(data, y)
     with pytest.raises(ValueError, match="max_bin"):
         gb.train(data, max_bin=8)

@@ -1,0 +1,83 @@
+#include "hooks.h"
+
+#include "array.h"
+#include "model.h"
+
+#include <string.h>
+#include <time.h>
+
+static double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* Lets go of `answer` and of the interpreter. Returns whether all went well. */
+static bool leave(hooks *self, PyObject *answer) {
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    PyErr_NormalizeException(&type, &value, &traceback);
+    if (traceback) PyException_SetTraceback(value, traceback);
+    if (!self->exception) self->exception = Py_XNewRef(value);
+    Py_XDECREF(type);
+    Py_XDECREF(value);
+    Py_XDECREF(traceback);
+    Py_XDECREF(answer);
+    self->thread = PyEval_SaveThread();
+    return !self->exception;
+}
+
+bool hooks_report(void *context, const gb_progress *progress) {
+    hooks *const self = context;
+    if (seconds_now() - self->last_report < self->interval) return true;
+    PyEval_RestoreThread(self->thread);
+    PyObject *const answer =
+        PyErr_CheckSignals() < 0
+            ? NULL
+            : PyObject_CallMethod(self->target, "report", "IIIN", progress->rounds_done,
+                                  progress->rounds, progress->best_rounds,
+                                  history_to_tuple(&progress->latest));
+    const bool goes_on = answer == Py_True;
+    self->last_report = seconds_now();
+    return leave(self, answer) && goes_on;
+}
+
+/* A copy, since the user's function may keep what it is given. */
+static PyObject *copy_of(const double *values, size_t count) {
+    if (!values) Py_RETURN_NONE;
+    return PyByteArray_FromStringAndSize((const char *)values,
+                                         (Py_ssize_t)(count * sizeof *values));
+}
+
+static PyObject *ask(hooks *self, const char *method, uint32_t index, const gb_scored_rows *rows,
+                     const double *scores) {
+    const size_t count = rows->rows;
+    PyObject *const labels = copy_of(rows->labels, count * rows->targets);
+    PyObject *const outputs = labels ? copy_of(scores, count * rows->outputs) : NULL;
+    PyObject *const weights = outputs ? copy_of(rows->weights, count) : NULL;
+    return PyObject_CallMethod(self->target, method, "I(INNN)", index, rows->rows, labels, outputs,
+                               weights);
+}
+
+gb_status hooks_differentiate(void *context, const gb_scored_rows *rows, double *gradients,
+                              double *hessians, gb_error *Py_UNUSED(error)) {
+    hooks *const self = context;
+    PyEval_RestoreThread(self->thread);
+    PyObject *const answer = ask(self, "differentiate", 0, rows, rows->margins);
+    const double *first, *second;
+    if (answer && PyArg_ParseTuple(answer, "O&O&", array_address, &first, array_address, &second)) {
+        const size_t bytes = (size_t)rows->rows * rows->outputs * sizeof(double);
+        memcpy(gradients, first, bytes);
+        memcpy(hessians, second, bytes);
+    }
+    return leave(self, answer) ? GB_OK : GB_ERROR_ARGUMENT;
+}
+
+gb_status hooks_measure(void *context, const gb_scored_rows *rows, double *value,
+                        gb_error *Py_UNUSED(error)) {
+    const metric_hook *const metric = context;
+    PyEval_RestoreThread(metric->owner->thread);
+    PyObject *const answer = ask(metric->owner, "measure", metric->index, rows, rows->predictions);
+    if (answer) *value = PyFloat_AsDouble(answer);
+    return leave(metric->owner, answer) ? GB_OK : GB_ERROR_ARGUMENT;
+}
