@@ -77,7 +77,7 @@ struct gb_plan {
     const uint32_t *order, *output_starts;
 
     const gb_hop *hops;      /* One per node, as are the next three. */
-    const uint32_t *origins; /* The node that a hop stands for. */
+    const uint32_t *origins; /* A hop's node, which is itself or its sibling. */
     const uint64_t *limits;  /* A hop's limit for a float64 value. */
     const float *leaves;     /* A hop's value, if it is a leaf. */
     bool escapes;            /* Whether any hop has GB_HOP_ESCAPE. */
@@ -157,6 +157,9 @@ typedef struct gb_shap_pass {
     float points[GB_SHAP_POINTS], weights[GB_SHAP_POINTS];
     uint32_t count;
 } gb_shap_pass;
+
+/* So many float32 additions lose at most 2e-6 of their sum. */
+enum { GB_CREDITS_PER_SETTLEMENT = 64 };
 
 enum {
     GB_VISIT_LEAVE = 1, /* On the way up rather than down. A twig has only this visit. */

@@ -7,10 +7,7 @@
 
 #include <stdlib.h>
 
-enum {
-    NODES_PER_THREAD = 16384,
-    CREDITS_PER_SETTLEMENT = 64, /* So many float32 additions lose at most 2e-6 of their sum. */
-};
+enum { NODES_PER_THREAD = 16384 };
 
 /* What is worked out for a node on the way to its gb_shap_split. Indices count from the root. */
 typedef struct node_notes {
@@ -253,7 +250,8 @@ typedef struct tour {
 } tour;
 
 static void leave_split(tour *state, uint32_t split, uint32_t action) {
-    const bool settle = ++state->credits[state->splits[split].slot] % CREDITS_PER_SETTLEMENT == 0;
+    const bool settle =
+        ++state->credits[state->splits[split].slot] % GB_CREDITS_PER_SETTLEMENT == 0;
     *state->next++ =
         (gb_shap_visit){split, action | GB_VISIT_LEAVE | (settle ? GB_VISIT_SETTLE : 0)};
 }

@@ -89,6 +89,30 @@ GB_INLINE void descend(const descent *self, uint32_t index, uint32_t side, bitma
     visit(self, split->children[side].split, &self->frames[split->rung].reach, missed);
 }
 
+/* The same as the next, for a split with two leaves, where a row that parts gains one and loses the
+ * other with the same stake. */
+GB_INLINE void part_at_twig(const descent *self, uint32_t index, uint32_t side, bitmap reach,
+                            uint32_t missed) {
+    const gb_shap_split *const split = &self->splits[index];
+    const bitmap parting = reach & self->frames[split->rung].ways[!side];
+    descend(self, index, side, reach & ~parting, NULL, missed);
+
+    const double *const leaves = self->plan->pairs[index].leaves;
+    const double lost = leaves[side] * self->weight, gained = leaves[!side] * self->weight;
+    const gb_stakes *const stakes = self->plan->stakes + missed * self->plan->stakes_width;
+    const gb_stakes *const further = stakes + self->plan->stakes_width;
+    double *restrict const credits = self->job->credits + split->slot * self->job->stride;
+    row_state *restrict const state = self->state;
+    list_rows(parting, &state->at_leaf);
+    for (uint32_t at = 0; at < state->at_leaf.count; at++) {
+        const size_t row = state->at_leaf.rows[at], own_missed = state->missed[row];
+        const gb_stakes without = stakes[own_missed + 1], with = further[own_missed];
+        credits[row] += (gained - lost) * with.gain;
+        state->sums[row].gain += lost * without.gain + gained * with.gain;
+        state->sums[row].loss += lost * without.loss + gained * with.loss;
+    }
+}
+
 /* `side` is the background row's. */
 GB_INLINE void part(const descent *self, uint32_t index, uint32_t side, const bitmap *reach,
                     uint32_t missed) {
@@ -131,7 +155,9 @@ static void visit(const descent *self, uint32_t index, const bitmap *reach, uint
     own->followed[side] = follows;
     own->followed[!side] = false;
 
-    if (follows) {
+    if (follows && split->rung == 0) {
+        part_at_twig(self, index, side, *reach, missed);
+    } else if (follows) {
         part(self, index, side, reach, missed);
     } else {
         descend(self, index, GB_LIGHT, *reach & own->ways[GB_LIGHT], NULL, missed);
