@@ -10,6 +10,10 @@ from pathlib import Path
 import pytest
 
 CHECKOUT = Path(__file__).resolve().parents[2]
+SMALL = (
+    "--rounds 5 --learning-rate 0.3 --max-depth 6 --reg-lambda 1 --min-child-weight 0 "
+    "--min-data-in-leaf 1 --subsample 1 --colsample-bynode 1 --cat-smooth 0"
+).split()
 
 
 class Command:
@@ -46,10 +50,9 @@ class Command:
     def train(self, content, *options, label="y", code=0):
         """Trains a small model.gb on a table, and returns what the command said."""
         table = self.write(content, "train.csv")
-        small = ["--rounds", 5, "--min-child-weight", 0, "-o", "model.gb"]
-        return self.run(
-            "train", table, "--label", label, *small, *options, code=code
-        ).stderr.decode()
+        labelled = ["--label", label] if label else []
+        arguments = [table, *labelled, *SMALL, "-o", "model.gb", *options]
+        return self.run("train", *arguments, code=code).stderr.decode()
 
     def model(self, content, *options, **keywords):
         self.train(content, *options, **keywords)

@@ -65,8 +65,9 @@ def test_a_padded_title_is_not_a_row(gb, table):
 
 def test_standard_input_may_be_gzip(gb, table):
     packed = gzip.compress(joined(table).encode())
-    piped = gb.run("train", "-", "--label", "y", "-o", "-", input=packed).stdout
-    assert piped == gb.run("train", gb.write(table), "--label", "y", "-o", "-").stdout
+    options = ["--label", "y", "--rounds", 5, "-o", "-"]
+    piped = gb.run("train", "-", *options, input=packed).stdout
+    assert piped == gb.run("train", gb.write(table), *options).stdout
 
 
 @pytest.mark.parametrize("word", ["NA", "?", "null", "NaN", "n/a", "#N/A", "None", "  "])
@@ -153,7 +154,7 @@ def test_true_and_false_are_one_and_zero(gb):
         ("x,y\n" + "".join(f"{i},${i}\n" for i in range(30)), ["line 2", "'$0'", "--text"]),
         ("x,y\n" + "".join(f"{i} kg,{i % 2}\n" for i in range(30)), ["'0 kg'", "--ignore 1"]),
         ("id,x,y\na,1,1\nb,2,0\nTotal,3,1\n", ["line 4", "totals"]),
-        ("x,town,y\n1,Oslo,0\n2,Rome,1\n", ["'town'", "--ignore 2"]),
+        ("y,x\na,1\nb,2\nTotal,3\n", ["line 4", "totals"]),
         ("x,x,y\n1,2,0\n", ["columns 1 and 2", "'x'"]),
         ("x,z\n1,2\n", ["no column 'y'", "'x', 'z'"]),
         ("1,2\n3,4\n", ["no header", "position from 1 to 2"]),

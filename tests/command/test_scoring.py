@@ -70,6 +70,11 @@ def test_named_columns_match_in_any_order(gb, table):
     assert "both called 'a'" in gb.fail("predict", "model.gb", gb.write(pick(table, 0, 1, 2, 0)))
 
 
+def test_a_feature_cannot_be_ignored(gb, table):
+    gb.train(table)
+    assert "'b' is a feature" in gb.fail("predict", "model.gb", gb.write(table), "--ignore", "b")
+
+
 def test_one_column_does_not_stand_for_two_features(gb):
     gb.train("a,A,y\n1,2,0\n2,1,1\n")
     assert "lacks the column 'A'" in gb.fail("predict", "model.gb", gb.write("a,y\n1,0\n"))
@@ -155,3 +160,4 @@ def test_a_model_without_names_matches_by_position(gb, table):
     assert pick(rows, 1, 2) == pick(gb.score(features[1:])[1:], 1, 2) == expected
     assert gb.score(features, command="explain")[0][:3] == ["column_1", "column_2", "column_3"]
     assert "needs 3 features" in gb.fail("predict", "model.gb", gb.write(table))
+    assert gb.score(table, "--ignore", "y")[1:] == rows

@@ -16,7 +16,6 @@ PREDICT = ["predict", "absent.gb", "absent.csv"]
     [
         ([], "Usage"),
         (["trian"], "unknown command 'trian'"),
-        (["train", "absent.csv"], "--label is needed"),
         (["train", "absent.csv", "--label"], "--label needs a value"),
         ([*TRAIN, "--label", "z"], "twice"),
         ([*TRAIN, "more.csv"], "unexpected argument 'more.csv'"),
@@ -24,6 +23,10 @@ PREDICT = ["predict", "absent.gb", "absent.csv"]
         ([*TRAIN, "--max-depth", "deep"], "'deep'"),
         ([*TRAIN, "--wieght", "w"], "--weight"),
         ([*TRAIN, "--header", "--no-header"], "contradict"),
+        ([*TRAIN, "--resume"], "--resume needs --checkpoint"),
+        (["train", "-", "--valid", "-"], "only one table"),
+        (["explain", *PREDICT[1:], "--top", "0"], "from 1"),
+        (["explain", *PREDICT[1:], "--interactions", "--approximate"], "contradict"),
         (["predict", "absent.gb"], "MODEL FILE"),
         ([*PREDICT, "--marg"], "unknown option '--marg'"),
         ([*PREDICT, "--margin=no"], "no value"),
@@ -37,9 +40,9 @@ def test_a_usage_error_comes_before_any_file_is_read(gb, arguments, cause):
 
 
 def test_parameters_have_several_spellings(gb, table):
-    expected = gb.model(table, "--max-depth", 2, "--learning-rate", 0.5)
-    assert gb.model(table, "--max_depth=2", "--eta", 0.5, "--threads", 2) == expected
-    assert gb.model(table, "--max-depth=2", "--eta=0.5", "--n-jobs", -1) == expected
+    expected = gb.model(table, "--max-depth", 2, "--gamma", 0.5)
+    assert gb.model(table, "--max_depth=2", "--min_split_loss", 0.5, "--threads", 2) == expected
+    assert gb.model(table, "--max-depth=2", "--min-split-loss=0.5", "--n-jobs", -1) == expected
     assert gb.model(table) != expected
 
 
@@ -47,7 +50,7 @@ def test_version(gb):
     assert re.fullmatch(rb"gb \d+\.\d+\.\d+\n", gb.run("--version").stdout)
 
 
-@pytest.mark.parametrize("name", ["train", "predict", "explain", "backends", "check"])
+@pytest.mark.parametrize("name", ["train", "cv", "predict", "explain", "evaluate", "inspect", "backends", "check"])
 def test_help_has_examples_and_the_manuals_have_its_options(gb, name):
     text = gb.run(name, "--help").stdout.decode()
     assert text == gb.run("help", name).stdout.decode()

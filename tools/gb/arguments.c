@@ -66,10 +66,12 @@ static const char *nearest_option(const command *chosen, const char *name) {
     return nearest.word != nearest_parameter && nearest.distance <= FARTHEST ? nearest.word : NULL;
 }
 
-/* The table is read within the limit on threads too, under whichever name that is given. */
+/* Tables are read by some parameters too, such as the limit on threads under any of its names. */
 static gb_status set_parameter(settings *given, const char *name, const char *value,
                                gb_error *error) {
     GB_TRY(gb_params_set(given->parameters, name, value, error));
+    if (strcmp(name, "objective") == 0) given->objective = value;
+    if (strcmp(name, "missing") == 0) given->missing = strtod(value, NULL);
     const gb_param_info *parameter;
     for (size_t i = 0; (parameter = gb_param_describe(i)); i++)
         if (strcmp(parameter->name, option_table[OPTION_THREADS].name) == 0 &&
@@ -103,6 +105,40 @@ static gb_status add_operand(parser *state, const char *argument, gb_error *erro
     return GB_OK;
 }
 
+static gb_status check_combinations(option_set seen, gb_error *error) {
+    static const option_id needs[][2] = {{OPTION_RESUME, OPTION_CHECKPOINT},
+                                         {OPTION_CHECKPOINT_ROUNDS, OPTION_CHECKPOINT},
+                                         {OPTION_ORDER, OPTION_TOP},
+                                         {OPTION_PROBABILITY, OPTION_BACKGROUND}};
+    static const option_id clashes[][2] = {{OPTION_HEADER, OPTION_NO_HEADER},
+                                           {OPTION_WEIGHT, OPTION_WEIGHT_FILE},
+                                           {OPTION_MARGIN, OPTION_LEAVES},
+                                           {OPTION_BACKGROUND, OPTION_APPROXIMATE},
+                                           {OPTION_INTERACTIONS, OPTION_BACKGROUND},
+                                           {OPTION_INTERACTIONS, OPTION_APPROXIMATE},
+                                           {OPTION_INTERACTIONS, OPTION_TOP},
+                                           {OPTION_INTERACTIONS, OPTION_REPORT},
+                                           {OPTION_TOP, OPTION_REPORT}};
+    for (size_t i = 0; i < GB_COUNT_OF(needs); i++)
+        if (option_is_in(seen, needs[i][0]) && !option_is_in(seen, needs[i][1]))
+            return GB_FAIL(error, GB_ERROR_ARGUMENT, "--%s needs --%s",
+                           option_table[needs[i][0]].name, option_table[needs[i][1]].name);
+    for (size_t i = 0; i < GB_COUNT_OF(clashes); i++)
+        if (option_is_in(seen, clashes[i][0]) && option_is_in(seen, clashes[i][1]))
+            return GB_FAIL(error, GB_ERROR_ARGUMENT, "--%s and --%s contradict each other",
+                           option_table[clashes[i][0]].name, option_table[clashes[i][1]].name);
+    return GB_OK;
+}
+
+static gb_status check_inputs(const settings *given, gb_error *error) {
+    const input_files inputs = settings_inputs(given);
+    int piped = 0;
+    for (int i = 0; i < MAX_INPUTS; i++)
+        piped += inputs.paths[i] && strcmp(inputs.paths[i], "-") == 0;
+    return piped < 2 ? GB_OK
+                     : GB_FAIL(error, GB_ERROR_ARGUMENT, "only one table can be standard input");
+}
+
 static gb_status check_complete(const parser *state, gb_error *error) {
     const command *const chosen = state->chosen;
     if (state->operand_count < chosen->fewest_operands)
@@ -112,13 +148,13 @@ static gb_status check_complete(const parser *state, gb_error *error) {
         if (option_is_in(chosen->required & ~state->seen, id))
             return GB_FAIL(error, GB_ERROR_ARGUMENT, "--%s is needed: %s", option_table[id].name,
                            option_table[id].help);
-    if (state->given->table.header && state->given->table.no_header)
-        return GB_FAIL(error, GB_ERROR_ARGUMENT, "--header and --no-header contradict each other");
-    return GB_OK;
+    GB_TRY(check_inputs(state->given, error));
+    return check_combinations(state->seen, error);
 }
 
 gb_status arguments_parse(const command *chosen, char **arguments, settings *given,
                           gb_error *error) {
+    given->missing = NAN;
     if (chosen->trains) GB_TRY(gb_params_create(&given->parameters, error));
 
     parser state = {.chosen = chosen, .next = arguments, .given = given};

@@ -15,7 +15,8 @@ typedef struct command {
     gb_status (*run)(const settings *given, gb_error *error);
 } command;
 
-extern const command train_command, predict_command, explain_command;
+extern const command train_command, cv_command, predict_command, explain_command;
+extern const command evaluate_command, inspect_command;
 extern const command backends_command, check_command, convert_command;
 
 #endif

@@ -9,13 +9,9 @@
 
 enum { EXIT_USAGE = 2 };
 
-static const command *const commands[] = {&train_command,
-                                          &predict_command,
-                                          &explain_command,
-                                          &convert_command,
-                                          &backends_command,
-                                          &check_command,
-                                          NULL};
+static const command *const commands[] = {
+    &train_command,   &cv_command,      &predict_command,  &explain_command, &evaluate_command,
+    &inspect_command, &convert_command, &backends_command, &check_command,   NULL};
 
 static const command *find_command(const char *name) {
     for (const command *const *each = commands; *each; each++)

@@ -32,6 +32,10 @@ static bool store_count(const char *text, void *field) {
     return end && end > text && !*end;
 }
 
+static bool store_positive(const char *text, void *field) {
+    return store_count(text, field) && *(uint32_t *)field > 0;
+}
+
 static bool store_range(const char *text, void *field) {
     round_range *const range = field;
     const char *const colon = read_count(text, &range->first);
@@ -60,10 +64,19 @@ static bool store_order(const char *text, void *field) {
     return *order != DATES_UNDECIDED;
 }
 
+static bool store_ranking(const char *text, void *field) {
+    gb_reason_order *const order = field;
+    if (strcmp(text, "highest") == 0) *order = GB_REASONS_HIGHEST;
+    if (strcmp(text, "lowest") == 0) *order = GB_REASONS_LOWEST;
+    return *order != GB_REASONS_LARGEST || strcmp(text, "largest") == 0;
+}
+
 static const option_kind flag = {store_flag, "no value", true};
 static const option_kind text = {store_text, "a name", false};
 static const option_kind words = {store_word, "a name", true};
 static const option_kind count = {store_count, "a whole number from 0 to 2147483647", false};
+static const option_kind positive = {store_positive, "a whole number from 1 to 2147483647", false};
+static const option_kind ranking = {store_ranking, "largest, highest or lowest", false};
 static const option_kind range = {store_range, "A:B with A below B, such as 0:50", false};
 static const option_kind delimiter = {store_delimiter, "tab, or a character such as ';'", false};
 static const option_kind mark = {store_mark, "point or comma", false};
@@ -73,12 +86,51 @@ static const option_kind order = {store_order, "dmy or mdy", false};
 
 const option_info option_table[OPTION_COUNT] = {
     [OPTION_LABEL] = {"label", 0, "COLUMN", &text, FIELD(label),
-                      "the column to predict: its name, or its position from 1"},
+                      "the column to predict, by name or by position from 1; or several, as A,B"},
     [OPTION_OUTPUT] = {"output", 'o', "FILE", &text, FIELD(output),
                        "where to write; the file changes only once all has gone well"},
     [OPTION_TO] = {"to", 0, "FORMAT", &text, FIELD(format), "gb, xgboost or lightgbm"},
     [OPTION_WEIGHT] = {"weight", 0, "COLUMN", &text, FIELD(weight),
                        "the column that holds each row's weight"},
+    [OPTION_VALID] = {"valid", 0, "FILE", &text, FIELD(valid),
+                      "a table to measure after every round"},
+    [OPTION_FOLDS] = {"folds", 0, "N", &positive, FIELD(folds), "the number of folds (default: 5)"},
+    [OPTION_METRIC] = {"metric", 0, "A,B", &text, FIELD(metrics),
+                       "such as auc,logloss (default: the objective's usual metric)"},
+    [OPTION_HISTORY] = {"history", 0, NULL, &flag, FIELD(history),
+                        "write the metrics of every round instead"},
+    [OPTION_WEIGHT_FILE] = {"weight-file", 0, NULL, &flag, FIELD(weight_file),
+                            "take the weights of each FILE from FILE.weight"},
+    [OPTION_GROUP] = {"group", 0, "COLUMN", &text, FIELD(group),
+                      "rows that agree in it are ranked together and held out together"},
+    [OPTION_OFFSET] = {"offset", 0, "COLUMN", &text, FIELD(offset),
+                       "the column to add to the margin, or one for each output"},
+    [OPTION_CATEGORICAL] = {"categorical", 0, "A,B", &words, FIELD(categorical),
+                            "columns whose numbers are categories"},
+    [OPTION_CONTINUE] = {"continue", 0, "MODEL", &text, FIELD(earlier),
+                         "add the rounds to those of this model"},
+    [OPTION_CHECKPOINT] = {"checkpoint", 0, "FILE", &text, FIELD(checkpoint),
+                           "keep the model so far in this file"},
+    [OPTION_CHECKPOINT_ROUNDS] = {"checkpoint-rounds", 0, "N", &positive, FIELD(checkpoint_rounds),
+                                  "the rounds between checkpoints (default: 100)"},
+    [OPTION_RESUME] = {"resume", 0, NULL, &flag, FIELD(resume),
+                       "go on from the checkpoint, if it exists"},
+    [OPTION_LEAVES] = {"leaves", 0, NULL, &flag, FIELD(leaves),
+                       "write the index of the leaf that a row reaches in each tree"},
+    [OPTION_REPORT] = {"report", 0, "HTML", &text, FIELD(report),
+                       "write a page of plots, and CSV only if -o is given"},
+    [OPTION_TOP] = {"top", 0, "K", &positive, FIELD(top),
+                    "write only the K foremost features of a row"},
+    [OPTION_ORDER] = {"order", 0, "WAY", &ranking, FIELD(order),
+                      "which are foremost: largest in size (the default), highest or lowest"},
+    [OPTION_BACKGROUND] = {"background", 0, "FILE", &text, FIELD(background),
+                           "explain against all the rows of this table (interventional SHAP)"},
+    [OPTION_PROBABILITY] = {"probability", 0, NULL, &flag, FIELD(probability),
+                            "with a background, explain probabilities rather than margins"},
+    [OPTION_INTERACTIONS] = {"interactions", 0, NULL, &flag, FIELD(interactions),
+                             "write interaction values, with a line for each row and feature"},
+    [OPTION_APPROXIMATE] = {"approximate", 0, NULL, &flag, FIELD(approximate),
+                            "use Saabas's method, which is faster but is not SHAP"},
     [OPTION_IGNORE] = {"ignore", 0, "A,B", &words, FIELD(ignore), "columns to leave out"},
     [OPTION_USE] = {"use", 0, "A,B", &words, FIELD(use),
                     "columns to learn from although they look like identifiers"},
@@ -120,7 +172,13 @@ const option_info option_table[OPTION_COUNT] = {
                          "such as windows-1252 or utf-16 (default: utf-8)"},
 };
 
+input_files settings_inputs(const settings *given) {
+    return (input_files){
+        {given->operands[0], given->operands[1], given->valid, given->earlier, given->background}};
+}
+
 void settings_destroy(settings *given) {
+    dictionary_destroy(&given->categorical);
     dictionary_destroy(&given->ignore);
     dictionary_destroy(&given->use);
     dictionary_destroy(&given->text);

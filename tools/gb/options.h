@@ -6,22 +6,29 @@
 #include "gb.h"
 #include "table/options.h"
 
-enum { MAX_OPERANDS = 2 };
+enum { MAX_OPERANDS = 2, MAX_INPUTS = MAX_OPERANDS + 3 };
 
 typedef struct round_range {
     uint32_t first, end;
 } round_range;
 
-/* A command line, parsed. Whatever was not given is zero. */
+/* A command line, parsed. Whatever was not given is zero, unless it says otherwise. */
 typedef struct settings {
     const char *operands[MAX_OPERANDS];
-    const char *label, *weight, *output, *backend, *only, *format;
-    dictionary ignore, use, text, keep; /* Each word is a column, or several joined by commas. */
+    const char *label, *weight, *group, *offset;     /* A column, or several joined by commas. */
+    dictionary ignore, use, categorical, text, keep; /* Each word is such a list. */
+    const char *output, *valid, *earlier, *checkpoint, *background, *report;
+    const char *backend, *only, *format, *metrics;
     round_range rounds;
-    uint32_t threads, seed;
-    bool margin, json, bench, quick, quiet, help;
+    gb_reason_order order;
+    uint32_t threads, seed, checkpoint_rounds, folds, top;
+    bool weight_file, resume, history, margin, leaves, probability, interactions, approximate;
+    bool json, bench, quick, quiet, help;
     table_options table;
     gb_params *parameters; /* For a command that trains. */
+    /* Two of those parameters bear on how a table is read. `missing` is NaN if not given. */
+    const char *objective;
+    double missing;
 } settings;
 
 /* In the order in which help lists them. */
@@ -29,12 +36,32 @@ typedef enum option_id {
     OPTION_LABEL,
     OPTION_OUTPUT,
     OPTION_TO,
+    OPTION_VALID,
+    OPTION_FOLDS,
+    OPTION_METRIC,
+    OPTION_HISTORY,
     OPTION_WEIGHT,
+    OPTION_WEIGHT_FILE,
+    OPTION_GROUP,
+    OPTION_OFFSET,
     OPTION_IGNORE,
     OPTION_USE,
+    OPTION_CATEGORICAL,
     OPTION_TEXT,
+    OPTION_CONTINUE,
+    OPTION_CHECKPOINT,
+    OPTION_CHECKPOINT_ROUNDS,
+    OPTION_RESUME,
     OPTION_KEEP,
     OPTION_MARGIN,
+    OPTION_LEAVES,
+    OPTION_REPORT,
+    OPTION_TOP,
+    OPTION_ORDER,
+    OPTION_BACKGROUND,
+    OPTION_PROBABILITY,
+    OPTION_INTERACTIONS,
+    OPTION_APPROXIMATE,
     OPTION_ROUNDS,
     OPTION_JSON,
     OPTION_BENCH,
@@ -87,5 +114,11 @@ typedef struct option_info {
 extern const option_info option_table[OPTION_COUNT];
 
 void settings_destroy(settings *given);
+
+typedef struct input_files {
+    const char *paths[MAX_INPUTS]; /* NULL where none was given. */
+} input_files;
+
+input_files settings_inputs(const settings *given);
 
 #endif

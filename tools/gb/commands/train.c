@@ -4,7 +4,7 @@
 #include "gb_support.h"
 #include "output/console.h"
 #include "output/interrupt.h"
-#include "output/output.h"
+#include "output/metrics.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,11 +12,11 @@
 #define DEFAULT_MODEL "model.gb"
 
 typedef struct training {
-    output target;
+    output_file target;
     char other_path[PATH_MAX];
-    gb_dataset *dataset;
-    gb_model *model;
-    uint32_t rounds_done;
+    training_sets sets;
+    gb_model *earlier, *model;
+    bool resumes;
 } training;
 
 static bool exists(const char *path) {
@@ -30,17 +30,35 @@ static gb_status open_target(training *self, const settings *given, gb_error *er
                        DEFAULT_MODEL
                        " exists; name another file with -o, or replace it with -o " DEFAULT_MODEL);
     GB_TRY(output_open(&self->target, given->output ? given->output : DEFAULT_MODEL,
-                       given->operands, MAX_OPERANDS, error));
+                       settings_inputs(given).paths, MAX_INPUTS, error));
     if (isatty(fileno(self->target.stream)))
         return GB_FAIL(error, GB_ERROR_ARGUMENT,
                        "a model is not text, so it is not written to a terminal");
     return GB_OK;
 }
 
+/* A checkpoint may hold hours of work, so forgetting --resume does not replace it. */
+static gb_status open_earlier(training *self, const settings *given, gb_error *error) {
+    const char *const checkpoint = given->checkpoint;
+    if (checkpoint) {
+        GB_TRY(output_spare_inputs(checkpoint, settings_inputs(given).paths, MAX_INPUTS, error));
+        self->resumes = exists(checkpoint);
+    }
+    if (self->resumes && !given->resume)
+        return GB_FAIL(
+            error, GB_ERROR_ARGUMENT,
+            "the checkpoint '%.900s' exists; pass --resume to go on from it, or remove it",
+            checkpoint);
+    const char *const path = self->resumes ? checkpoint : given->earlier;
+    if (!path) return GB_OK;
+    GB_TRY(gb_model_load(path, &self->earlier, error));
+    console_note(self->resumes ? "resuming" : "continues", "%s", path);
+    return GB_OK;
+}
+
 static bool after_round(void *context, const gb_progress *progress) {
-    training *const self = context;
-    self->rounds_done = progress->rounds_done;
-    console_progress("training", progress->rounds_done, progress->rounds, "rounds");
+    (void)context;
+    metrics_progress(progress);
     return interrupt_exit_code() == 0;
 }
 
@@ -67,29 +85,34 @@ static gb_status save(training *self, const settings *given, gb_error *error) {
     GB_TRY(output_commit(&self->target, error));
 
     const char *const place = self->target.path ? self->target.path : "standard output";
+    const gb_model_info *const model = gb_model_describe(self->model);
+    const uint32_t rounds = model->forest->tree_count / model->trees_per_round;
     if (interrupted || self->other_path[0]) console_insist();
     console_note("model", "%s (%s%u round%s)", place, interrupted ? "interrupted after " : "",
-                 self->rounds_done, plural(self->rounds_done));
+                 rounds, plural(rounds));
     return GB_OK;
-}
-
-static void report_model(const gb_model_info *model) {
-    if (model->class_count > 0)
-        console_note("objective", "%s, for %u classes", model->objective, model->class_count);
-    else
-        console_note("objective", "%s", model->objective);
-    console_note("backend", "%s", gb_backend_last_used());
 }
 
 static gb_status train(training *self, const settings *given, gb_error *error) {
     GB_TRY(open_target(self, given, error));
-    GB_TRY(training_load(given, &self->dataset, error));
+    GB_TRY(open_earlier(self, given, error));
+    GB_TRY(training_load(&self->sets, given, self->earlier, error));
 
-    const gb_train_options options = {sizeof options, after_round, self};
+    const gb_validation measured = {NULL, self->sets.validation};
+    const gb_train_options options = {
+        .size = sizeof options,
+        .progress = after_round,
+        .validation_count = given->valid != NULL,
+        .validation = &measured,
+        .checkpoint = given->checkpoint,
+        .checkpoint_rounds = given->checkpoint_rounds,
+        .resume = self->resumes,
+    };
     console_end_progress();
     interrupt_defer(true);
-    GB_TRY(gb_train(self->dataset, given->parameters, &options, &self->model, error));
-    report_model(gb_model_describe(self->model));
+    GB_TRY(gb_train(self->sets.training, given->parameters, &options, &self->model, error));
+    metrics_report(gb_model_describe(self->model));
+    console_note("backend", "%s", gb_backend_last_used());
     return save(self, given, error);
 }
 
@@ -98,7 +121,8 @@ static gb_status run_train(const settings *given, gb_error *error) {
     const gb_status status = train(&self, given, error);
     output_discard(&self.target);
     gb_model_destroy(self.model);
-    gb_dataset_destroy(self.dataset);
+    gb_model_destroy(self.earlier);
+    training_sets_destroy(&self.sets);
     return status;
 }
 
@@ -107,18 +131,20 @@ const command train_command = {
     .synopsis = "FILE --label COLUMN",
     .summary = "Train a model on a table",
     .description =
-        "Trains a model to predict one column of a table from the others. FILE is CSV or "
-        "TSV, plain or gzip, or - for standard input. Text or two-valued labels classify "
+        "Trains a model to predict one column of a table from the others. FILE is CSV, "
+        "TSV, or LIBSVM, which needs no --label; plain or gzip; or - for standard input. Text or "
+        "two-valued labels classify "
         "and other numbers regress, unless --objective says otherwise. Without -o the "
         "model goes to " DEFAULT_MODEL ", which must not exist. Ctrl-C keeps the finished rounds.",
     .examples = "  gb train loans.csv --label defaulted -o loans.gb\n"
                 "  gb train events.tsv.gz --label 1 --rounds 500 --max-depth 8 --eta 0.05\n"
-                "  gb train sales.csv --label total --ignore store,notes --weight visits\n",
+                "  gb train 2023.csv --label sold --valid 2024.csv --early-stopping 20\n"
+                "  gb train queries.svm --objective rank:ndcg\n"
+                "  gb train trial.csv --label earliest,latest --objective survival:aft\n",
     .fewest_operands = 1,
     .most_operands = 1,
-    .options = OPTION(LABEL) | OPTION(OUTPUT) | OPTION(WEIGHT) | OPTION(IGNORE) | OPTION(USE) |
-               OPTION(TEXT) | OPTION(QUIET) | TABLE_OPTIONS,
-    .required = OPTION(LABEL),
+    .options = TRAINING_OPTIONS | OPTION(VALID) | OPTION(CONTINUE) | OPTION(CHECKPOINT) |
+               OPTION(CHECKPOINT_ROUNDS) | OPTION(RESUME),
     .trains = true,
     .run = run_train,
 };

@@ -9,7 +9,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { TOPIC_WIDTH = 10, BAR_WIDTH = 24, REDRAW_MILLISECONDS = 100 };
+enum { TOPIC_WIDTH = 10, BAR_WIDTH = 12, REDRAW_MILLISECONDS = 100 };
 
 static bool silent, on_terminal, drawn;
 static long long began_at, drawn_at;
@@ -55,7 +55,7 @@ void console_progress(const char *topic, uint64_t done, uint64_t total, const ch
     drawn_at = now;
     drawn = true;
 
-    char line[160];
+    char line[400];
     if (total == 0 || done == 0) {
         snprintf(line, sizeof line, "%-*s%" PRIu64 " %s", TOPIC_WIDTH, topic, done, unit);
     } else {
@@ -64,8 +64,8 @@ void console_progress(const char *topic, uint64_t done, uint64_t total, const ch
         const long long left =
             (long long)((double)(now - began_at) * (double)(total - done) / (double)done + 999) /
             1000;
-        snprintf(line, sizeof line, "%-*s[%-*s] %" PRIu64 "/%" PRIu64 " %s, %lld:%02lld left",
-                 TOPIC_WIDTH, topic, BAR_WIDTH, bar, done, total, unit, left / 60, left % 60);
+        snprintf(line, sizeof line, "%-*s[%-*s] %lld:%02lld left, %" PRIu64 "/%" PRIu64 " %s",
+                 TOPIC_WIDTH, topic, BAR_WIDTH, bar, left / 60, left % 60, done, total, unit);
     }
     fprintf(stderr, "\r%.*s\033[K", usable_columns(), line);
 }

@@ -1,6 +1,7 @@
 #include "output/csv.h"
 
 #include "base/memory.h"
+#include "gb_support.h"
 #include "text/number.h"
 
 #include <ctype.h>
@@ -63,4 +64,17 @@ void csv_float(csv *lines, float value) {
 
 void csv_end_line(csv *lines) {
     if (!lines->out_of_memory) lines->text[lines->length - 1] = '\n';
+}
+
+void csv_line(csv *lines, const char *const *names) {
+    while (*names)
+        csv_text(lines, span_of(*names++));
+    csv_end_line(lines);
+}
+
+gb_status csv_write(csv *lines, output_file *target, gb_error *error) {
+    if (lines->out_of_memory) return GB_OUT_OF_MEMORY(error);
+    const size_t length = lines->length;
+    lines->length = 0;
+    return output_write(target, lines->text, length, error);
 }

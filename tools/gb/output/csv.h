@@ -2,6 +2,7 @@
 #ifndef GB_OUTPUT_CSV_H
 #define GB_OUTPUT_CSV_H
 
+#include "output/output.h"
 #include "text/span.h"
 
 /* All zeros is an empty one. Release `text` with gb_release. */
@@ -18,5 +19,11 @@ void csv_float(csv *lines, float value);
 
 /* The line has at least one field. */
 void csv_end_line(csv *lines);
+
+/* Adds a line of `names`, which end with NULL. */
+void csv_line(csv *lines, const char *const *names);
+
+/* Writes what has been built, and empties it. */
+GB_MUST_USE gb_status csv_write(csv *lines, output_file *target, gb_error *error);
 
 #endif

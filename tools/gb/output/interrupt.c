@@ -8,14 +8,16 @@
 #include <unistd.h>
 
 /* Atomic, because a handler may run on any of a backend's threads. */
-static const char *_Atomic doomed_path;
+static const char *_Atomic doomed_paths[2];
 static atomic_bool deferring;
 static atomic_int noted_code;
 static atomic_llong noted_at;
 
 static void leave(int code) {
-    const char *const path = doomed_path;
-    if (path) unlink(path);
+    for (size_t i = 0; i < GB_COUNT_OF(doomed_paths); i++) {
+        const char *const path = doomed_paths[i];
+        if (path) unlink(path);
+    }
     _exit(code);
 }
 
@@ -45,7 +47,12 @@ void interrupt_install(void) {
 }
 
 void interrupt_removes(const char *path) {
-    doomed_path = path;
+    doomed_paths[doomed_paths[0] != NULL] = path;
+}
+
+void interrupt_spares(const char *path) {
+    for (size_t i = 0; i < GB_COUNT_OF(doomed_paths); i++)
+        if (doomed_paths[i] == path) doomed_paths[i] = NULL;
 }
 
 bool interrupt_defer(bool defer) {

@@ -6,8 +6,10 @@
 
 void interrupt_install(void);
 
-/* Names the file to remove on the way out, or none with NULL. The text is borrowed. */
+/* Names a file to remove on the way out, of two at most, until it is spared. The text is borrowed.
+ */
 void interrupt_removes(const char *path);
+void interrupt_spares(const char *path);
 
 /* While `defer` holds, the first Ctrl-C or SIGTERM is only noted, so that the work so far can be
  * kept; a second one ends the process, and so does lifting it after the first. Returns its former

@@ -16,11 +16,29 @@ static bool find_file(const char *path, int standard, struct stat *found) {
            S_ISREG(found->st_mode);
 }
 
+static bool is_one_file(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 static bool overwrites(const char *path, const char *input) {
     struct stat written, read;
     return input && find_file(path, STDOUT_FILENO, &written) &&
-           find_file(input, STDIN_FILENO, &read) && written.st_dev == read.st_dev &&
-           written.st_ino == read.st_ino;
+           find_file(input, STDIN_FILENO, &read) && is_one_file(&written, &read);
+}
+
+/* Returns the last part of `path`, or NULL if its folder cannot be found. */
+static const char *find_folder(const char *path, struct stat *found) {
+    const char *const slash = strrchr(path, '/'), *const name = slash ? slash + 1 : path;
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);
+    return stat(folder, found) == 0 ? name : NULL;
+}
+
+bool output_is_same(const char *path, const char *other) {
+    struct stat one, two;
+    const char *const name = find_folder(path, &one), *const other_name = find_folder(other, &two);
+    return (!is_standard(other) && overwrites(path, other)) ||
+           (name && other_name && strcmp(name, other_name) == 0 && is_one_file(&one, &two));
 }
 
 gb_status output_spare_inputs(const char *path, const char *const *inputs, size_t input_count,
@@ -28,16 +46,16 @@ gb_status output_spare_inputs(const char *path, const char *const *inputs, size_
     for (size_t i = 0; i < input_count; i++)
         if (overwrites(path, inputs[i]))
             return GB_FAIL(error, GB_ERROR_ARGUMENT,
-                           "the output would overwrite the input '%.900s'; choose another with -o",
+                           "the output would overwrite the input '%.900s'; choose another",
                            inputs[i]);
     return GB_OK;
 }
 
-gb_status output_open(output *target, const char *path, const char *const *inputs,
+gb_status output_open(output_file *target, const char *path, const char *const *inputs,
                       size_t input_count, gb_error *error) {
     GB_TRY(output_spare_inputs(path, inputs, input_count, error));
     if (is_standard(path)) {
-        *target = (output){.stream = stdout};
+        *target = (output_file){.stream = stdout};
         return GB_OK;
     }
     /* A signal must not fall between the making of the staging file and the noting of its name. */
@@ -52,28 +70,29 @@ gb_status output_open(output *target, const char *path, const char *const *input
     return status;
 }
 
-static gb_status cannot_write(const output *target, gb_error *error) {
+static gb_status cannot_write(const output_file *target, gb_error *error) {
     if (!target->path)
         return GB_FAIL(error, GB_ERROR_IO, "cannot write to standard output: %s", strerror(errno));
     return GB_FAIL(error, GB_ERROR_IO, "cannot write '%.900s': %s", target->path, strerror(errno));
 }
 
-gb_status output_write(output *target, const void *bytes, size_t count, gb_error *error) {
+gb_status output_write(output_file *target, const void *bytes, size_t count, gb_error *error) {
     return count == 0 || fwrite(bytes, 1, count, target->stream) == count
                ? GB_OK
                : cannot_write(target, error);
 }
 
-gb_status output_commit(output *target, gb_error *error) {
+gb_status output_commit(output_file *target, gb_error *error) {
+    if (ferror(target->stream)) return cannot_write(target, error);
     target->stream = NULL;
     if (!target->path) return fflush(stdout) == 0 ? GB_OK : cannot_write(target, error);
     const gb_status status = gb_staged_file_commit(&target->file, error);
-    interrupt_removes(NULL);
+    interrupt_spares(target->file.staging);
     return status;
 }
 
-void output_discard(output *target) {
+void output_discard(output_file *target) {
     if (target->stream && target->path) gb_staged_file_discard(&target->file);
-    interrupt_removes(NULL);
+    interrupt_spares(target->file.staging);
     target->stream = NULL;
 }

@@ -5,27 +5,30 @@
 #include "base/staged_file.h"
 
 /* All zeros is a closed one. */
-typedef struct output {
+typedef struct output_file {
     FILE *stream;
     const char *path; /* NULL for standard output. */
     gb_staged_file file;
-} output;
+} output_file;
 
 /* `path` is borrowed, and is NULL or "-" for standard output. Refuses to write over any of the
  * `inputs`, among which "-" is standard input and NULL is nothing. */
-GB_MUST_USE gb_status output_open(output *target, const char *path, const char *const *inputs,
+GB_MUST_USE gb_status output_open(output_file *target, const char *path, const char *const *inputs,
                                   size_t input_count, gb_error *error);
 
 /* That refusal alone, for a file that is written by other means. */
 GB_MUST_USE gb_status output_spare_inputs(const char *path, const char *const *inputs,
                                           size_t input_count, gb_error *error);
 
-GB_MUST_USE gb_status output_write(output *target, const void *bytes, size_t count,
+/* Whether writing to both would write to one file, which need not exist yet. */
+bool output_is_same(const char *path, const char *other);
+
+GB_MUST_USE gb_status output_write(output_file *target, const void *bytes, size_t count,
                                    gb_error *error);
 
-GB_MUST_USE gb_status output_commit(output *target, gb_error *error);
+GB_MUST_USE gb_status output_commit(output_file *target, gb_error *error);
 
 /* Does nothing to one that is closed, as it is after a commit. */
-void output_discard(output *target);
+void output_discard(output_file *target);
 
 #endif

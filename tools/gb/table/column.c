@@ -11,13 +11,18 @@ typedef struct tally {
     size_t of_type[VALUE_MISSING + 1];
     size_t filled;
     size_t repeats; /* Of the first cell of text. */
-    size_t with_units, whole_numbers;
+    size_t with_units, whole_numbers, totals;
 } tally;
 
 static bool is_whole_number(span text) {
     for (size_t i = 0; i < text.length; i++)
         if (!isdigit((unsigned char)text.text[i])) return false;
     return true;
+}
+
+bool column_says_total(span cell) {
+    static const char *const words[] = {"total", "totals", "total:", "grand total", "sum", NULL};
+    return span_is_among(cell, words);
 }
 
 static void tally_cell(tally *counts, table_column *column, const table_options *options,
@@ -27,6 +32,7 @@ static void tally_cell(tally *counts, table_column *column, const table_options 
     counts->filled += type != VALUE_MISSING;
     counts->whole_numbers += type == VALUE_NUMBER && is_whole_number(text);
     if (type != VALUE_TEXT) return;
+    counts->totals += column_says_total(text);
     counts->with_units += value_has_unit(text);
     if (column->example.text)
         counts->repeats += span_equals(text, column->example);
@@ -73,8 +79,10 @@ gb_status column_infer(table_column *column, const char *heading, const table_op
     for (size_t row = first; row < rows->count; row++)
         tally_cell(&counts, column, options, sample_field(rows, row, index));
     column->type = prevailing_type(&counts);
+    column->totals_are_data = counts.totals > 1;
 
     const bool is_text = column->type == VALUE_TEXT;
+    column->has_values = is_text && counts.filled > 2 * counts.of_type[VALUE_TEXT];
     const bool named = heading && names_identifier(heading);
     if (!is_text && !(named && counts.filled > 1 && counts.whole_numbers == counts.filled))
         return GB_OK;

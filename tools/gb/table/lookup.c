@@ -2,13 +2,52 @@
 
 #include "base/memory.h"
 #include "gb_support.h"
+#include "text/unicode.h"
 
 #include <ctype.h>
+#include <stdlib.h>
+
+gb_status column_list_add(column_list *list, size_t column, gb_error *error) {
+    if (!gb_reserve(&list->items, &list->capacity, list->count + 1, sizeof *list->items))
+        return GB_OUT_OF_MEMORY(error);
+    list->items[list->count++] = column;
+    return GB_OK;
+}
+
+/* Release the result with free. */
+static char *loosen(span name) {
+    char *const loose = unicode_compose(span_trim(name));
+    for (char *space = loose; space && (space = strchr(space, ' '));)
+        *space = '_';
+    return loose;
+}
+
+gb_status lookup_prepare(table_reader *input, gb_error *error) {
+    input->loose_columns = gb_allocate(input->names.count, sizeof *input->loose_columns);
+    if (!input->loose_columns) return GB_OUT_OF_MEMORY(error);
+    for (size_t i = 0; i < input->names.count; i++) {
+        const size_t known = input->loose_names.count;
+        char *const loose = loosen(span_of(input->names.words[i]));
+        const int32_t word =
+            loose ? dictionary_add(&input->loose_names, span_of(loose)) : NOT_FOUND;
+        free(loose);
+        if (word == NOT_FOUND) return GB_OUT_OF_MEMORY(error);
+        input->loose_columns[word] = (size_t)word == known ? input->named_columns[i] : SIZE_MAX;
+    }
+    return GB_OK;
+}
+
+static size_t find_loosely(const table_reader *input, span name) {
+    char *const loose = loosen(name);
+    const int32_t word =
+        loose ? dictionary_find_any_case(&input->loose_names, span_of(loose)) : NOT_FOUND;
+    free(loose);
+    return word == NOT_FOUND ? SIZE_MAX : input->loose_columns[word];
+}
 
 bool lookup_name(const table_reader *input, span name, size_t *column) {
     const int32_t word = dictionary_find_any_case(&input->names, name);
-    if (word == NOT_FOUND) return false;
-    *column = input->named_columns[word];
+    *column = word == NOT_FOUND ? find_loosely(input, name) : input->named_columns[word];
     return *column < input->column_count;
 }
 
@@ -34,7 +73,7 @@ static size_t position_of(const table_reader *input, span text) {
 
 static gb_status no_such_column(const table_reader *input, const char *option, span text,
                                 gb_error *error) {
-    if (!input->has_header)
+    if (!input->has_header && !input->is_sparse)
         return GB_FAIL(error, GB_ERROR_ARGUMENT,
                        "%s %s: %s has no header, so give a position from 1 to %zu, or pass "
                        "--header if it has one",
@@ -46,8 +85,8 @@ static gb_status no_such_column(const table_reader *input, const char *option, s
                    input->text.input.name, excerpt_of(text).text, names.text);
 }
 
-gb_status lookup_column(const table_reader *input, const char *option, span text, size_t *column,
-                        gb_error *error) {
+static gb_status lookup_column(const table_reader *input, const char *option, span text,
+                               size_t *column, gb_error *error) {
     if (lookup_name(input, text, column)) return lookup_check_unique(input, *column, error);
     const size_t position = position_of(input, text);
     *column = position - 1;
@@ -63,25 +102,23 @@ excerpt lookup_spelling(const table_reader *input, size_t column) {
                : position;
 }
 
-static gb_status append_column(const table_reader *input, const char *option, span text,
-                               column_list *found, gb_error *error) {
-    if (!gb_reserve(&found->items, &found->capacity, found->count + 1, sizeof *found->items))
-        return GB_OUT_OF_MEMORY(error);
-    return lookup_column(input, option, text, &found->items[found->count++], error);
+gb_status lookup_list(const table_reader *input, const char *option, const char *text,
+                      column_list *found, gb_error *error) {
+    size_t column;
+    const char *const separators = lookup_name(input, span_of(text), &column) ? "" : ",";
+    while (*text) {
+        const span name = {text, strcspn(text, separators)};
+        GB_TRY(lookup_column(input, option, name, &column, error));
+        GB_TRY(column_list_add(found, column, error));
+        text += name.length + strspn(text + name.length, ", ");
+    }
+    return GB_OK;
 }
 
 gb_status lookup_columns(const table_reader *input, const char *option, const dictionary *words,
                          column_list *found, gb_error *error) {
-    for (size_t i = 0; i < words->count; i++) {
-        const char *rest = words->words[i];
-        size_t column;
-        const char *const separators = lookup_name(input, span_of(rest), &column) ? "" : ",";
-        while (*rest) {
-            const span name = {rest, strcspn(rest, separators)};
-            GB_TRY(append_column(input, option, name, found, error));
-            rest += name.length + strspn(rest + name.length, ", ");
-        }
-    }
+    for (size_t i = 0; i < words->count; i++)
+        GB_TRY(lookup_list(input, option, words->words[i], found, error));
     return GB_OK;
 }
 

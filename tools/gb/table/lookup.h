@@ -10,21 +10,28 @@ typedef struct column_list {
     size_t count, capacity;
 } column_list;
 
-/* By name, and failing that in any letter case. Returns false if there is no such column. */
+GB_MUST_USE gb_status column_list_add(column_list *list, size_t column, gb_error *error);
+
+/* Indexes the names of a table whose columns are all there. */
+GB_MUST_USE gb_status lookup_prepare(table_reader *input, gb_error *error);
+
+/* By name; and failing that in any letter case or Unicode form, and with underscores for spaces, as
+ * LightGBM writes them. Returns false if there is no such column, or several are as like. */
 bool lookup_name(const table_reader *input, span name, size_t *column);
 
 /* Fails if the column shares its name with another. */
 GB_MUST_USE gb_status lookup_check_unique(const table_reader *input, size_t column,
                                           gb_error *error);
 
-/* By name, or else by position from 1. `option` is the one that gave `text`. */
-GB_MUST_USE gb_status lookup_column(const table_reader *input, const char *option, span text,
-                                    size_t *column, gb_error *error);
-
 /* What to type for a column: its position, unless that is the name of another. */
 excerpt lookup_spelling(const table_reader *input, size_t column);
 
-/* Each of `words` is one column's name, or else several columns joined by commas. */
+/* Appends one column, by name or else by position from 1, or several that are joined by commas.
+ * `option` is the one that gave `text`. */
+GB_MUST_USE gb_status lookup_list(const table_reader *input, const char *option, const char *text,
+                                  column_list *found, gb_error *error);
+
+/* The same for each of `words`. */
 GB_MUST_USE gb_status lookup_columns(const table_reader *input, const char *option,
                                      const dictionary *words, column_list *found, gb_error *error);
 

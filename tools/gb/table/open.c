@@ -3,37 +3,19 @@
 #include "gb_backends.h"
 #include "gb_support.h"
 #include "table/layout.h"
-#include "table/table.h"
-
-/* The whole lines of the window, from `next` on. */
-static gb_status whole_lines(table_reader *input, scanner *lines, gb_error *error) {
-    window *const text = &input->text;
-    GB_TRY(window_check_encoding(text, text->next, text->end, error));
-    const char *end = window_limit(text);
-    while (end > text->next && !is_line_end(end[-1]))
-        end--;
-    if (end == text->next && !text->input.ended) return window_fail_endless(text, error);
-    end += end < text->end && *end == '\n';
-    *lines = (scanner){text->next, end, '\n'};
-    return GB_OK;
-}
-
-static void skip_line(scanner *lines) {
-    while (!is_line_end(*lines->at))
-        lines->at++;
-    scanner_pass(lines);
-}
+#include "table/libsvm.h"
+#include "table/lookup.h"
 
 /* Passes over the lines that the user asked to, then over one such as "sep=;", meant for Excel. */
 static void skip_preamble(table_options *options, scanner *lines) {
     for (uint32_t i = 0; i < options->skipped_lines && lines->at < lines->end; i++)
-        skip_line(lines);
+        scanner_skip_line(lines);
     const char *const at = lines->at;
     if (lines->end - at < 6 || memcmp(at, "sep=", 4) != 0 || !strchr(",;|\t", at[4]) ||
         !is_line_end(at[5]))
         return;
     if (!options->delimiter) options->delimiter = at[4];
-    skip_line(lines);
+    scanner_skip_line(lines);
 }
 
 static gb_status name_column(table_reader *input, size_t index, span heading, gb_error *error) {
@@ -56,13 +38,27 @@ static gb_status name_column(table_reader *input, size_t index, span heading, gb
     return GB_OK;
 }
 
+static gb_status allocate_columns(table_reader *input, gb_error *error) {
+    input->columns = gb_allocate(input->width, sizeof *input->columns);
+    input->named_columns = gb_allocate(input->width, sizeof *input->named_columns);
+    return input->columns && input->named_columns ? GB_OK : GB_OUT_OF_MEMORY(error);
+}
+
+static gb_status open_libsvm(table_reader *input, size_t columns, char *start, gb_error *error) {
+    input->is_sparse = true;
+    input->options.decimal_mark = '.';
+    input->column_count = input->width = columns;
+    GB_TRY(allocate_columns(input, error));
+    for (size_t index = 0; index < columns; index++)
+        GB_TRY(name_column(input, index, span_of(index == LIBSVM_LABEL ? "label" : "qid"), error));
+    window_consume(&input->text, start);
+    return GB_OK;
+}
+
 /* Names and judges the columns, and moves `header` past the header if there is one. */
 static gb_status make_columns(table_reader *input, const sample *rows, size_t first,
                               scanner *header, gb_error *error) {
-    input->columns = gb_allocate(input->width, sizeof *input->columns);
-    input->named_columns = gb_allocate(input->width, sizeof *input->named_columns);
-    if (!input->columns || !input->named_columns) return GB_OUT_OF_MEMORY(error);
-
+    GB_TRY(allocate_columns(input, error));
     bool more = input->has_header;
     for (size_t index = 0; index < input->width || more; index++) {
         field heading = {.text = span_of("")};
@@ -82,7 +78,6 @@ static gb_status make_columns(table_reader *input, const sample *rows, size_t fi
 }
 
 static gb_status reject_record(const table_reader *input, const char *start, gb_error *error) {
-
     const excerpt line = excerpt_of((span){start, strcspn(start, "\r\n")});
     return window_fail(&input->text, start, error, "'%s' %s", line.text, error->message);
 }
@@ -90,8 +85,10 @@ static gb_status reject_record(const table_reader *input, const char *start, gb_
 static gb_status read_head(table_reader *input, const dictionary *expected, sample *rows,
                            gb_error *error) {
     scanner lines = {0};
-    GB_TRY(whole_lines(input, &lines, error));
+    GB_TRY(window_whole_lines(&input->text, &lines, error));
     skip_preamble(&input->options, &lines);
+    const size_t libsvm_columns = input->options.delimiter ? 0 : libsvm_recognise(lines);
+    if (libsvm_columns > 0) return open_libsvm(input, libsvm_columns, lines.at, error);
     if (!input->options.delimiter)
         GB_TRY(layout_find_delimiter(&input->options, lines, rows, error));
     lines.delimiter = input->options.delimiter;
@@ -123,7 +120,7 @@ gb_status table_open(table_reader *input, const char *path, const table_options 
     sample rows = {0};
     const gb_status status = read_head(input, expected, &rows, error);
     sample_destroy(&rows);
-    return status;
+    return status == GB_OK ? lookup_prepare(input, error) : status;
 }
 
 void table_close(table_reader *input) {
@@ -131,6 +128,8 @@ void table_close(table_reader *input) {
     gb_release(input->columns);
     gb_release(input->named_columns);
     dictionary_destroy(&input->names);
+    dictionary_destroy(&input->loose_names);
+    gb_release(input->loose_columns);
 }
 
 int32_t table_want_values(table_reader *input, size_t column, value_type type) {

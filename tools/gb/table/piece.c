@@ -42,7 +42,7 @@ static gb_status store_field(const row_parser *row, const table_column *column, 
         return GB_FAIL(
             error, GB_ERROR_FORMAT,
             "has a misplaced quote; put the whole field in quotes, and double those inside it");
-    if (column->value_slot != NO_SLOT)
+    if (column->value_slot != NO_SLOT && column->type != VALUE_TEXT)
         GB_TRY(value_read(&row->input->options, column->type, cell.text,
                           &row->values[column->value_slot], error));
     if (column->text_slot != NO_SLOT) row->texts[column->text_slot] = field_unescape(cell);

@@ -3,8 +3,10 @@
 #include "base/memory.h"
 #include "gb_backends.h"
 #include "gb_support.h"
+#include "table/libsvm.h"
 #include "table/piece.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum { PIECE_BYTES = 128 << 10, MAX_PIECES = 2 * WINDOW_BYTES / PIECE_BYTES };
@@ -111,10 +113,10 @@ static void move_down(void *target, const void *items, size_t bytes) {
 }
 
 static bool begins_totals(const table_reader *input, const piece *part) {
-    static const char *const words[] = {"total", "totals", "total:", "grand total", "sum", NULL};
     const char *const first = part->last_row + (*part->last_row == '"');
     const char stops[] = {input->options.delimiter, '"', '\r', '\n', '\0'};
-    return span_is_among((span){first, strcspn(first, stops)}, words);
+    return !input->columns[0].totals_are_data &&
+           column_says_total((span){first, strcspn(first, stops)});
 }
 
 /* Closes the gaps that empty rows and line ends inside quotes left between the pieces. */
@@ -146,6 +148,7 @@ static gb_status read_block(table_reader *input, block *work, table_rows *rows, 
     window *const text = &input->text;
     GB_TRY(window_refill(text, error));
     if (text->next == text->end) return GB_OK;
+    if (input->is_sparse) return libsvm_read(input, rows, error);
     cut_pieces(work);
     if (work->count == 0) return window_fail_endless(text, error);
 
@@ -167,11 +170,19 @@ gb_status table_read(table_reader *input, table_rows *rows, gb_error *error) {
     while (status == GB_OK && rows->fresh == 0 && !window_is_spent(&input->text))
         status = read_block(input, work, rows, error);
     gb_release(work);
-    return status;
+    if (status != GB_OK || !window_is_spent(&input->text) || !input->totals_line || input->rows < 2)
+        return status;
+    return GB_FAIL(error, GB_ERROR_FORMAT,
+                   "%s, line %" PRIu64
+                   ": the last row looks like totals; remove it, or move it up if it is data",
+                   input->text.input.name, input->totals_line);
 }
 
 void table_rows_destroy(table_rows *rows) {
     free(rows->values);
     gb_release(rows->texts);
+    gb_release(rows->entries.values);
+    gb_release(rows->entries.indices);
+    gb_release(rows->entries.starts);
     *rows = (table_rows){0};
 }

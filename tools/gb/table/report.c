@@ -18,19 +18,20 @@ static const char *delimiter_name(char delimiter) {
 void table_report(const table_reader *input) {
     static const char *const date_orders[] = {"", ", day before month", ", month before day"};
     const table_options *const options = &input->options;
-    console_note("table", "%" PRIu64 " row%s of %zu column%s from %s (%s-separated, %s%s%s)",
-                 input->rows, plural(input->rows), input->column_count, plural(input->column_count),
-                 input->text.input.name, delimiter_name(options->delimiter),
-                 input->has_header ? "with a header" : "no header",
-                 options->decimal_mark == ',' ? ", decimal commas" : "",
-                 date_orders[options->dates]);
+    if (input->is_sparse)
+        console_note("table", "%" PRIu64 " row%s from %s (LIBSVM)", input->rows,
+                     plural(input->rows), input->text.input.name);
+    else
+        console_note(
+            "table", "%" PRIu64 " row%s of %zu column%s from %s (%s-separated, %s%s%s)",
+            input->rows, plural(input->rows), input->column_count, plural(input->column_count),
+            input->text.input.name, delimiter_name(options->delimiter),
+            input->has_header ? "with a header" : "no header",
+            options->decimal_mark == ',' ? ", decimal commas" : "", date_orders[options->dates]);
     if (input->title_lines > 0)
         console_note("skipped", "%" PRIu64 " line%s above the table", input->title_lines,
                      plural(input->title_lines));
     if (input->empty_rows > 0)
         console_note("skipped", "%" PRIu64 " empty row%s", input->empty_rows,
                      plural(input->empty_rows));
-    if (input->totals_line > 0)
-        console_note("check", "line %" PRIu64 " looks like totals, and was read as a row",
-                     input->totals_line);
 }

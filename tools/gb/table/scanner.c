@@ -11,11 +11,7 @@ static bool is_padding(const scanner *cursor, char letter) {
 }
 
 static span trimmed(const char *text, const char *end) {
-    while (text < end && is_space(*text))
-        text++;
-    while (text < end && is_space(end[-1]))
-        end--;
-    return (span){text, (size_t)(end - text)};
+    return span_trim((span){text, (size_t)(end - text)});
 }
 
 /* NULL if the field that `opening` begins is not closed before `limit`. */

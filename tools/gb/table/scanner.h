@@ -33,6 +33,13 @@ static inline bool scanner_pass(scanner *cursor) {
     return letter == cursor->delimiter;
 }
 
+/* Moves past the rest of the line, whatever its quotes. */
+static inline void scanner_skip_line(scanner *cursor) {
+    while (!is_line_end(*cursor->at))
+        cursor->at++;
+    scanner_pass(cursor);
+}
+
 /* Reads one field. Returns whether the record has another. */
 bool scanner_next(scanner *cursor, field *next);
 

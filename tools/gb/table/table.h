@@ -18,11 +18,25 @@ typedef struct table_reader {
      * delimiters. Before reading, the count may be raised as far as the width. */
     size_t column_count, width;
     dictionary names;
-    size_t *named_columns; /* For each of `names`, the first column that has it. */
+    size_t *named_columns;  /* For each of `names`, the first column that has it. */
+    dictionary loose_names; /* The same two, for names as lookup_name loosens them. */
+    size_t *loose_columns;
+    /* LIBSVM. Its indices have so far been below `index_end`; those from `index_limit` on, unless
+     * that is zero, are dropped. */
+    bool is_sparse;
+    size_t index_end, index_limit;
     size_t value_slots, text_slots;
     uint64_t title_lines, rows, empty_rows;
     uint64_t totals_line; /* Of the latest row, if it begins with a word such as "Total". */
 } table_reader;
+
+/* As in gb_matrix. */
+typedef struct sparse_rows {
+    double *values;
+    int32_t *indices;
+    int64_t *starts;
+    size_t count, value_capacity, index_capacity, start_capacity;
+} sparse_rows;
 
 /* All zeros is an empty set of rows. */
 typedef struct table_rows {
@@ -31,6 +45,7 @@ typedef struct table_rows {
     size_t fresh; /* How many the latest read added. */
     span *texts;  /* [fresh][text_slots], valid until the next read. */
     size_t text_capacity;
+    sparse_rows entries; /* In place of `values`, if the table is sparse. */
 } table_rows;
 
 /* Reads as far as the first row. `options` is borrowed until the table is closed; `expected` holds
@@ -42,7 +57,7 @@ GB_MUST_USE gb_status table_open(table_reader *input, const char *path,
 void table_close(table_reader *input);
 
 /* Ask for a column as numbers, or as it is spelled. Each returns the column's slot, and slots are
- * numbered in the order of asking. */
+ * numbered in the order of asking. The values of VALUE_TEXT are left for the caller to fill. */
 int32_t table_want_values(table_reader *input, size_t column, value_type type);
 int32_t table_want_text(table_reader *input, size_t column);
 

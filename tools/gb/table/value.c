@@ -2,7 +2,6 @@
 
 #include "gb_support.h"
 #include "table/date.h"
-#include "text/number.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -74,9 +73,9 @@ static gb_status read_number(const table_options *options, span text, double *va
     double other;
     const bool point = read_marked(text, '.', value), comma = read_marked(text, ',', &other);
     if (!point && !comma)
-        return GB_FAIL(
-            error, GB_ERROR_FORMAT,
-            "is not a number; correct it, or if it stands for a missing value, pass it to --na");
+        return GB_FAIL(error, GB_ERROR_FORMAT,
+                       "is not a number; correct it, pass it to --na if it stands for a missing "
+                       "value, or train with the column in --categorical");
     if (mark || !point)
         return GB_FAIL(
             error, GB_ERROR_FORMAT,
@@ -163,6 +162,16 @@ gb_status value_read(const table_options *options, value_type type, span text, d
     case VALUE_DATE: return read_date(options->dates, text, value, error);
     default: return read_number(options, text, value, error);
     }
+}
+
+bool value_spell(const table_options *options, span text, numeral *spelled) {
+    gb_error unused;
+    if (!read_truth(text, &spelled->value) &&
+        (text.length == 0 || !isdigit((unsigned char)text.text[text.length - 1]) ||
+         read_number(options, text, &spelled->value, &unused) != GB_OK))
+        return false;
+    *number_format(spelled->text, spelled->value) = '\0';
+    return fabs(spelled->value) < 1e15;
 }
 
 value_type value_classify(const table_options *options, span text, evidence *seen) {

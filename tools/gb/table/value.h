@@ -4,6 +4,7 @@
 
 #include "gb_types.h"
 #include "table/options.h"
+#include "text/number.h"
 
 /* Of a cell, or of a column. Every type before VALUE_TEXT reads as a number. */
 typedef enum value_type {
@@ -34,6 +35,15 @@ bool value_has_unit(span text);
  * sentence whose subject is the text. */
 GB_MUST_USE gb_status value_read(const table_options *options, value_type type, span text,
                                  double *value, gb_error *error);
+
+typedef struct numeral {
+    double value;
+    char text[NUMBER_MAX_LENGTH + 1];
+} numeral;
+
+/* Gives a number or a boolean its one plain spelling. Returns false for any other text, and for a
+ * number so long that it could be mistaken for its neighbour. */
+bool value_spell(const table_options *options, span text, numeral *spelled);
 
 /* Whether value_read agrees with number_parse on every number that the latter reads whole. */
 bool value_numbers_are_plain(const table_options *options);

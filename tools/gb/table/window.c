@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "gb_support.h"
-#include "table/scanner.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -78,4 +77,15 @@ gb_status window_check_encoding(const window *text, const char *from, const char
                        "byte 0x%02x is not UTF-8 text; if the file is a table in another encoding, "
                        "name it, as in --encoding windows-1252 or --encoding utf-16",
                        (unsigned char)*flaw);
+}
+
+gb_status window_whole_lines(const window *text, scanner *lines, gb_error *error) {
+    GB_TRY(window_check_encoding(text, text->next, text->end, error));
+    const char *end = window_limit(text);
+    while (end > text->next && !is_line_end(end[-1]))
+        end--;
+    if (end == text->next && !text->input.ended) return window_fail_endless(text, error);
+    end += end < text->end && *end == '\n';
+    *lines = (scanner){text->next, end, '\n'};
+    return GB_OK;
 }

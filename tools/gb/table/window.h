@@ -2,6 +2,7 @@
 #ifndef GB_TABLE_WINDOW_H
 #define GB_TABLE_WINDOW_H
 
+#include "table/scanner.h"
 #include "table/source.h"
 
 /* Also the limit on the length of a row. */
@@ -45,5 +46,8 @@ GB_MUST_USE gb_status window_fail_endless(const window *text, gb_error *error);
 /* Fails, pointing to --encoding, unless the text from `from` to `to` is UTF-8. */
 GB_MUST_USE gb_status window_check_encoding(const window *text, const char *from, const char *to,
                                             gb_error *error);
+
+/* The whole lines from `next` on, having checked their encoding. */
+GB_MUST_USE gb_status window_whole_lines(const window *text, scanner *lines, gb_error *error);
 
 #endif

@@ -24,6 +24,16 @@ static inline bool span_equals_any_case(span a, span b) {
     return a.length == b.length && strncasecmp(a.text, b.text, a.length) == 0;
 }
 
+/* Without the spaces and tabs at its ends. */
+static inline span span_trim(span text) {
+    while (text.length > 0 && (*text.text == ' ' || *text.text == '\t'))
+        text = (span){text.text + 1, text.length - 1};
+    while (text.length > 0 &&
+           (text.text[text.length - 1] == ' ' || text.text[text.length - 1] == '\t'))
+        text.length--;
+    return text;
+}
+
 /* Whether `text` is one of `words`, which end with NULL, in any letter case. */
 bool span_is_among(span text, const char *const *words);
 

@@ -1,0 +1,37 @@
+/* The categories of a feature or the classes of a label, and which of them a cell names. */
+#ifndef GB_DATA_CATEGORIES_H
+#define GB_DATA_CATEGORIES_H
+
+#include "gb_types.h"
+#include "table/options.h"
+
+/* All zeros is an empty set. */
+typedef struct categories {
+    dictionary names;
+    dictionary aliases; /* The names trimmed and in one Unicode form, and the numbers they spell. */
+    int32_t *meanings;  /* The number of the name behind each alias. */
+    size_t capacity;
+} categories;
+
+/* Fills an empty set with a model's names, which are all different. */
+GB_MUST_USE gb_status categories_adopt(categories *set, const char *const *names, size_t count,
+                                       gb_error *error);
+void categories_destroy(categories *set);
+
+/* Gives the number of the name that `cell` is, in whichever Unicode form. Otherwise a new name is
+ * added, and so the numbers hold only until the set is sorted. */
+GB_MUST_USE gb_status categories_learn(categories *set, span cell, int32_t *number,
+                                       gb_error *error);
+
+/* Puts the names in the order of their bytes, so that the order of rows does not matter, and
+ * renumbers `count` values that lie `stride` apart. No name gets the number `avoided`, which may be
+ * NaN; an empty name takes that place, or fills a set that has no other. */
+GB_MUST_USE gb_status categories_sort(categories *set, double avoided, double *values, size_t count,
+                                      size_t stride, gb_error *error);
+
+/* Gives the number of the name that `cell` is or, failing that, means: "10.0" finds "10". That is
+ * NaN for a missing value, and NOT_FOUND for a stranger. */
+GB_MUST_USE gb_status categories_find(const categories *set, const table_options *options,
+                                      span cell, double *number, gb_error *error);
+
+#endif

@@ -1,0 +1,11 @@
+/* Unicode can spell an accented letter as one character or as two, and systems differ in which. */
+#ifndef GB_TEXT_UNICODE_H
+#define GB_TEXT_UNICODE_H
+
+#include "text/span.h"
+
+/* A terminated copy of `text` in normal form C, or as it is if it is not UTF-8. Release it with
+ * free. NULL if memory ran out. */
+char *unicode_compose(span text);
+
+#endif
