@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 
 CHECKOUT = Path(__file__).resolve().parents[2]
-SMALL = (
-    "--rounds 5 --learning-rate 0.3 --max-depth 6 --reg-lambda 1 --min-child-weight 0 "
-    "--min-data-in-leaf 1 --subsample 1 --colsample-bynode 1 --cat-smooth 0"
-).split()
+SMALL = [
+    *["--rounds=5", "--learning-rate=0.3", "--max-depth=6", "--reg-lambda=1", "--cat-smooth=0"],
+    *["--min-child-weight=0", "--min-data-in-leaf=1", "--subsample=1", "--colsample-bynode=1"],
+]
 
 
 class Command:

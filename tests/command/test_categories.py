@@ -54,12 +54,21 @@ def test_unicode_forms_are_one(gb):
     assert "unseen" not in gb.run("predict", "model.gb", gb.write(towns(parted))).stderr.decode()
 
     gb.train([[whole, "y"], [1, whole], [2, parted], [3, "Oslo"]])
-    assert gb.score([[parted], [1]])[0][1:] == [f"probability_{whole}", "probability_Oslo"]
+    assert gb.score([[parted.upper()], [1]])[0][1:] == [f"probability_{whole}", "probability_Oslo"]
 
 
 def test_a_stray_word_makes_no_categories_and_a_mixture_is_pointed_out(gb):
     assert "line 6: 'oops'" in gb.train(towns(1, "oops", *range(9)), code=1)
-    assert "among words" in gb.train(towns(1, 2, 3, 4, "a", "b"))
+    assert "mixes words" in gb.train(towns(1, 2, 3, 4, "a", "b"))
+    assert "both 'ZÜRICH' and 'Zürich'" in gb.train(towns("Zürich", "ZÜRICH", "Bern"))
+
+
+def test_a_row_of_words_is_never_lost_as_a_header(gb):
+    rows = [["red", "p"], ["blue", "e"]] * 3
+    assert "--no-header" in gb.train(rows, label=2, code=1)
+    assert "6 rows" in gb.train(rows, "--no-header", label=2)
+    assert "--no-header" in gb.fail("predict", "model.gb", gb.write(rows[:2]))
+    assert [row[0] for row in gb.score(rows[:2], "--no-header")[1:]] == ["p", "e"]
 
 
 def test_totals_are_not_scored_unless_they_are_a_category(gb):

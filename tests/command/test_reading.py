@@ -150,7 +150,8 @@ def test_true_and_false_are_one_and_zero(gb):
         ("x,y\n1,0\n2,inf\n", ["line 3", "not finite"]),
         ("x,y\n1,1\n2,2\n3,3+\n", ["line 4", "'3+'", "--text"]),
         ("x,y\n1,low\n2,None\n", ["line 3", "'None'", "--text"]),
-        ("x,y\n1,low\n2,LOW\n", ["line 3", "only in case"]),
+        ("x,y\n1,low\n2,LOW\n", ["'low' and 'LOW'", "--text"]),
+        ("x,y\n1,été\n2,ÉTÉ.\n", ["'été' and 'ÉTÉ.'"]),
         ("x,y\n" + "".join(f"{i},${i}\n" for i in range(30)), ["line 2", "'$0'", "--text"]),
         ("x,y\n" + "".join(f"{i} kg,{i % 2}\n" for i in range(30)), ["'0 kg'", "--ignore 1"]),
         ("id,x,y\na,1,1\nb,2,0\nTotal,3,1\n", ["line 4", "totals"]),
@@ -199,6 +200,8 @@ def test_identifiers_are_left_out_and_reported(gb, table):
     rows += [[i, 900 - 7 * i, f"u{i}@example.org", *row] for i, row in enumerate(table[1:])]
     assert "'column_1', 'CustomerId', 'email', which look like identifiers" in gb.train(rows)
     assert gb.score(rows, command="explain")[0] == ["a", "b", "c", "base_value"]
+    counted = [["USERID", "PAID", "y"], *([i + 1.0, 3 * i, i % 2] for i in range(30))]
+    assert "'USERID', which looks like" in gb.train(counted)
     gb.train(rows, "--use", "CustomerId")
     assert gb.score(rows, command="explain")[0][0] == "CustomerId"
 

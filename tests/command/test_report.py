@@ -71,7 +71,9 @@ def test_each_class_has_a_section(gb, table):
     assert {"Class “Z”", "Class “b”", "Class “é”"} <= set(Page(report(gb, table)).texts)
 
 
-@pytest.mark.parametrize("rows", [[[1, "", 3]], [["inf", 1e308, 0], ["-inf", -1e308, 0], [1, "", 0]]])
+@pytest.mark.parametrize(
+    "rows", [[[1, "", 3]], [["inf", 1e308, 0], ["-inf", -1e308, 0], [1, "", 0]]]
+)
 def test_awkward_rows_are_drawn(gb, table, rows):
     gb.train(table)
     assert "missing" in Page(report(gb, [table[0][:3], *rows])).texts

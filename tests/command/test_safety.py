@@ -99,7 +99,8 @@ def test_ctrl_c_keeps_the_finished_rounds(gb, table, kept, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     if kept != "m.gb":
         gb.write("precious", "m.gb")
-    arguments = ["train", gb.write(table), "--label", "y", "-o", "m.gb", "--rounds", 10_000_000]
+    training = ["train", gb.write(table), "--label", "y", "--learning-rate", 0.1]
+    arguments = [*training, "-o", "m.gb", "--rounds", 10_000_000]
     before = files()
     terminal, device = pty.openpty()
     with gb.start(*arguments, stderr=device) as process:
@@ -114,7 +115,7 @@ def test_ctrl_c_keeps_the_finished_rounds(gb, table, kept, monkeypatch):
     os.close(terminal)
 
     after = files()
-    finished = gb.run("train", "table.csv", "--label", "y", "--rounds", int(said[1]), "-o", "-")
+    finished = gb.run(*training, "--rounds", int(said[1]), "-o", "-")
     assert after.pop(kept) == finished.stdout
     assert after == before
 

@@ -120,3 +120,8 @@ def test_inspect_ranks_features_by_gain(gb):
     assert dict(zip(header, first, strict=True))["splits"] == "5"
     assert (first[:2], second[:2]) == (["x", "1"], ["idle", "0"])
     assert b"'a', 'b'" in gb.run("inspect", "model.gb").stderr
+
+
+def test_what_training_chose_is_shown(gb, table):
+    assert b"chosen.rounds = " in gb.run("train", gb.write(table), "--label", "y").stderr
+    assert b"chosen.rounds = " in gb.run("inspect", "model.gb").stderr

@@ -50,7 +50,9 @@ def test_version(gb):
     assert re.fullmatch(rb"gb \d+\.\d+\.\d+\n", gb.run("--version").stdout)
 
 
-@pytest.mark.parametrize("name", ["train", "cv", "predict", "explain", "evaluate", "inspect", "backends", "check"])
+@pytest.mark.parametrize(
+    "name", ["train", "cv", "predict", "explain", "evaluate", "inspect", "backends", "check"]
+)
 def test_help_has_examples_and_the_manuals_have_its_options(gb, name):
     text = gb.run(name, "--help").stdout.decode()
     assert text == gb.run("help", name).stdout.decode()

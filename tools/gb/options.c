@@ -95,7 +95,7 @@ const option_info option_table[OPTION_COUNT] = {
     [OPTION_VALID] = {"valid", 0, "FILE", &text, FIELD(valid),
                       "a table to measure after every round"},
     [OPTION_FOLDS] = {"folds", 0, "N", &positive, FIELD(folds), "the number of folds (default: 5)"},
-    [OPTION_METRIC] = {"metric", 0, "A,B", &text, FIELD(metrics),
+    [OPTION_METRIC] = {"metric", 0, "LIST", &text, FIELD(metrics),
                        "such as auc,logloss (default: the objective's usual metric)"},
     [OPTION_HISTORY] = {"history", 0, NULL, &flag, FIELD(history),
                         "write the metrics of every round instead"},

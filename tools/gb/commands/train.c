@@ -111,6 +111,11 @@ static gb_status train(training *self, const settings *given, gb_error *error) {
     console_end_progress();
     interrupt_defer(true);
     GB_TRY(gb_train(self->sets.training, given->parameters, &options, &self->model, error));
+    if (interrupt_exit_code() != 0 && gb_model_describe(self->model)->forest->tree_count == 0) {
+        console_insist();
+        console_note("model", "none: interrupted before the first round");
+        return GB_OK;
+    }
     metrics_report(gb_model_describe(self->model));
     console_note("backend", "%s", gb_backend_last_used());
     return save(self, given, error);

@@ -157,6 +157,19 @@ static gb_status follow_options(roles *chosen, const table_reader *input, const 
     return GB_OK;
 }
 
+/* A few rows of nothing but words look like a header and data. */
+static gb_status check_header(const roles *chosen, const schema *known, const table_reader *input,
+                              gb_error *error) {
+    if (chosen->by_name || !input->has_header || input->options.header) return GB_OK;
+    size_t texts = 0;
+    while (texts < known->feature_count && schema_levels(known, texts))
+        texts++;
+    if (texts < known->feature_count) return GB_OK;
+    return GB_FAIL(error, GB_ERROR_FORMAT,
+                   "the first row of %s could be a header or data; pass --header or --no-header",
+                   input->text.input.name);
+}
+
 static gb_status bind_indices(schema *known, table_reader *input, gb_error *error) {
     if (known->levels)
         return GB_FAIL(error, GB_ERROR_FORMAT,
@@ -175,6 +188,7 @@ gb_status binding_make(roles *chosen, schema *known, table_reader *input, const 
     }
     GB_TRY(schema_name(known, error));
     chosen->by_name = input->has_header && (known->named || has_every_name(known, input));
+    GB_TRY(check_header(chosen, known, input, error));
     const bool sets_aside =
         given->label || given->weight || given->group || given->offset || given->ignore.count;
     if (!chosen->by_name && sets_aside && known->count == known->feature_count) {

@@ -122,3 +122,20 @@ gb_status categories_find(const categories *set, const table_options *options, s
     *number = found;
     return GB_OK;
 }
+
+gb_status categories_find_twins(const categories *set, twins *found, gb_error *error) {
+    dictionary folded = {0};
+    int32_t number = 0;
+    *found = (twins){0};
+    for (size_t i = 0; i < set->names.count && number != NOT_FOUND && !found->first; i++) {
+        span name = span_of(set->names.words[i]);
+        name.length -= name.length > 1 && name.text[name.length - 1] == '.';
+        char *const key = unicode_fold(name);
+        number = key ? dictionary_add(&folded, span_of(key)) : NOT_FOUND;
+        free(key);
+        if (number != NOT_FOUND && (size_t)number < i)
+            *found = (twins){set->names.words[number], set->names.words[i]};
+    }
+    dictionary_destroy(&folded);
+    return number == NOT_FOUND ? GB_OUT_OF_MEMORY(error) : GB_OK;
+}

@@ -34,4 +34,12 @@ GB_MUST_USE gb_status categories_sort(categories *set, double avoided, double *v
 GB_MUST_USE gb_status categories_find(const categories *set, const table_options *options,
                                       span cell, double *number, gb_error *error);
 
+/* Two names that are likely to be one, spelled carelessly. Both are NULL if there are none. */
+typedef struct twins {
+    const char *first, *second;
+} twins;
+
+/* Looks for names that differ only in letter case, in width or by a last full stop. */
+GB_MUST_USE gb_status categories_find_twins(const categories *set, twins *found, gb_error *error);
+
 #endif

@@ -7,6 +7,21 @@
 
 #include <math.h>
 
+static gb_status settle_classes(examples *rows, gb_error *error) {
+    const feed *const table = &rows->table;
+    categories *const classes = &table->known->classes;
+    const table_column *const label = &table->input.columns[table->chosen.of[ROLE_LABEL].items[0]];
+    twins alike;
+    GB_TRY(categories_find_twins(classes, &alike, error));
+    if (alike.first && label->reading != TEXT_LITERAL)
+        return GB_FAIL(error, GB_ERROR_FORMAT,
+                       "the labels '%s' and '%s' in %s look like one class; spell them alike, or "
+                       "name the column in --text if they are two",
+                       EXCERPT(alike.first), EXCERPT(alike.second), table->input.text.input.name);
+    return categories_sort(classes, NAN, rows->found.values[ROLE_LABEL], table->rows.count, 1,
+                           error);
+}
+
 static gb_status read_rows(examples *rows, gb_error *error) {
     feed *const table = &rows->table;
     for (column_role role = 0; role < ROLE_FEATURE; role++)
@@ -19,11 +34,7 @@ static gb_status read_rows(examples *rows, gb_error *error) {
         GB_TRY(targets_read(&rows->found, table, error));
         console_progress("reading", table->input.rows, 0, "rows");
     } while (table->rows.fresh > 0);
-
-    categories *const classes = &table->known->classes;
-    if (!table->learns || classes->names.count == 0) return GB_OK;
-    return categories_sort(classes, NAN, rows->found.values[ROLE_LABEL], table->rows.count, 1,
-                           error);
+    return table->learns && table->known->classes.names.count ? settle_classes(rows, error) : GB_OK;
 }
 
 static gb_status read_beside(examples *rows, const settings *given, gb_error *error) {

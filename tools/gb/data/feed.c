@@ -15,6 +15,7 @@ struct text_feature {
     categories *levels;
     uint64_t strangers;
     excerpt first_stranger;
+    twins alike;
     bool out_of_memory;
 };
 
@@ -137,10 +138,13 @@ static void number_cells(void *context, int64_t index, int32_t worker) {
 
 static gb_status finish_learning(feed *table, gb_error *error) {
     if (table->input.is_sparse) table->known->feature_count = table->input.index_end;
-    for (const text_feature *each = table->texts; each < table->texts + table->text_count; each++)
+    for (size_t i = 0; i < table->text_count; i++) {
+        text_feature *const each = &table->texts[i];
         GB_TRY(categories_sort(each->levels, table->missing,
                                table->rows.values + each->column->value_slot, table->rows.count,
                                table->input.value_slots, error));
+        GB_TRY(categories_find_twins(each->levels, &each->alike, error));
+    }
     return GB_OK;
 }
 
@@ -195,24 +199,26 @@ static void report_doubts(const feed *table) {
     if (identifiers->count > 0)
         console_note("left out", "%s, which look%s (--use overrides)", identifiers->text,
                      identifiers->count == 1 ? "s like an identifier" : " like identifiers");
-    name_list mixed = {0}, twinned = {0};
-    for (const text_feature *each = table->texts; each < table->texts + table->text_count; each++) {
-        if (each->column->has_values) name_list_add(&mixed, each->column->name);
-        if (dictionary_has_case_twins(&each->levels->names))
-            name_list_add(&twinned, each->column->name);
+    for (size_t i = 0; i < table->text_count; i++) {
+        const text_feature *const each = &table->texts[i];
+        if (each->column->has_values)
+            console_note("check", "'%s' mixes words with numbers or dates, and all are categories",
+                         EXCERPT(each->column->name));
+        if (each->alike.first && each->column->reading != TEXT_LITERAL)
+            console_note("check", "'%s' has both '%s' and '%s', which are two categories",
+                         EXCERPT(each->column->name), EXCERPT(each->alike.first),
+                         EXCERPT(each->alike.second));
     }
-    if (mixed.count > 0)
-        console_note("check", "numbers or dates among words are categories too, in %s", mixed.text);
-    if (twinned.count > 0)
-        console_note("check", "some categories differ only in case, in %s", twinned.text);
 }
 
 void feed_report_strangers(const feed *table) {
-    for (const text_feature *each = table->texts; each < table->texts + table->text_count; each++)
+    for (size_t i = 0; i < table->text_count; i++) {
+        const text_feature *const each = &table->texts[i];
         if (each->strangers > 0)
             console_note("unseen", "%" PRIu64 " value%s of '%s', such as '%s', taken as missing",
                          each->strangers, plural(each->strangers), EXCERPT(each->column->name),
                          each->first_stranger.text);
+    }
     if (table->input.index_end > table->known->feature_count)
         console_note("unseen", "indices from %zu to %zu, which the model has no use for",
                      table->known->feature_count, table->input.index_end - 1);

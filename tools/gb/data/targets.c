@@ -31,16 +31,10 @@ static gb_status learn_class(const cell_context *at, span cell, double *value, g
     if (reading == TEXT_BY_VALUE && value_spell(at->options, cell, &spelled))
         cell = span_of(spelled.text);
 
-    categories *const classes = &at->table->known->classes;
-    const int32_t twin = dictionary_find_any_case(&classes->names, cell);
     int32_t number;
-    GB_TRY(categories_learn(classes, cell, &number, error));
+    GB_TRY(categories_learn(&at->table->known->classes, cell, &number, error));
     *value = number;
-    if (twin == NOT_FOUND || twin == number || reading == TEXT_LITERAL) return GB_OK;
-    return GB_FAIL(error, GB_ERROR_FORMAT,
-                   "differs from the class '%s' only in case; spell them alike, or name the column "
-                   "in --text if they are two classes",
-                   EXCERPT(classes->names.words[twin]));
+    return GB_OK;
 }
 
 static gb_status match_class(const cell_context *at, span cell, double *value, gb_error *error) {

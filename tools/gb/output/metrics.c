@@ -25,6 +25,13 @@ static phrase describe_round(const char *lead, const gb_history *history, uint32
 }
 
 void metrics_progress(const gb_progress *progress) {
+    static uint64_t trials;
+    if (progress->rounds_done == 0) {
+        console_progress("choosing", ++trials, 0, "trial rounds");
+        return;
+    }
+    if (trials > 0) console_end_progress(); /* The time left is judged from here on. */
+    trials = 0;
     console_progress("training", progress->rounds_done, progress->rounds,
                      describe_round("rounds", &progress->latest, 0).text);
 }

@@ -5,7 +5,7 @@
 #include "gb.h"
 #include "output/csv.h"
 
-/* Shows a round's progress with its metrics. */
+/* Shows a round's progress with its metrics, or that the rounds are still being chosen. */
 void metrics_progress(const gb_progress *progress);
 
 /* Says what a model is, what it records of its training, and its metrics at the rounds that count.

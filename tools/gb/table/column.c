@@ -14,7 +14,9 @@ typedef struct tally {
     size_t with_units, whole_numbers, totals;
 } tally;
 
+/* Perhaps with the ".0" that a column of floats gives it. */
 static bool is_whole_number(span text) {
+    if (text.length > 2 && memcmp(text.text + text.length - 2, ".0", 2) == 0) text.length -= 2;
     for (size_t i = 0; i < text.length; i++)
         if (!isdigit((unsigned char)text.text[i])) return false;
     return true;
@@ -51,15 +53,30 @@ static value_type prevailing_type(const tally *counts) {
     return strays <= GB_MAX(values / 10, GB_MIN(values, 2)) ? best : VALUE_TEXT;
 }
 
-/* Such as "id", "customer_id" and "PassengerId"; and what pandas and R call their row numbers. */
-static bool names_identifier(const char *heading) {
+static bool counts_rows(const sample *rows, size_t first, size_t index) {
+    double previous = 0;
+    for (size_t row = first; row < rows->count; row++) {
+        const span text = sample_field(rows, row, index);
+        double value;
+        if (!number_parse(text.text, text.text + text.length, &value) ||
+            (row > first && value != previous + 1))
+            return false;
+        previous = value;
+    }
+    return true;
+}
+
+/* Such as "id", "customer_id" and "PassengerId"; and what pandas and R call their row numbers.
+ * "USERID" is like "PAID", and so needs its values to count the rows. */
+static bool names_identifier(const char *heading, const sample *rows, size_t first, size_t index) {
     static const char *const names[] = {"", "id", "index", "rownames", "uuid", "Unnamed: 0", NULL};
     const span name = span_of(heading);
     if (span_is_among(name, names)) return true;
     if (name.length < 3 || strcasecmp(heading + name.length - 2, "id") != 0) return false;
     const char before = heading[name.length - 3];
     return strchr("_-. ", before) ||
-           (islower((unsigned char)before) && heading[name.length - 2] == 'I');
+           (islower((unsigned char)before) && heading[name.length - 2] == 'I') ||
+           (rows->count - first >= MANY_VALUES && counts_rows(rows, first, index));
 }
 
 static gb_status count_different(const sample *rows, size_t first, size_t index, size_t *count,
@@ -83,7 +100,7 @@ gb_status column_infer(table_column *column, const char *heading, const table_op
 
     const bool is_text = column->type == VALUE_TEXT;
     column->has_values = is_text && counts.filled > 2 * counts.of_type[VALUE_TEXT];
-    const bool named = heading && names_identifier(heading);
+    const bool named = heading && names_identifier(heading, rows, first, index);
     if (!is_text && !(named && counts.filled > 1 && counts.whole_numbers == counts.filled))
         return GB_OK;
     size_t different;

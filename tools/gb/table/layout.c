@@ -157,6 +157,22 @@ static bool counts_up(const survey *head, size_t row) {
     return count >= 3 && (first == 0 || (first >= 1900 && first <= 2100));
 }
 
+/* The words of a record that come again lower in their columns, as categories do and names do not.
+ */
+static size_t count_recurring(const survey *head, size_t row) {
+    size_t count = 0;
+    for (size_t column = 0; column < head->extent; column++) {
+        const span text = sample_field(head->rows, row, column);
+        if (type_of(head->options, text) != VALUE_TEXT) continue;
+        size_t below = row + 1;
+        while (below < head->rows->count &&
+               !span_equals(text, sample_field(head->rows, below, column)))
+            below++;
+        count += below < head->rows->count;
+    }
+    return count;
+}
+
 /* Returns false if the record that it settles on could be a header or data. */
 static bool place_header(const survey *head, layout *found) {
     found->first = 0;
@@ -168,7 +184,8 @@ static bool place_header(const survey *head, layout *found) {
     const profile header = find_header(head, &found->first);
     found->has_header = header.filled > 0;
     if (!found->has_header) return !counts_up(head, found->first);
-    return header.expected > 0 || header.values == 0;
+    if (header.expected > 0) return true;
+    return header.values == 0 && count_recurring(head, found->first) == 0;
 }
 
 gb_status layout_find(const table_options *options, const sample *rows, const dictionary *expected,

@@ -16,7 +16,7 @@ gb_status column_list_add(column_list *list, size_t column, gb_error *error) {
 
 /* Release the result with free. */
 static char *loosen(span name) {
-    char *const loose = unicode_compose(span_trim(name));
+    char *const loose = unicode_fold(span_trim(name));
     for (char *space = loose; space && (space = strchr(space, ' '));)
         *space = '_';
     return loose;
@@ -39,8 +39,7 @@ gb_status lookup_prepare(table_reader *input, gb_error *error) {
 
 static size_t find_loosely(const table_reader *input, span name) {
     char *const loose = loosen(name);
-    const int32_t word =
-        loose ? dictionary_find_any_case(&input->loose_names, span_of(loose)) : NOT_FOUND;
+    const int32_t word = loose ? dictionary_find(&input->loose_names, span_of(loose)) : NOT_FOUND;
     free(loose);
     return word == NOT_FOUND ? SIZE_MAX : input->loose_columns[word];
 }

@@ -71,16 +71,6 @@ int32_t dictionary_find_any_case(const dictionary *set, span word) {
     return found;
 }
 
-bool dictionary_has_case_twins(const dictionary *set) {
-    for (size_t i = 0; i < set->count; i++) {
-        const span word = span_of(set->words[i]);
-        const size_t own = slot_of(set, word);
-        for (size_t slot = first_slot(set, word); slot != own; slot = next_slot(set, slot))
-            if (span_equals_any_case(word, word_in(set, slot))) return true;
-    }
-    return false;
-}
-
 void dictionary_destroy(dictionary *set) {
     for (size_t i = 0; i < set->count; i++)
         gb_release(set->words[i]);

@@ -23,9 +23,6 @@ int32_t dictionary_find(const dictionary *set, span word);
 /* Failing an exact match, finds the one word that differs only in the case of ASCII letters. */
 int32_t dictionary_find_any_case(const dictionary *set, span word);
 
-/* Whether two of its words differ only in the case of ASCII letters. */
-bool dictionary_has_case_twins(const dictionary *set);
-
 void dictionary_destroy(dictionary *set);
 
 #endif

@@ -8,4 +8,7 @@
  * free. NULL if memory ran out. */
 char *unicode_compose(span text);
 
+/* The same, but also without the distinctions of letter case and of width. */
+char *unicode_fold(span text);
+
 #endif
