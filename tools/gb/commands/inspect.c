@@ -41,10 +41,12 @@ static void report_model(const subject *model) {
     metrics_report(model->info);
 }
 
+/* Some libraries' models record no gains. */
 static int by_falling_gain(const void *a, const void *b) {
     const gb_importance *const left = *(const gb_importance *const *)a;
     const gb_importance *const right = *(const gb_importance *const *)b;
     if (left->gain != right->gain) return left->gain > right->gain ? -1 : 1;
+    if (left->splits != right->splits) return left->splits > right->splits ? -1 : 1;
     return (left > right) - (left < right);
 }
 
