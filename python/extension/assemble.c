@@ -37,7 +37,7 @@ static gb_status sketch_sets(const Py_buffer *members, gb_draft *draft, gb_error
     return GB_OK;
 }
 
-/* Adds a tree for each column of `values`, to the outputs in turn. */
+/* Adds a tree for each row of `values`, to the outputs in turn. */
 static gb_status add_trees(const Py_buffer *nodes, const Py_buffer *values,
                            const Py_buffer *members, bool narrows, gb_draft *draft,
                            gb_error *error) {
@@ -46,10 +46,9 @@ static gb_status add_trees(const Py_buffer *nodes, const Py_buffer *values,
     for (size_t i = 0; i < count; i++)
         sketch_node((const node_row *)nodes->buf + i, narrows, &draft->sketch[i]);
     GB_TRY(sketch_sets(members, draft, error));
-    const size_t width = values->len / sizeof(double) / count;
-    for (size_t column = 0; column < width; column++) {
+    for (size_t start = 0; start < values->len / sizeof(double); start += count) {
         for (size_t i = 0; i < count; i++)
-            draft->sketch[i].value = ((const double *)values->buf)[i * width + column];
+            draft->sketch[i].value = ((const double *)values->buf)[start + i];
         GB_TRY(gb_draft_add_tree(draft, draft->forest.tree_count % draft->forest.outputs, error));
     }
     return GB_OK;

@@ -1,5 +1,6 @@
 """SHAP values, with the signatures and shapes of the shap package."""
 
+import dataclasses
 import functools
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -77,7 +78,9 @@ class TreeExplainer:
             )
         self.model_output = model_output
         self.feature_perturbation = _PERTURBATIONS[1 if self.data is not None else 2]
-        self.feature_names = self.model.feature_names if feature_names is None else feature_names
+        self.feature_names = (
+            self.model.feature_names if feature_names is None else tuple(feature_names)
+        )
         if self.feature_names is not None and len(self.feature_names) != self.model.feature_count:
             raise ValueError(f"feature_names must name all {self.model.feature_count} features")
 
@@ -207,7 +210,7 @@ class TreeExplainer:
     def _grouping(
         self, groups: Mapping[str, Iterable[str | int]]
     ) -> tuple[list[str | int], NDArray[np.uint32] | None]:
-        schema = self.model._schema
+        schema = dataclasses.replace(self.model._schema, names=self.feature_names)
         owners: list[str | int] = list(self.feature_names or range(schema.count))
         if not groups:
             return owners, None

@@ -20,8 +20,8 @@ def convert(fitted: Any) -> "_core.ModelHandle":
             return converter(fitted)
     raise TypeError(
         f"cannot make a model of {type(fitted).__name__}: pass a path, a model of libgb, XGBoost, "
-        "LightGBM or CatBoost, or one of scikit-learn's trees, forests or gradient boosting; from a "
-        "pipeline or a search, pass the estimator inside"
+        "LightGBM or CatBoost, or one of scikit-learn's trees, forests or gradient boosting; "
+        "from a pipeline or a search, pass the estimator inside"
     )
 
 
@@ -72,7 +72,9 @@ def _amend(
     model: "_core.ModelHandle", missing: float, classes: _labels.Labels
 ) -> "_core.ModelHandle":
     """Add what an estimator knows and its booster does not."""
-    kept = tuple(text for pair in _core.describe_model(model)["names"]["attributes"] for text in pair)
+    kept = tuple(
+        text for pair in _core.describe_model(model)["names"]["attributes"] for text in pair
+    )
     names = ((), classes.class_names, kept + _sklearn_trees.class_attribute(classes), ())
     return _core.amend(model, missing, names, classes.values.astype(np.float64).tobytes())
 

@@ -14,7 +14,7 @@ class Progress:
     """Unless `verbose` decides, it shows in a terminal or a notebook, once the work proves long."""
 
     def __init__(self, unit: str, verbose: bool | None = None) -> None:
-        self._is_shown = _is_watched() if verbose is None else bool(verbose)
+        self._is_shown = _is_watched() if verbose is None else verbose > 0
         self._unit = unit
         self._next = time.monotonic() + (0 if verbose else _PATIENCE_SECONDS)
         self._width = 0

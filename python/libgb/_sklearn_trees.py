@@ -27,7 +27,7 @@ _REGRESSION_LOSSES = {
 class _Tree(NamedTuple):
     # Feature (negative in a leaf), threshold, left, right, missing goes left, cover and gain.
     nodes: NDArray[np.float64]
-    values: NDArray[np.float64]  # A column for each output that it adds to.
+    values: NDArray[np.float64]  # A row for each output that it adds to.
     members: NDArray[np.int64]  # Pairs of a node and a category that goes left; -1 opens a set.
 
 
@@ -36,7 +36,9 @@ def from_forest(estimator: Any) -> "_core.ModelHandle":
     trees = [each.tree_ for each in _fitted(estimator, "estimators_", "tree_")]
     classifies = hasattr(estimator, "classes_")
     if classifies and estimator.n_outputs_ > 1:
-        raise ValueError("a classifier of several labels has no single set of classes; fit one each")
+        raise ValueError(
+            "a classifier of several labels has no single set of classes; fit one each"
+        )
 
     def convert(tree: Any) -> _Tree:
         values = tree.value.reshape(tree.node_count, -1)
@@ -82,7 +84,7 @@ def from_histogram_boosting(estimator: Any) -> "_core.ModelHandle":
             splits = np.flatnonzero(nodes["is_categorical"] & (features >= 0))
             yield _Tree(
                 _table(features, *(nodes[field] for field in rest)),
-                _table(nodes["value"]),
+                np.array([nodes["value"]], np.float64),
                 _members(splits, predictor.raw_left_cat_bitsets[nodes["bitset_idx"][splits]]),
             )
 
@@ -129,7 +131,7 @@ def _convert_tree(tree: Any, values: NDArray[Any]) -> _Tree:
     gain = loss - loss[left] - loss[right]
     return _Tree(
         _table(tree.feature, tree.threshold, left, right, tree.missing_go_to_left, cover, gain),
-        np.ascontiguousarray(values, np.float64),
+        np.ascontiguousarray(values.T, np.float64),
         _members(splits, bitsets),
     )
 

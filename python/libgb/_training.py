@@ -140,9 +140,10 @@ class _Run:
             name: text for name, text in inherited if name not in overridden
         } | given
         self._used = by_main_name(self._parameters)
-        if undirected and self._used.get("early_stopping_rounds", "0") != "0":
+        chooses = self._used.get("rounds", "auto") == "auto"
+        if undirected and (chooses or self._used.get("early_stopping_rounds", "0") != "0"):
             raise ValueError(
-                "early stopping must know which way a function of your own improves; "
+                "to choose the rounds, training must know which way your function improves; "
                 "give eval_metric=libgb.Metric(function, maximise=True or False)"
             )
         self._validation = [(name, self._validating(rows)) for name, rows in _by_name(valid)]

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -30,6 +31,14 @@ def model(x, y):
 def each_model(request, x, y):
     classes = request.param
     return gb.train(x, np.argsort(np.argsort(y)) * classes // len(y) if classes else y, rounds=10)
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = Path(__file__).resolve().parents[3] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("../shared/data is absent")
+    return folder
 
 
 @pytest.fixture

@@ -119,9 +119,9 @@ def test_reasons_are_the_foremost_values(each_model, x, order, key):
 
 
 def test_reasons_sum_groups(model, x):
-    explainer = gb.TreeExplainer(model, feature_names=list("abcd"))
+    explainer = gb.TreeExplainer(model, feature_names=pd.Index(list("abcd")))
     a, b, c, d = explainer.shap_values(x[3])
-    reasons = dict(zip(*explainer.reasons(x[3], 9, groups={"ends": [0, 3]}), strict=True))
+    reasons = dict(zip(*explainer.reasons(x[3], 9, groups={"ends": ["a", 3]}), strict=True))
     assert reasons == pytest.approx({"ends": a + d, "b": b, "c": c}, 1e-4)
     for groups, message in [
         ({"e": [0], "f": [0]}, "two groups"),

@@ -192,6 +192,15 @@ def test_constraints_as_lists_and_dicts(x, y):
     assert fit(interaction_constraints=[{names[0], names[2]}, (names[1],)]) == apart
 
 
+def test_what_was_chosen_trains_the_same_trees(x, y):
+    seen = []
+    model = gb.train(x, y, callbacks=[seen.append])
+    assert [each.done for each in seen] == list(range(1, model.chosen["rounds"] + 1))
+    same = gb.train(x, y, **model.chosen)
+    assert_array_equal(same.predict(x), model.predict(x))
+    assert "rounds" not in same.chosen
+
+
 def test_importances():
     settings = {"rounds": 2, "eta": 0.5, "reg_lambda": 0, "objective": "reg:squarederror"}
     model = gb.train([[0, 0], [0, 1]], [0, 4], **settings)

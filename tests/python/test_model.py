@@ -35,9 +35,10 @@ def test_margins_come_before_the_link(each_model, x):
     assert_allclose(each_model.predict(x), link(each_model.predict(x, margin=True)), rtol=1e-6)
 
 
-def test_rounds(model, x, y):
+def test_rounds(x, y):
+    model = gb.train(x, y, rounds=20, eta=0.1)
     first = model.predict(x, rounds=5)
-    assert_array_equal(first, gb.train(x, y, rounds=5, max_depth=4).predict(x))
+    assert_array_equal(first, gb.train(x, y, rounds=5, eta=0.1).predict(x))
     rest = model.predict(x, rounds=(5, 20)) - np.mean(y, dtype=np.float64)
     assert_allclose(first + rest, model.predict(x), atol=1e-3)
     for rounds in (0, -1, 21, (3, 3), (4, 2), 2**32 + 1):

@@ -99,7 +99,7 @@ def test_running_out_of_memory_is_an_exception(run_python):
         import resource
         import libgb as gb
 
-        huge = np.broadcast_to(x[:1, :1], (4_000_000, 100))
+        huge = np.broadcast_to(np.tile(x[:, :1], (25, 1)), (500_000, 800))
         with open("/proc/self/statm") as sizes:
             limit = int(sizes.read().split()[0]) * resource.getpagesize() + huge.size // 2
         resource.setrlimit(resource.RLIMIT_AS, (limit, limit))

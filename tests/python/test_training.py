@@ -43,7 +43,7 @@ def test_every_parameter_takes_its_stated_default(x, y):
 
 
 def test_weights():
-    model = gb.train([[0], [0]], [0, 10], weight=[3, 1], objective="reg:squarederror")
+    model = gb.train([[0], [0]], [0, 10], weight=[3, 1], rounds=5, objective="reg:squarederror")
     assert_allclose(model.predict([0]), 2.5)
 
 
