@@ -165,6 +165,33 @@ static gb_status explain(gb_explainer *explainer, const gb_rows_job *job, float 
     return GB_OK;
 }
 
+static gb_status leaves(gb_predictor *predictor, const gb_rows_job *job, uint32_t *indices,
+                        gb_error *error) {
+    GB_TRY(sound.predict->leaves(predictor, job, indices, error));
+    if (has_fault("wrong leaf")) flip_bit(indices);
+    return GB_OK;
+}
+
+static gb_status spoil_method(gb_status status, float *values) {
+    if (has_fault("method is inexact")) values[0] += 1e-3f;
+    return status;
+}
+
+static gb_status approximate(gb_method *method, const gb_rows_job *job, float *values,
+                             gb_error *error) {
+    return spoil_method(sound.shap->approximate(method, job, values, error), values);
+}
+
+static gb_status interact(gb_method *method, const gb_rows_job *job, float *values,
+                          gb_error *error) {
+    return spoil_method(sound.shap->interactions(method, job, values, error), values);
+}
+
+static gb_status intervene(gb_method *method, const gb_rows_job *job, const double *labels,
+                           float *values, gb_error *error) {
+    return spoil_method(sound.shap->interventional(method, job, labels, values, error), values);
+}
+
 static void wrap(gb_plugin *plugin) {
     static gb_memory_slots memory;
     static gb_objective_slots objective;
@@ -194,7 +221,11 @@ static void wrap(gb_plugin *plugin) {
     split.finish = finish;
     prediction.create = create_predictor;
     prediction.run = predict;
+    prediction.leaves = leaves;
     shap.run = explain;
+    shap.approximate = approximate;
+    shap.interactions = interact;
+    shap.interventional = intervene;
 }
 
 gb_status gb_plugin_entry(const gb_host *host, gb_plugin *table, gb_error *error) {

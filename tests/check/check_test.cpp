@@ -101,6 +101,10 @@ TEST(Check, NamesTheSlotOfEachFault) {
         {"shap leaves a zero", "shap.numeric", "shap.run: .* is unwritten, not 0"},
         {"shap is inexact", "shap.numeric", "shap.run: the value"},
         {"shap does not repeat", "shap.numeric", "shap.run: on a second call"},
+        {"wrong leaf", "predict.leaves", "predict.leaves: the leaf"},
+        {"method is inexact", "shap.approximate", "shap.approximate: the value"},
+        {"method is inexact", "shap.interactions", "shap.interactions: the value"},
+        {"method is inexact", "shap.interventional", "shap.interventional: the value"},
     };
     for (const auto &row : faults) {
         SCOPED_TRACE(row.fault);

@@ -50,15 +50,16 @@ static void copy_forest(gb_method *self, gb_error *error) {
 
 static gb_status prepare(gb_method *self, gb_device *device, gb_error *error) {
     const gb_method_plan *const plan = &self->host;
-    if (plan->shap_plan)
-        GB_TRY(gpu_shap_slots()->create(device, plan->forest, plan->plan, plan->shap_plan,
-                                        &self->explainer, error));
     if (plan->trails) {
         const uint32_t nodes = plan->forest->node_count;
         copy_forest(self, error);
         self->origins = tables_copy(&self->copies, plan->plan->origins, nodes, error);
         self->trails = tables_copy(&self->copies, plan->trails, nodes, error);
-    } else if (plan->interactions) {
+        return self->copies.status;
+    }
+    GB_TRY(gpu_shap_slots()->create(device, plan->forest, plan->plan, plan->shap_plan,
+                                    &self->explainer, error));
+    if (plan->interactions) {
         copy_interactions(self, error);
     } else {
         self->background = *plan->background;
@@ -95,7 +96,7 @@ void method_destroy(gb_method *method) {
 enum {
     TILE_BYTES = 16 << 20, /* The most that a tile should take for its rows, or for its parts. */
     BLOCKS_PER_PROCESSOR = 16,
-    MOST_BUSY_TILES = 32, /* A chunk of any width that matters holds this many. */
+    USUAL_TILES = 32, /* In a chunk of a large job. */
 };
 
 struct chunking {
@@ -157,7 +158,7 @@ gb_status method_for_chunks(const gb_method *method, const gb_rows_job *job, met
 uint32_t method_parts(const gb_method *method, const gb_rows_job *job, uint64_t items,
                       size_t bytes) {
     const uint64_t tiles =
-        GB_MIN(GB_DIVIDE_UP(job->matrix->rows, SHAP_TILE_ROWS), (int64_t)MOST_BUSY_TILES);
+        GB_MIN(GB_DIVIDE_UP(job->matrix->rows, SHAP_TILE_ROWS), (int64_t)USUAL_TILES);
     const uint64_t blocks = (uint64_t)BLOCKS_PER_PROCESSOR * method->copies.device->processors;
     const uint64_t wished = GB_MIN(GB_DIVIDE_UP(blocks, tiles), items);
     const uint64_t parts = GB_MIN(wished, TILE_BYTES / (bytes + 1));

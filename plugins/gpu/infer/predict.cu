@@ -189,14 +189,15 @@ template <typename Key, bool PLAIN> GPU_KERNEL_AT(THREADS, 4) void predict_rows(
 }
 
 struct leaf_search {
-    prediction walks; /* Not tiled. */
+    prediction walks;
     const uint32_t *leaf_indices;
     uint32_t *results;
 };
 
 /* A thread for each row and tree. */
 template <typename Key> GPU_KERNEL(THREADS) void index_leaves(leaf_search search) {
-    const prediction &job = search.walks;
+    prediction &job = search.walks;
+    job.tiled = false;
     const size_t trees = job.end_tree - job.first_tree;
     const size_t count = job.matrix.rows * trees, step = (size_t)gpu_blocks() * THREADS;
     for (size_t index = gpu_block() * THREADS + gpu_thread(); index < count; index += step) {

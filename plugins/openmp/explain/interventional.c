@@ -9,19 +9,26 @@ typedef struct workspace {
     double *pair_credits; /* [slot][stride] */
     double *scores;       /* [stride][output] */
     void *pairs;
-    size_t bytes;
 } workspace;
 
-/* `start` may be NULL, for the size alone. */
-static workspace lay_out(const gb_method_plan *plans, size_t stride, char *start) {
+/* Where each part of it begins. */
+typedef struct layout {
+    size_t totals, pair_credits, scores, pairs;
+} layout;
+
+static layout lay_out(const gb_method_plan *plans, size_t stride) {
     const size_t credit_bytes = plans->shap_plan->slot_count * stride * sizeof(double);
-    const size_t totals = plans->plan->test_count * sizeof(bitmap);
-    const size_t pair_credits = totals + plans->background->results * credit_bytes;
-    const size_t scores = pair_credits + credit_bytes;
-    const size_t pairs = scores + stride * plans->forest->outputs * sizeof(double);
-    if (!start) return (workspace){.bytes = pairs + pairs_bytes(plans)};
-    return (workspace){(bitmap *)start, (double *)(start + totals),
-                       (double *)(start + pair_credits), (double *)(start + scores), start + pairs};
+    layout places = {.totals = plans->plan->test_count * sizeof(bitmap)};
+    places.pair_credits = places.totals + plans->background->results * credit_bytes;
+    places.scores = places.pair_credits + credit_bytes;
+    places.pairs = places.scores + stride * plans->forest->outputs * sizeof(double);
+    return places;
+}
+
+static workspace carve(char *start, layout places) {
+    return (workspace){(bitmap *)start, (double *)(start + places.totals),
+                       (double *)(start + places.pair_credits), (double *)(start + places.scores),
+                       start + places.pairs};
 }
 
 static size_t stride_of(const gb_rows_job *job) {
@@ -54,17 +61,31 @@ static void add_scaled(const credit_job *job, const double *restrict slopes,
     }
 }
 
-/* Moves one output's credits into the totals. `pairs` has one for each row. */
-static void scale_credits(const workspace *work, const credit_job *job, const gb_pair *pairs,
-                          uint32_t output) {
+static gb_pair pair_of(const method_block *block, const workspace *work, size_t row,
+                       int64_t other) {
+    const gb_forest *const forest = block->method->plans.forest;
+    const gb_background_plan *const plan = block->method->plans.background;
+    return (gb_pair){plan->quantity,
+                     forest->link,
+                     forest->outputs,
+                     work->scores + row * forest->outputs,
+                     plan->scores + other * forest->outputs,
+                     block->labels ? block->labels[block->rows.first + row] : 0};
+}
+
+/* Moves one output's credits against the background's row `other` into the totals. */
+static void scale_credits(const method_block *block, const workspace *work, const credit_job *job,
+                          int64_t other, uint32_t output) {
+    gb_pair pair = pair_of(block, work, 0, other);
+    const gb_ranks results = gb_pair_results(&pair, output);
     gb_softmax_parts parts[BLOCK_ROWS];
-    for (uint32_t row = 0; row < job->rows; row++)
-        parts[row] = gb_pair_parts(&pairs[row], output);
-    const gb_ranks results = gb_pair_results(pairs, output);
     for (uint32_t result = results.first; result < results.end; result++) {
         double slopes[BLOCK_ROWS];
-        for (uint32_t row = 0; row < job->rows; row++)
-            slopes[row] = gb_pair_slope(&pairs[row], output, parts[row], result);
+        for (uint32_t row = 0; row < job->rows; row++) {
+            pair = pair_of(block, work, row, other);
+            if (result == results.first) parts[row] = gb_pair_parts(&pair, output);
+            slopes[row] = gb_pair_slope(&pair, output, parts[row], result);
+        }
         add_scaled(job, slopes, totals_of(work, job, result));
     }
     memset(job->credits, 0, job->plans->shap_plan->slot_count * job->stride * sizeof(double));
@@ -74,24 +95,16 @@ static void add_quantities(const method_block *block, const workspace *work, cre
     const gb_forest *const forest = job.plans->forest;
     const gb_background_plan *const plan = job.plans->background;
     const row_run run = block->rows;
-    gb_pair pairs[BLOCK_ROWS] = {0};
-    for (uint32_t row = 0; row < run.count; row++) {
-        double *const scores = work->scores + (size_t)row * forest->outputs;
+    for (uint32_t row = 0; row < run.count; row++)
         gb_row_scores(forest, plan->first_tree, plan->end_tree, run.matrix, run.first + row,
-                      run.marker, scores);
-        pairs[row] = (gb_pair){plan->quantity,  forest->link,
-                               forest->outputs, scores,
-                               plan->scores,    block->labels ? block->labels[run.first + row] : 0};
-    }
+                      run.marker, work->scores + (size_t)row * forest->outputs);
     job.credits = work->pair_credits;
     for (int64_t other = 0; other < plan->rows->rows; other++) {
         for (uint32_t output = 0; output < forest->outputs; output++) {
             job.ranks = method_ranks(block, output);
             pairs_add(&job, other, 1.0 / (double)plan->rows->rows, work->pairs);
-            scale_credits(work, &job, pairs, output);
+            scale_credits(block, work, &job, other, output);
         }
-        for (uint32_t row = 0; row < run.count; row++)
-            pairs[row].background_scores += forest->outputs;
     }
 }
 
@@ -114,7 +127,7 @@ static void collect(const method_block *block, const workspace *work, const cred
 static void explain_block(const method_block *block) {
     const gb_method_plan *const plans = &block->method->plans;
     const size_t stride = stride_of(block->job);
-    const workspace work = lay_out(plans, stride, block->scratch);
+    const workspace work = carve(block->scratch, lay_out(plans, stride));
     const credit_job job = {plans, work.lefts, block->rows.count, stride};
     router_run(&block->method->routes, &block->rows, work.lefts);
     if (plans->background->quantity == GB_QUANTITY_MARGIN)
@@ -130,7 +143,7 @@ gb_status interventional_run(gb_method *method, const gb_rows_job *job, const do
     const size_t row_size = (size_t)plans->forest->features * plans->background->results;
     const method_kernel kernel = {explain_block, (uint32_t)stride_of(job),
                                   row_size * sizeof *values,
-                                  lay_out(plans, stride_of(job), NULL).bytes};
+                                  lay_out(plans, stride_of(job)).pairs + pairs_bytes(plans)};
     return method_for_blocks(&kernel, &(method_block){method, job, labels, .results = values},
                              error);
 }
