@@ -43,7 +43,8 @@ static gb_span after(gb_span content, size_t count) {
 }
 
 static bool begins_with_any(gb_span content, const char *characters) {
-    return content.bytes > 0 && memchr(characters, *(const char *)content.data, strlen(characters));
+    const char *const first = content.data;
+    return content.bytes > 0 && *first != '\0' && strchr(characters, *first);
 }
 
 gb_span gb_skip_preamble(gb_span text) {

@@ -11,6 +11,14 @@
 /* What may stand around and between the numbers of a list that is written as text. */
 static const char list_marks[] = "[](), ";
 
+/* The versions at which the same fields came to mean something else, and the first not known. */
+enum {
+    RAW_SCORE_IS_MARGIN = 10301,
+    SORTS_QUANTILES = 30400,
+    COUNTS_BYTES = 30400,
+    UNKNOWN_VERSION = 40000
+};
+
 static int64_t integer_or(gb_field field, int64_t absent, int64_t least, int64_t most) {
     return field.value ? gb_field_integer(field, least, most) : absent;
 }
@@ -25,7 +33,7 @@ static gb_status read_shape(gb_field parameters, gb_draft *draft, gb_error *erro
 }
 
 /* One number for all outputs, bare or in brackets, or a list with one for each. */
-static void read_intercepts(gb_field base_score, gb_draft *draft) {
+static void read_intercepts(gb_field base_score, int64_t version, gb_draft *draft) {
     const uint32_t outputs = draft->forest.outputs;
     const char *text = gb_field_text(base_score);
     uint32_t count = 0;
@@ -37,7 +45,10 @@ static void read_intercepts(gb_field base_score, gb_draft *draft) {
         gb_field_reject(base_score, "is not a number, or one for each output");
     for (; count < outputs; count++)
         draft->intercepts[count] = draft->intercepts[0];
-    gb_xgboost_scores_to_margins(draft->forest.link, draft->intercepts, outputs);
+    const bool is_probability =
+        version < RAW_SCORE_IS_MARGIN && strcmp(draft->info.objective, "binary:logitraw") == 0;
+    gb_xgboost_scores_to_margins(is_probability ? GB_LINK_LOGISTIC : draft->forest.link,
+                                 draft->intercepts, outputs);
 }
 
 /* Keeps a parameter as gb_params_set takes it, which is without brackets or spaces. */
@@ -54,14 +65,16 @@ static gb_status keep_parameter(gb_field parameter, gb_naming *naming, gb_error 
     return status;
 }
 
-static bool is_older(gb_field version, int64_t major, int64_t minor) {
-    const int64_t own = gb_field_integer(gb_field_item(version, 0), 0, INT32_MAX);
-    return own != major ? own < major
-                        : gb_field_integer(gb_field_item(version, 1), 0, INT32_MAX) < minor;
+/* As MAJOR * 10000 + MINOR * 100 + PATCH. */
+static int64_t read_version(gb_field parts) {
+    int64_t version = 0;
+    for (size_t i = 0; i < 3; i++)
+        version = 100 * version + gb_field_integer(gb_field_item(parts, i), 0, 99);
+    return version;
 }
 
-static gb_status read_objective(gb_field given, gb_field version, gb_draft *draft,
-                                gb_naming *naming, gb_error *error) {
+static gb_status read_objective(gb_field given, int64_t version, gb_draft *draft, gb_naming *naming,
+                                gb_error *error) {
     const char *const name = gb_field_text(gb_field_member(given, "name"));
     GB_TRY(gb_field_check(given, error));
     const gb_xgboost_objective *const objective = gb_xgboost_objective_named(name);
@@ -72,8 +85,7 @@ static gb_status read_objective(gb_field given, gb_field version, gb_draft *draf
                        name);
     draft->info.objective = objective->name;
     draft->forest.link = objective->link;
-    /* Earlier versions let quantiles cross. */
-    if (objective->link == GB_LINK_SORTED && is_older(version, 3, 4))
+    if (objective->link == GB_LINK_SORTED && version < SORTS_QUANTILES)
         draft->forest.link = GB_LINK_IDENTITY;
 
     for (const char *const *each = objective->parameters; *each; each++)
@@ -124,7 +136,7 @@ static gb_status read_rounds(gb_field model, gb_field attributes, gb_draft *draf
         gb_field_member(gb_field_member(model, "gbtree_model_param"), "num_parallel_tree");
     const int64_t parallel = stated.value ? gb_field_integer(stated, 1, INT32_MAX)
                                           : infer_parallel_trees(attributes, best, draft);
-    const int64_t width = parallel * draft->forest.outputs;
+    const int64_t width = GB_MAX(parallel * draft->forest.outputs, 1);
     const int64_t rounds = draft->forest.tree_count / width;
     const int64_t bounds = (int64_t)gb_field_length(gb_field_member(model, "iteration_indptr"));
     if (rounds * width != draft->forest.tree_count || (bounds > 0 && bounds != rounds + 1))
@@ -156,10 +168,18 @@ static gb_status read_text_levels(gb_field offsets, gb_field bytes, uint32_t fea
     return status;
 }
 
-static gb_status read_levels(gb_field encoding, uint32_t feature, const gb_draft *draft,
-                             gb_naming *naming, gb_error *error) {
+/* Offsets once counted characters, which garbled every name from the first that is not ASCII. */
+static bool is_garbled(gb_field bytes, int64_t version) {
+    for (size_t i = 0; version < COUNTS_BYTES && i < gb_field_length(bytes); i++)
+        if (gb_field_integer(gb_field_item(bytes, i), INT8_MIN, UINT8_MAX) & 0x80) return true;
+    return false;
+}
+
+static gb_status read_levels(gb_field encoding, int64_t version, uint32_t feature,
+                             const gb_draft *draft, gb_naming *naming, gb_error *error) {
     const gb_field offsets = gb_field_member(encoding, "offsets");
     const gb_field values = gb_field_member(encoding, "values");
+    if (offsets.value && is_garbled(values, version)) return GB_OK;
     if (offsets.value) return read_text_levels(offsets, values, feature, draft, naming, error);
     for (size_t i = 0; i < gb_field_length(values); i++) {
         const char *const name = gb_field_label(gb_field_item(values, i));
@@ -168,8 +188,8 @@ static gb_status read_levels(gb_field encoding, uint32_t feature, const gb_draft
     return GB_OK;
 }
 
-static gb_status read_names(gb_field learner, gb_field model, const gb_draft *draft,
-                            gb_naming *naming, gb_error *error) {
+static gb_status read_names(gb_field learner, gb_field model, int64_t version,
+                            const gb_draft *draft, gb_naming *naming, gb_error *error) {
     const gb_field names = gb_field_member(learner, "feature_names");
     for (size_t i = 0; i < gb_field_length(names); i++)
         GB_TRY(gb_naming_add(naming, GB_NAMES_FEATURES, gb_field_text(gb_field_item(names, i)),
@@ -180,7 +200,8 @@ static gb_status read_names(gb_field learner, gb_field model, const gb_draft *dr
     if (gb_field_length(encodings) != draft->forest.features)
         return GB_FAIL(error, GB_ERROR_FORMAT, "its categories do not match its features");
     for (uint32_t feature = 0; feature < draft->forest.features; feature++)
-        GB_TRY(read_levels(gb_field_item(encodings, feature), feature, draft, naming, error));
+        GB_TRY(
+            read_levels(gb_field_item(encodings, feature), version, feature, draft, naming, error));
     return GB_OK;
 }
 
@@ -192,19 +213,24 @@ gb_status gb_xgboost_read(gb_field root, gb_draft *draft, gb_naming *naming, gb_
         return GB_FAIL(error, GB_ERROR_FORMAT,
                        "it is a linear booster, which has no trees; score it with XGBoost, or "
                        "train with booster='gbtree'");
-    /* DART was a booster that wrapped the usual one, until its weights moved into the model. */
+    const int64_t version = read_version(gb_field_member(root, "version"));
+    if (version >= UNKNOWN_VERSION)
+        return GB_FAIL(error, GB_ERROR_FORMAT,
+                       "it is of a version past 3, which needs a newer libgb");
+    /* DART was a booster that wrapped the usual one. Version 3.3 has only its weights in that
+     * place, and later ones have them in the model. */
     const gb_field wrapped = gb_field_member(booster, "gbtree");
     const gb_field model = gb_field_member(wrapped.value ? wrapped : booster, "model");
-    const gb_field weights = gb_field_member(wrapped.value ? booster : model, "weight_drop");
+    const gb_field outer = gb_field_member(booster, "weight_drop");
+    const gb_field weights = outer.value ? outer : gb_field_member(model, "weight_drop");
 
     GB_TRY(read_shape(parameters, draft, error));
     draft->info.absent_is_missing = true;
-    GB_TRY(read_objective(gb_field_member(learner, "objective"), gb_field_member(root, "version"),
-                          draft, naming, error));
-    read_intercepts(gb_field_member(parameters, "base_score"), draft);
+    GB_TRY(read_objective(gb_field_member(learner, "objective"), version, draft, naming, error));
+    read_intercepts(gb_field_member(parameters, "base_score"), version, draft);
     GB_TRY(gb_field_check(root, error));
     GB_TRY(read_trees(model, weights, draft, error));
     GB_TRY(read_rounds(model, gb_field_member(learner, "attributes"), draft, error));
-    GB_TRY(read_names(learner, model, draft, naming, error));
+    GB_TRY(read_names(learner, model, version, draft, naming, error));
     return gb_field_check(root, error);
 }
