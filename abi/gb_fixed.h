@@ -125,6 +125,7 @@ GB_INLINE gb_scale gb_scale_choose(const gb_magnitudes *magnitudes, const gb_rul
 GB_INLINE gb_fixed gb_fixed_round(gb_gradient value, const gb_scale *scale) {
     const float gradient = value.gradient * scale->gradient;
     const float steps = value.hessian * scale->hessian * gb_power_of_two(-(int)scale->row_bits);
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is not negative, and every backend agrees.
     const int32_t hessian = (int32_t)(steps + 0.5f) << scale->row_bits;
     const gb_fixed fixed = {(int32_t)(gradient + copysignf(0.5f, gradient)),
                             hessian +

@@ -530,7 +530,7 @@ typedef struct gb_shap_slots {
     /* Writes path-dependent SHAP values to values[row][feature][output], and returns when they are
      * there. A feature that is not known divides a row between a node's children by gb_left_share
      * (gb_route.h). The values repeat exactly for the same matrix, and differ from exact ones by at
-     * most 1e-5 of the largest. */
+     * most 1e-5 of the largest value, or 1e-6 of the largest leaf if that is more. */
     gb_status (*run)(gb_explainer *explainer, const gb_rows_job *job, float *values,
                      gb_error *error);
 

@@ -100,6 +100,7 @@ GB_INLINE bool gb_has_rows(const gb_criteria *criteria, double hessian) {
 GB_INLINE double gb_children_score(const gb_criteria *criteria, double direction,
                                    double left_gradient, double left_hessian, double right_gradient,
                                    double right_hessian) {
+    // NOLINTNEXTLINE(clang-diagnostic-bitwise-instead-of-logical): && would be a branch.
     bool allowed = (GB_MIN(left_hessian, right_hessian) >= criteria->least_hessian) &
                    gb_has_rows(criteria, left_hessian) & gb_has_rows(criteria, right_hessian);
     double score;

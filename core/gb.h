@@ -15,6 +15,8 @@
 
 #include "gb_types.h"
 
+#include <string.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -29,7 +31,14 @@ GB_API const char *gb_version(void);
 /* A matrix in host memory whose rows follow each other without gaps. */
 static inline gb_matrix gb_matrix_dense(const void *values, gb_type type, int64_t rows,
                                         int64_t columns) {
-    const gb_matrix matrix = {sizeof matrix, values, type, rows, columns, columns, 1, 0, 0, NULL};
+    gb_matrix matrix;
+    memset(&matrix, 0, sizeof matrix);
+    matrix.size = sizeof matrix;
+    matrix.values = values;
+    matrix.type = type;
+    matrix.rows = rows;
+    matrix.columns = matrix.row_stride = columns;
+    matrix.column_stride = 1;
     return matrix;
 }
 

@@ -10,10 +10,10 @@ class LightGBM(Adapter):
     quantized = False
 
     def bin(self, x: Any, y: Any) -> Any:
-        return lightgbm.Dataset(x, y, params=self._parameters()).construct()
+        return lightgbm.Dataset(x, y, params=self.parameters()).construct()
 
     def fit(self, data: Any) -> Any:
-        return lightgbm.train(self._parameters(), data, self.settings.rounds)
+        return lightgbm.train(self.parameters(), data, self.settings.rounds)
 
     def predictor(self, model: Any) -> Scorer:
         return lambda x: model.predict(x, num_threads=self.settings.threads)
@@ -21,7 +21,7 @@ class LightGBM(Adapter):
     def explainer(self, model: Any) -> Scorer:
         return lambda x: model.predict(x, pred_contrib=True, num_threads=self.settings.threads)
 
-    def _parameters(self) -> dict[str, Any]:
+    def parameters(self) -> dict[str, Any]:
         settings = self.settings
         return {
             "objective": settings.objective("regression", "binary", "multiclass"),

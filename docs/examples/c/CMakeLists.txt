@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(example C)
+find_package(gb REQUIRED)
+add_executable(example example.c)
+target_link_libraries(example PRIVATE gb::gb)
