@@ -2,7 +2,7 @@
 
 import difflib
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -24,6 +24,12 @@ _KEYWORDS = (
     *("n_estimators", "random_state", "n_jobs"),
     *("categorical", "callbacks", "custom_objective", "verbose", "importance_type"),
 )
+_EVALUATION_FACTS = {
+    "sample_weight_eval_set": "weight",
+    "base_margin_eval_set": "base_margin",
+    "eval_qid": "qid",
+    "eval_group": "group",
+}
 
 
 def _constructor(*own: str) -> Callable[..., None]:
@@ -83,26 +89,18 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.sparse = tags.input_tags.allow_nan = tags.target_tags.required = True
         return tags
 
-    def _fit(
-        self,
-        X: Any,
-        y: Any,
-        eval_set: Sequence[tuple[Any, Any]] | None,
-        eval_facts: dict[str, Sequence[Any] | None],
-        fitted: dict[str, Any] | None = None,
-        **keywords: Any,
-    ) -> Self:
+    def _fit(self, X: Any, y: Any, fitted: dict[str, Any], **keywords: Any) -> Self:
         """`fitted` holds further attributes to set along with the model."""
-        valid = _validation_sets(_pairs(eval_set or []), eval_facts)
+        valid = _take_validation_sets(keywords)
         try:
             model = train(
                 _as_table(X), y, valid=valid, **self._settings() | _without_none(keywords)
             )
         except KeyboardInterrupt as interrupt:
             if hasattr(interrupt, "model"):
-                self._adopt(interrupt.model, fitted or {})
+                self._adopt(interrupt.model, fitted)
             raise
-        self._adopt(model, fitted or {})
+        self._adopt(model, fitted)
         return self
 
     def _settings(self) -> dict[str, Any]:
@@ -154,21 +152,13 @@ class GBRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     _default_objective = "reg:squarederror"
     __init__ = _constructor()
 
-    def fit(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        *,
-        eval_set: Sequence[tuple[Any, Any]] | None = None,
-        sample_weight_eval_set: Sequence[Any] | None = None,
-        base_margin_eval_set: Sequence[Any] | None = None,
-        **keywords: Any,
-    ) -> Self:
-        """`keywords` go to `train`, such as `base_margin`, `init_model` or `checkpoint`."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, **keywords: Any) -> Self:
+        """`eval_set` lists (X, y) pairs, and `sample_weight_eval_set` their weights.
+
+        Other keywords go to `train`, such as `base_margin`, `init_model` or `checkpoint`.
+        """
         targets = as_floats(self._labels_of(y), "y")
-        facts = {"weight": sample_weight_eval_set, "base_margin": base_margin_eval_set}
-        return self._fit(X, targets, eval_set, facts, weight=sample_weight, **keywords)
+        return self._fit(X, targets, {}, weight=sample_weight, **keywords)
 
     def predict(self, X: Any, **keywords: Any) -> Any:
         """`keywords` go to `Model.predict`, such as `rounds` or `base_margin`."""
@@ -188,18 +178,8 @@ class GBClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     __init__ = _constructor("class_weight")
 
-    def fit(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        *,
-        eval_set: Sequence[tuple[Any, Any]] | None = None,
-        sample_weight_eval_set: Sequence[Any] | None = None,
-        base_margin_eval_set: Sequence[Any] | None = None,
-        **keywords: Any,
-    ) -> Self:
-        """`keywords` go to `train`, such as `base_margin`, `init_model` or `checkpoint`."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, **keywords: Any) -> Self:
+        """The keywords are those of `GBRegressor.fit`."""
         y = self._labels_of(y)
         _labels.refuse_missing(y, "label")
         if y.ndim == 2 and type_of_target(y) == "multilabel-indicator":
@@ -213,14 +193,13 @@ class GBClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
             labels = _labels.of_classes(y, classes)
             if keywords.get("init_model") is not None:
                 classes, labels = _continued(keywords, y)
-            elif eval_set:
-                eval_set = [(X, _labels.of_classes(own, classes)) for X, own in _pairs(eval_set)]
+            elif pairs := _pairs(keywords.get("eval_set")):
+                keywords["eval_set"] = [(X, _labels.of_classes(own, classes)) for X, own in pairs]
         if self.class_weight is not None:
             factors = compute_sample_weight(self.class_weight, y)
             sample_weight = factors * (1 if sample_weight is None else np.ravel(sample_weight))
-        facts = {"weight": sample_weight_eval_set, "base_margin": base_margin_eval_set}
         fitted = {"classes_": classes, "_label_dtype": y.dtype}
-        return self._fit(X, labels, eval_set, facts, fitted, weight=sample_weight, **keywords)
+        return self._fit(X, labels, fitted, weight=sample_weight, **keywords)
 
     def predict_proba(self, X: Any, **keywords: Any) -> Any:
         """Give a column for each class. `keywords` go to `Model.predict`."""
@@ -256,26 +235,13 @@ class GBRanker(_Estimator):
     _default_objective = "rank:ndcg"
     __init__ = _constructor()
 
-    def fit(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        *,
-        qid: Any = None,
-        group: Any = None,
-        eval_set: Sequence[tuple[Any, Any]] | None = None,
-        eval_qid: Sequence[Any] | None = None,
-        eval_group: Sequence[Any] | None = None,
-        sample_weight_eval_set: Sequence[Any] | None = None,
-        **keywords: Any,
-    ) -> Self:
-        """`qid` gives each row's group; or `group` gives the sizes of groups that lie in order."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, **keywords: Any) -> Self:
+        """`qid` gives each row's group; or `group` gives the sizes of groups that lie in order.
+
+        `eval_qid` or `eval_group` lists the same for `eval_set`. See also `GBRegressor.fit`.
+        """
         labels = as_floats(self._labels_of(y), "y")
-        facts = {"weight": sample_weight_eval_set, "qid": eval_qid, "group": eval_group}
-        return self._fit(
-            X, labels, eval_set, facts, weight=sample_weight, qid=qid, group=group, **keywords
-        )
+        return self._fit(X, labels, {}, weight=sample_weight, **keywords)
 
     def predict(self, X: Any, **keywords: Any) -> Any:
         """Give scores, of which the highest ranks first."""
@@ -306,23 +272,28 @@ def _continued(keywords: dict[str, Any], y: Any) -> tuple[Any, Any]:
     return keywords["init_model"].classes, y
 
 
-def _pairs(eval_set: Any) -> Sequence[tuple[Any, Any]]:
+def _pairs(eval_set: Any) -> list[tuple[Any, Any]]:
     """One pair may come without a list around it."""
+    if not eval_set:
+        return []
     alone = isinstance(eval_set, tuple) and not isinstance(eval_set[0], tuple)
     return [eval_set] if alone else list(eval_set)
 
 
-def _validation_sets(
-    pairs: Sequence[tuple[Any, Any]], facts: dict[str, Sequence[Any] | None]
-) -> list[tuple[Any, Any, dict[str, Any]]]:
-    given = _without_none(facts)
-    for name, listed in given.items():
-        if len(listed) != len(pairs):
-            raise ValueError(f"eval_set has {len(pairs)} sets, but their {name} has {len(listed)}")
-    return [
-        (X, y, {name: listed[place] for name, listed in given.items()})
-        for place, (X, y) in enumerate(pairs)
+def _take_validation_sets(keywords: dict[str, Any]) -> list[tuple[Any, Any, dict[str, Any]]]:
+    """Remove `eval_set`, and the keywords that say more of its rows."""
+    sets: list[tuple[Any, Any, dict[str, Any]]] = [
+        (X, y, {}) for X, y in _pairs(keywords.pop("eval_set", None))
     ]
+    for keyword, fact in _EVALUATION_FACTS.items():
+        listed = keywords.pop(keyword, None)
+        if listed is None:
+            continue
+        if len(listed) != len(sets):
+            raise ValueError(f"eval_set has {len(sets)} sets, but {keyword} has {len(listed)}")
+        for (_, _, facts), values in zip(sets, listed, strict=True):
+            facts[fact] = values
+    return sets
 
 
 def _without_none(keywords: dict[str, Any]) -> dict[str, Any]:

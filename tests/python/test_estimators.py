@@ -90,6 +90,13 @@ def test_other_objectives_give_classes_and_probabilities(x, objective):
     assert probabilities.min() >= 0
 
 
+def test_a_classifier_needs_two_classes_that_occur(x):
+    with pytest.raises(ValueError, match="one class"):
+        gb.GBClassifier().fit(x, ["only"] * len(x))
+    with pytest.raises(ValueError, match="'new' is not among"):
+        gb.GBClassifier().fit(x[:2], ["a", "b"], eval_set=(x[:1], ["new"]))
+
+
 def test_class_weights(x):
     labels = np.arange(len(x)) % 10 == 0
     fitted = gb.GBClassifier(class_weight="balanced", rounds=1).fit(x * 0, labels)

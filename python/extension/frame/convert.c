@@ -72,8 +72,10 @@ static void drop_equal(double marker, int64_t count, double *numbers) {
 static void drop_missing(run rows, double *restrict numbers) {
     static const double addends[2] = {NAN, 0};
     const uint8_t *const present = rows.from->present, *const absent = rows.from->absent;
-    for (uint64_t i = 0, bit = rows.first; present && i < (uint64_t)rows.count; i++, bit++)
+    for (int64_t i = 0; present && i < rows.count; i++) {
+        const uint64_t bit = (uint64_t)(rows.first + i);
         numbers[i] += addends[present[bit / 8] >> bit % 8 & 1];
+    }
     for (int64_t i = 0; absent && i < rows.count; i++)
         numbers[i] += addends[!absent[rows.first + i]];
 }
