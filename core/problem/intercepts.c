@@ -6,7 +6,10 @@
 #include "gb_objective.h"
 #include "problem/totals.h"
 
-enum { MOST_STEPS = 64 };
+enum { MOST_STEPS = 64, SAMPLE_ROWS = 1024 };
+
+/* In spreads of the labels. A sum of that size still moves by a ten-thousandth of one. */
+static const double furthest_mean = 1024;
 
 /* Keeps the margin of a class that never occurs finite. */
 static const double least_chance = 1e-12;
@@ -271,7 +274,7 @@ static gb_status order_residuals(const fitting *self, uint32_t **order, gb_error
 
 static gb_status fit_quantiles(fitting *self, gb_error *error) {
     const gb_problem *const problem = self->problem;
-    const bool median = problem->objective->loss == GB_OBJECTIVE_ABSOLUTE_ERROR;
+    const bool median = problem->objective->loss != GB_OBJECTIVE_QUANTILE;
     const bool shared = problem->targets == 1 && !self->targets->source->offsets;
     uint32_t *order = NULL;
     gb_status status = GB_OK;
@@ -283,6 +286,28 @@ static gb_status fit_quantiles(fitting *self, gb_error *error) {
     }
     gb_release(order);
     return status;
+}
+
+/* Whether a few huge labels have dragged the intercept so far from the middle half of the rows that
+ * the trees' float32 sum, in cancelling it, would have no digits left for those. */
+static bool is_stranded(const fitting *self) {
+    uint64_t keys[SAMPLE_ROWS], spare[SAMPLE_ROWS];
+    uint32_t count = 0;
+    for (uint32_t row = 0; row < self->over.rows; row += GB_DIVIDE_UP(self->over.rows, SAMPLE_ROWS))
+        if (!self->over.weights || self->over.weights[row] > 0)
+            keys[count++] = gb_sort_key(residual_of(self, row));
+    if (count == 0) return false;
+    const uint64_t *const sorted = gb_sort(keys, spare, count);
+    const double low = gb_sort_value(sorted[count / 4]),
+                 high = gb_sort_value(sorted[3 * count / 4]);
+    return high > low && fabs(self->intercepts[self->output] - low) > furthest_mean * (high - low);
+}
+
+static gb_status fit_squared_error(fitting *self, gb_error *error) {
+    GB_TRY(fit_means(self, error));
+    for (self->output = 0; self->output < self->problem->outputs; self->output++)
+        if (is_stranded(self)) return fit_quantiles(self, error);
+    return GB_OK;
 }
 
 /* ---- The choice ----------------------------------------------------------------------------- */
@@ -318,6 +343,7 @@ gb_status gb_intercepts_fit(double *intercepts, const gb_targets *targets, const
     if (problem->objective == &gb_custom_objective || objective == GB_OBJECTIVE_COX ||
         gb_objective_ranks(objective))
         return GB_OK;
+    if (objective == GB_OBJECTIVE_SQUARED_ERROR) return fit_squared_error(&self, error);
     if (gb_objective_is_scaled(objective)) return fit_quantiles(&self, error);
     if (problem->link == GB_LINK_GAPS) return fit_gaps(&self, error);
     if (objective == GB_OBJECTIVE_PSEUDO_HUBER || objective == GB_OBJECTIVE_EXPECTILE ||

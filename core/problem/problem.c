@@ -22,12 +22,18 @@ static gb_link plainest(gb_link link, uint32_t outputs) {
     return idle ? GB_LINK_IDENTITY : link;
 }
 
+/* Quantiles need not be sorted, and those of older libraries' models are not. */
+static bool fits(const gb_objective_info *objective, const gb_forest *forest) {
+    if (objective->link == GB_LINK_SORTED && forest->link == GB_LINK_IDENTITY) return true;
+    return plainest(objective->link, forest->outputs) == plainest(forest->link, forest->outputs);
+}
+
 /* A model from elsewhere may have an objective that libgb lacks; its link then says the most. */
 static const gb_objective_info *objective_of(const gb_model_info *model) {
     const gb_forest *const forest = model->forest;
     const gb_link link = plainest(forest->link, forest->outputs);
     const gb_objective_info *const named = gb_objective_find(model->objective);
-    if (named && plainest(named->link, forest->outputs) == link) return named;
+    if (named && fits(named, forest)) return named;
     switch (link) {
     case GB_LINK_LOGISTIC:
         return gb_objective_find(model->class_count == 2 ? "binary:logistic" : "reg:logistic");
@@ -175,7 +181,7 @@ static gb_status find_levels(gb_problem *problem, const gb_params *params, gb_er
 static gb_status check_against(const gb_problem *problem, const gb_model_info *model,
                                gb_error *error) {
     const gb_forest *const forest = model->forest;
-    if (plainest(forest->link, forest->outputs) != problem->link)
+    if (!fits(problem->objective, forest))
         return GB_FAIL(error, GB_ERROR_ARGUMENT, "%s does not fit the margins of a model of %.100s",
                        problem->objective->name, model->objective);
     if (forest->outputs != problem->outputs)
@@ -207,7 +213,7 @@ gb_status gb_problem_pose(gb_problem *problem, const gb_evidence *evidence, gb_p
 
     problem->loss = gb_settings_loss(params, objective->loss);
     problem->exponential_gain = params->exponential_gain;
-    problem->link = plainest(objective->link, problem->outputs);
+    problem->link = plainest(model ? model->forest->link : objective->link, problem->outputs);
     problem->measured_link =
         objective->loss == GB_OBJECTIVE_LOGISTIC ? GB_LINK_LOGISTIC : problem->link;
     return model ? check_against(problem, model, error) : GB_OK;

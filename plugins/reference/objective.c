@@ -11,7 +11,7 @@ static void run_passes(const gb_view *view, gb_passes passes) {
 
 static gb_status gradients(gb_device *device, const gb_gradient_job *job, gb_error *error) {
     (void)device, (void)error;
-    const gb_view view = gb_view_of_gradients(job, gb_buffer_data);
+    const gb_view view = gb_view_of_gradients(job, buffer_address);
     gb_gradient *const values = gb_buffer_data(job->gradients);
     run_passes(&view, gb_passes_for_gradients(&view, job->objective));
     for (uint32_t row = 0; row < view.rows; row++)
@@ -28,7 +28,7 @@ static gb_status gradients(gb_device *device, const gb_gradient_job *job, gb_err
 
 static gb_status measure(gb_device *device, const gb_metric_job *job, gb_error *error) {
     (void)device, (void)error;
-    const gb_view view = gb_view_of_metric(job, gb_buffer_data);
+    const gb_view view = gb_view_of_metric(job, buffer_address);
     run_passes(&view, gb_passes_for_metric(&view, job->metric));
     gb_exact_sum *const total = gb_buffer_data(job->total);
     memset(total, 0, sizeof *total);

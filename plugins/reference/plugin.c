@@ -4,6 +4,10 @@
 
 const gb_host *gb_plugin_host;
 
+void *buffer_address(const gb_buffer *buffer) {
+    return gb_buffer_data(buffer);
+}
+
 static gb_status describe(int32_t ordinal, gb_device_info *info, gb_error *error) {
     (void)ordinal, (void)error;
     snprintf(info->name, sizeof info->name, "CPU, one thread");

@@ -56,6 +56,9 @@ static inline float *sums_deliver(double *sums, size_t count, float *values) {
     return values + count;
 }
 
+/* gb_buffer_data, out of line: a static analyser cannot tell which buffers an objective has. */
+void *buffer_address(const gb_buffer *buffer);
+
 extern const gb_objective_slots objective_slots;
 extern const gb_histogram_slots histogram_slots;
 extern const gb_split_slots split_slots;

@@ -174,10 +174,11 @@ TEST(Continuing, KeepsTheCategoriesOfBothParts) {
     gb_names names = {sizeof names};
     names.levels = levels;
     const Dataset dataset = make_dataset(rows, {}, &names);
-    const Model whole = train(dataset, {{"rounds", "6"}}), half = train(dataset, {{"rounds", "3"}});
+    const Settings three = {{"rounds", "3"}, {"eta", "0.1"}};
+    const Model whole = train(dataset, {{"rounds", "6"}, {"eta", "0.1"}}),
+                half = train(dataset, three);
     ASSERT_GT(forest_of(half).set_words, 0);
-    EXPECT_TRUE(bytes_of(train(rows.dataset({}, nullptr, half), {{"rounds", "3"}})) ==
-                bytes_of(whole));
+    EXPECT_TRUE(bytes_of(train(rows.dataset({}, nullptr, half), three)) == bytes_of(whole));
 }
 
 TEST(Continuing, TakesTheObjectiveFromTheModelAndRefusesOneThatDoesNotFit) {

@@ -87,6 +87,22 @@ TEST(Metrics, OfQuantilesAndExpectilesUseTheModelsLevels) {
     }
 }
 
+TEST(Metrics, OfQuantilesThatTheModelDoesNotSort) {
+    Scored own("reg:quantileerror", {{"quantile_alpha", "0.48 0.5"}, {"eta", "1"}});
+    gb_model_info info = *gb_model_describe(own.model.get());
+    gb_forest forest = *info.forest;
+    forest.link = GB_LINK_IDENTITY;
+    info.forest = &forest;
+    own.model = model_from_info(info);
+    const Numbers margins = predict(own.model, own.examples.matrix());
+    ASSERT_NE(margins, own.predictions);
+    own.expect("quantile", own.mean([&](int64_t row) {
+        const double low = own.examples.labels[row] - margins[2 * row];
+        const double high = own.examples.labels[row] - margins[2 * row + 1];
+        return (std::max(0.48 * low, -0.52 * low) + std::fabs(high) / 2) / 2;
+    }));
+}
+
 // The chance that a row of the class outranks one that is not, among the rows that `counts`.
 double area(
     const Scored &own, int64_t output, const std::function<bool(double)> &is_hit,
@@ -128,7 +144,8 @@ double precision_area(const Scored &own) {
 
 TEST(Metrics, OfTwoClasses) {
     const Scored own("binary:logistic");
-    own.expect("logloss", own.mean_of([](double p, double y) { return -std::log(y ? p : 1 - p); }));
+    own.expect("logloss",
+               own.mean_of([](double p, double y) { return -std::log(y == 1 ? p : 1 - p); }));
     own.expect("error", own.mean_of([](double p, double y) { return (p > 0.5) != (y == 1); }));
     own.expect("error@0.35",
                own.mean_of([](double p, double y) { return (p > 0.35) != (y == 1); }));

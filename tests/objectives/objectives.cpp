@@ -126,6 +126,16 @@ TEST(Intercepts, AreWeightedQuantilesOrTheBaseScore) {
                 ElementsAre(DoubleNear(std::log(8), 1e-12)));
 }
 
+TEST(Intercepts, AreNotDraggedOutOfReachByAFewHugeLabels) {
+    Examples rows = examples_for("reg:squarederror", 2000, 1);
+    const auto intercept = [&](double outlier) {
+        rows.labels[7] = outlier;
+        return intercepts_of(fit(rows, {{"rounds", "0"}})).at(0);
+    };
+    EXPECT_NEAR(intercept(2e5), 100, 1);
+    EXPECT_NEAR(intercept(1e9), 0, 1);
+}
+
 TEST(Intercepts, OfHingeAreAtTheCommonerClass) {
     Examples rows;
     static_cast<Table &>(rows) = {3, 1, {0, 0, 0}, {0, 1, 0}};

@@ -139,16 +139,9 @@ def predictions_of_both(x, y, facts, parameters, rounds=ROUNDS):
     return ours.predict(x[HELD]), theirs.inplace_predict(x[HELD])
 
 
-STALLS = pytest.mark.xfail(
-    strict=True,
-    reason="the trees' float32 sum has to cancel an intercept of 75,000, so it moves in steps of "
-    "1/128, and the error stays a third above XGBoost's",
-)
-
-
 @pytest.mark.parametrize(
     ("marked", "start"),
-    [(False, {}), (True, {"base_score": 1}), pytest.param(True, {}, marks=STALLS)],
+    [(False, {}), (True, {"base_score": 1}), (True, {})],
     ids=["hidden", "marked", "marked, with a fitted intercept"],
 )
 def test_three_huge_labels_spoil_the_rest_no_more_than_in_xgboost(signal, marked, start):

@@ -32,7 +32,7 @@ GB_INLINE void pointwise(gb_objective objective, const differentiation *self, ch
         gb_gradient *const gradients = gradients_of(self, rows, output);
         double margins[CHUNK_ROWS];
         chunk_margins(&view, rows, output, margins);
-#pragma GCC ivdep
+#pragma omp simd
         for (size_t i = 0; i < rows.count; i++)
             gradients[i] = gb_gradient_weigh(
                 gb_derive_pointwise(objective, &view.loss, level, scale, margins[i], labels[i]),
@@ -54,7 +54,7 @@ static void softmax(const differentiation *self, chunk rows) {
     for (uint32_t output = 0; output < view->outputs; output++) {
         gb_gradient *const gradients = gradients_of(self, rows, output);
         memcpy(terms, gradients, rows.count * sizeof *terms);
-#pragma GCC ivdep
+#pragma omp simd
         for (size_t i = 0; i < rows.count; i++)
             gradients[i] = gb_gradient_weigh(
                 gb_derive_softmax(terms[i] / totals[i], output, labels[i]), weights[i]);
