@@ -38,7 +38,9 @@ struct gb_params {
 
     double missing;
     char backend[PATH_MAX];
-    char tree_method[16];
+    /* Accepted so that other libraries' parameters can be pasted. */
+    char tree_method[16], booster[8];
+    int64_t verbosity, enable_categorical, bagging_freq;
 
     /* For each row of the table, the spelling that set it, or NULL if it is at its default. */
     const char *spellings[GB_MOST_PARAMS];

@@ -171,6 +171,14 @@ const gb_param gb_param_table[] = {
      .info.help = "The most CPU threads to use; 0 or -1 for all that the process may have."},
     {NAMED("tree_method", "", "hist"), TEXT(tree_method, "hist or auto"), .choices = "hist auto",
      .info.help = "Trees always grow from histograms; this takes the spelling that XGBoost needs."},
+    {NAMED("booster", "boosting boosting_type", "gbtree"), TEXT(booster, "gbtree or gbdt"),
+     .choices = "gbtree gbdt", .info.help = "Models are always plain sums of trees."},
+    {NAMED("bagging_freq", "subsample_freq", "1"), INTEGER(bagging_freq, 1, 1),
+     .info.help = "Rows are always sampled anew for each tree."},
+    {NAMED("enable_categorical", "", "true"), FLAG(enable_categorical),
+     .info.help = "Has no effect: categorical columns are always split as such."},
+    {NAMED("verbosity", "", "0"), INTEGER(verbosity, -1, 3),
+     .info.help = "Has no effect: GB_LOG says how much the library writes."},
 };
 
 const size_t gb_param_count = GB_COUNT_OF(gb_param_table);

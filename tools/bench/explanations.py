@@ -49,7 +49,9 @@ def by_woodelf(model: Any, background: Any = None) -> Explainer:
     import woodelf
 
     def prepare() -> Callable[[Any], Any]:
-        explainer = woodelf.WoodelfExplainer(model, None if background is None else frame(background))
+        explainer = woodelf.WoodelfExplainer(
+            model, None if background is None else frame(background)
+        )
         return lambda x: explainer.shap_values(frame(x), verbose=False)
 
     return prepare
@@ -70,12 +72,16 @@ class Cases:
 
         usual = {"objective": "binary:logistic", "max_depth": 8, "eta": 0.1, "max_bin": 64}
         place = {"nthread": self.threads, "device": "cuda" if self.gpu else "cpu"}
-        return xgboost.train(usual | place | parameters, xgboost.QuantileDMatrix(x, y, max_bin=64), rounds)
+        return xgboost.train(
+            usual | place | parameters, xgboost.QuantileDMatrix(x, y, max_bin=64), rounds
+        )
 
     def by_xgboost(self, model: Any, kind: str = "pred_contribs") -> Explainer:
         import xgboost
 
-        return lambda: lambda x: model.predict(xgboost.DMatrix(x, nthread=self.threads), **{kind: True})
+        return lambda: (
+            lambda x: model.predict(xgboost.DMatrix(x, nthread=self.threads), **{kind: True})
+        )
 
     def path_dependent(self, name: str, model: Any, rows: Any, **more: Explainer) -> Case:
         return Case(name, rows, self.ours(model), {"XGBoost": self.by_xgboost(model), **more})
@@ -93,15 +99,26 @@ class Cases:
         others = {} if self.gpu else {"Woodelf": by_woodelf(shallow)}
         yield self.path_dependent("depth 3", shallow, self.rows, **others)
         x, y = workloads.make("wide", len(self.rows) // 10)
-        yield self.path_dependent("2,000 features", self.boosted(x[:3000, :], y[:3000], 50, colsample_bytree=0.1), x)
+        yield self.path_dependent(
+            "2,000 features", self.boosted(x[:3000, :], y[:3000], 50, colsample_bytree=0.1), x
+        )
         letters = (self.x[:, 0] * 4 + self.x[:, 3] * 3).astype(np.int64) % 26
-        many = self.boosted(self.x, letters, 10, objective="multi:softprob", num_class=26, max_depth=6)
+        many = self.boosted(
+            self.x, letters, 10, objective="multi:softprob", num_class=26, max_depth=6
+        )
         yield self.path_dependent("26 classes", many, self.rows[: len(self.rows) // 4])
         if self.gpu:
             return
         few, more = self.x[:100], self.x[:10_000]
-        yield Case("100 background rows", self.rows, self.ours(deep, few), {"shap": by_shap(deep, few)})
-        yield Case("10,000 background rows, 10 trees", self.rows, self.ours(deep[:10], more), {"Woodelf": by_woodelf(deep[:10], more)})
+        yield Case(
+            "100 background rows", self.rows, self.ours(deep, few), {"shap": by_shap(deep, few)}
+        )
+        yield Case(
+            "10,000 background rows, 10 trees",
+            self.rows,
+            self.ours(deep[:10], more),
+            {"Woodelf": by_woodelf(deep[:10], more)},
+        )
 
     def of_others(self) -> Iterator[Case]:
         import catboost
@@ -117,9 +134,16 @@ class Cases:
         own: Explainer = lambda: lambda x: leafy.predict(x, pred_contrib=True, num_threads=threads)  # noqa: E731
         yield Case("LightGBM, 255 leaves", rows, self.ours(leafy), {"LightGBM": own})
 
-        forest = sklearn.ensemble.RandomForestRegressor(10, max_features="sqrt", random_state=0, n_jobs=threads)
+        forest = sklearn.ensemble.RandomForestRegressor(
+            10, max_features="sqrt", random_state=0, n_jobs=threads
+        )
         forest.fit(self.x, self.y)
-        yield Case("random forest, unlimited depth", rows[: len(rows) // 5], self.ours(forest), {"shap": by_shap(forest)})
+        yield Case(
+            "random forest, unlimited depth",
+            rows[: len(rows) // 5],
+            self.ours(forest),
+            {"shap": by_shap(forest)},
+        )
 
         quiet = {"logging_level": "Silent", "allow_writing_files": False, "thread_count": threads}
         symmetric = catboost.CatBoost({"iterations": 100, **quiet}).fit(self.x, self.y)
@@ -127,7 +151,13 @@ class Cases:
             "CatBoost, symmetric",
             rows,
             self.ours(symmetric),
-            {"CatBoost": lambda: lambda x: symmetric.get_feature_importance(catboost.Pool(x), type="ShapValues", thread_count=threads)},
+            {
+                "CatBoost": lambda: (
+                    lambda x: symmetric.get_feature_importance(
+                        catboost.Pool(x), type="ShapValues", thread_count=threads
+                    )
+                )
+            },
         )
 
 
@@ -162,12 +192,14 @@ def main() -> None:
     for source in [cases.of_xgboost()] + ([] if gpu else [cases.of_others()]):
         for case in source:
             ours = min(seconds(case.ours, case.rows, batched=True) for _ in range(2))
-            # These two do their work for a whole batch at once, so a part would not show their pace.
+            # These two work on a whole batch at once, so a part would not show their pace.
             peers = {
                 name: seconds(peer, case.rows, gpu or name in ("Woodelf", "CatBoost"))
                 for name, peer in case.peers.items()
             }
-            cells = ", ".join(f"{name} {taken:.3g} ({taken / ours:.3g}x)" for name, taken in peers.items())
+            cells = ", ".join(
+                f"{name} {taken:.3g} ({taken / ours:.3g}x)" for name, taken in peers.items()
+            )
             print(f"| {case.name} | {len(case.rows):,} | {ours:.3g} | {cells} |", flush=True)
 
 

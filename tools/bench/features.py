@@ -1,4 +1,4 @@
-"""Time each training feature beside XGBoost and LightGBM, on the `medium` workload bent to suit it."""
+"""Time each training feature beside XGBoost and LightGBM, on variants of `medium`."""
 
 import argparse
 import dataclasses
@@ -30,7 +30,7 @@ class Table:
 
 @dataclass
 class Feature:
-    """`settings` have XGBoost's names. `lightgbm` adds its own, or is None if it lacks the feature."""
+    """`settings` have XGBoost's names. `lightgbm` has its own, or is None if it lacks this."""
 
     name: str
     settings: dict[str, Any]
@@ -107,7 +107,11 @@ FEATURES = [
     Feature("column sampling", {"colsample_bytree": 0.5}, {"feature_fraction": 0.5}),
     Feature("parallel trees", {"num_parallel_tree": 2, "colsample_bynode": 0.8}, None),
     Feature("monotone", {"monotone_constraints": DIRECTIONS}, {"monotone_constraints": DIRECTIONS}),
-    Feature("interactions", {"interaction_constraints": str(GROUPS)}, {"interaction_constraints": GROUPS}),
+    Feature(
+        "interactions",
+        {"interaction_constraints": str(GROUPS)},
+        {"interaction_constraints": GROUPS},
+    ),
     objective("reg:absoluteerror", "l1"),
     objective("reg:quantileerror", "quantile", quantile_alpha=0.9),
     objective("count:poisson", "poisson"),
@@ -131,7 +135,11 @@ def _watched(table: Table) -> tuple[Any, Any]:
 def fit_libgb(feature: Feature, table: Table, settings: Settings) -> Fit:
     parameters = settings.in_xgboost_terms() | feature.settings
     parameters["backend"] = "gpu" if settings.gpu else "cpu"
-    facts = {"weight": table.weight, "qid": _groups(table), "categorical": table.categorical or None}
+    facts = {
+        "weight": table.weight,
+        "qid": _groups(table),
+        "categorical": table.categorical or None,
+    }
     data = libgb.Dataset(table.x, table.y, **facts, **parameters)
     valid = libgb.Dataset(*_watched(table), reference=data) if feature.validates else None
     return lambda rounds: libgb.train(data, rounds=rounds, valid=valid, verbose=False)
@@ -145,9 +153,19 @@ def fit_xgboost(feature: Feature, table: Table, settings: Settings) -> Fit:
     types = ["c" if column in table.categorical else "q" for column in range(table.x.shape[1])]
     common = {"max_bin": parameters["max_bin"], "nthread": settings.threads}
     data = xgboost.QuantileDMatrix(
-        table.x, table.y, weight=table.weight, qid=_groups(table), feature_types=types, enable_categorical=True, **common
+        table.x,
+        table.y,
+        weight=table.weight,
+        qid=_groups(table),
+        feature_types=types,
+        enable_categorical=True,
+        **common,
     )
-    valid = [(xgboost.QuantileDMatrix(*_watched(table), ref=data, **common), "valid")] if feature.validates else []
+    valid = (
+        [(xgboost.QuantileDMatrix(*_watched(table), ref=data, **common), "valid")]
+        if feature.validates
+        else []
+    )
     return lambda rounds: xgboost.train(parameters, data, rounds, evals=valid, verbose_eval=False)
 
 
@@ -159,7 +177,12 @@ def fit_lightgbm(feature: Feature, table: Table, settings: Settings) -> Fit:
     parameters = LightGBM(settings).parameters() | (feature.lightgbm or {})
     sizes = np.bincount(_groups(table)) if table.grouped else None
     data = lightgbm.Dataset(
-        table.x, table.y, weight=table.weight, group=sizes, categorical_feature=table.categorical or "auto", params=parameters
+        table.x,
+        table.y,
+        weight=table.weight,
+        group=sizes,
+        categorical_feature=table.categorical or "auto",
+        params=parameters,
     )
     valid = [lightgbm.Dataset(*_watched(table), reference=data)] if feature.validates else []
     return lambda rounds: lightgbm.train(parameters, data, rounds, valid_sets=valid)
@@ -181,16 +204,25 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--only", default="", help="the features whose names contain this")
     options = parser.parse_args()
-    settings = Settings(options.device == "gpu", options.threads, options.rounds, depth=8, classes=2)
+    settings = Settings(
+        options.device == "gpu", options.threads, options.rounds, depth=8, classes=2
+    )
     plain = Table(*workloads.make("medium", options.rows))
 
     print(f"{report.hardware(settings.gpu)}; {dataclasses.asdict(settings)}\n")
-    print("| Fit, s | libgb | XGBoost | LightGBM | Fastest peer over libgb |\n|---|---:|---:|---:|---:|")
+    print("| Fit, s | libgb | XGBoost | LightGBM | Fastest peer over libgb |")
+    print("|---|---:|---:|---:|---:|")
     for feature in (feature for feature in FEATURES if options.only in feature.name):
         table = feature.bend(plain)
         ours = seconds(fit_libgb(feature, table, settings), options.rounds)
-        offered = {fit_xgboost: feature.xgboost, fit_lightgbm: feature.lightgbm is not None and not settings.gpu}
-        peers = [seconds(fit(feature, table, settings), options.rounds) if has else None for fit, has in offered.items()]
+        offered = {
+            fit_xgboost: feature.xgboost,
+            fit_lightgbm: feature.lightgbm is not None and not settings.gpu,
+        }
+        peers = [
+            seconds(fit(feature, table, settings), options.rounds) if has else None
+            for fit, has in offered.items()
+        ]
         ratio = f"{min(filter(None, peers)) / ours:.1f}x" if any(peers) else ""
         cells = [f"{figure:.3g}" if figure else "" for figure in (ours, *peers)]
         print("|", " | ".join([feature.name, *cells, ratio]), "|", flush=True)

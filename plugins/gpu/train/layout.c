@@ -11,8 +11,7 @@ static gb_status arrange_columns(gb_bins *bins, uint32_t *places, gb_error *erro
         const bool listed = usual != GB_DENSE;
         const uint32_t count = gb_bin_count(bins->cuts, feature), place = next[listed]++;
         places[feature] = place;
-        bins->columns[place] = (gpu_column){feature, count, listed ? bins->listed_cells : 0,
-                                            usual};
+        bins->columns[place] = (gpu_column){feature, count, listed ? bins->listed_cells : 0, usual};
         if (listed && __builtin_add_overflow(bins->listed_cells, count, &bins->listed_cells))
             return GB_FAIL(error, GB_ERROR_MEMORY, "the table has more than 2^32 bins in all");
         uint32_t *const lines = listed ? NULL : &bins->first_lines[place / GPU_TILE + 1];

@@ -80,7 +80,8 @@ std::map<std::string, stand_in::Caller> &callers() {
 // A null stream is the current device's own.
 template <typename Object> void require_current(const Object *object) {
     if (object && object->device != current)
-        fault("an object of device %d was used on device %d", object->device, current);
+        fault("an object of device " + std::to_string(object->device) + " was used on device " +
+              std::to_string(current));
 }
 
 template <typename... Parameters, typename... Values>
@@ -110,7 +111,7 @@ std::string_view code_in(const char *bundle, const std::string &architecture) {
             return {bundle + offset, size};
         next += length;
     }
-    fault("a bundle has no code for %s", architecture.c_str());
+    fault("a bundle has no code for " + architecture);
 }
 
 // Here kernels are not static, which takes one letter out of their symbols. The default search
@@ -260,7 +261,7 @@ hipError_t hipModuleLoadData(hipModule_t *module, const void *image) {
 
     const std::lock_guard<std::mutex> lock(mutex);
     const auto [place, is_new] = modules.insert({{current, image}, {current, code, {}}});
-    if (!is_new) fault("an image was loaded twice on device %d", current);
+    if (!is_new) fault("an image was loaded twice on device " + std::to_string(current));
     *module = &place->second;
     return hipSuccess;
 }
@@ -276,7 +277,7 @@ hipError_t hipModuleGetFunction(hipFunction_t *function, hipModule_t module, con
         *function = &module->functions.emplace_back(ihipModuleSymbol_t{current, kernel, caller});
         return hipSuccess;
     }
-    fault("no caller knows the argument of %s", name);
+    fault(std::string("no caller knows the argument of ") + name);
 }
 
 hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned blocks_x, unsigned blocks_y,
