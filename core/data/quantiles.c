@@ -54,7 +54,7 @@ static uint32_t bins_for(const gb_tallied *values, uint32_t bins) {
     return (uint32_t)GB_MIN(earned, bins);
 }
 
-/* The rows that a bin should hold. A value with that many has a bin to itself, and the other values
+/* The rows that a bin should hold. A value with that many fills a bin, and the other values
  * share the other bins evenly, which may in turn make more values common. */
 static uint64_t rows_per_bin(const uint64_t *repeats, uint32_t distinct, uint32_t count,
                              uint32_t bins, uint64_t *capped_total) {
@@ -80,15 +80,19 @@ uint32_t gb_quantiles_cut(const gb_tallied *values, uint32_t bins, double *cuts)
     uint64_t unbinned; /* Rows of the open bin and beyond, with a common value's capped. */
     const uint64_t share = rows_per_bin(repeats, distinct, values->present, bins, &unbinned);
 
+    /* Setting a value apart can leave a bin nearly empty, so it is done only while the bins that
+     * remain need not be much fuller for it. */
+    const uint64_t very_common = 2 * GB_DIVIDE_UP((uint64_t)values->present, bins);
     uint32_t made = 0;
     uint64_t filled = 0;
     for (uint32_t i = 1; i < distinct && made + 1 < bins; i++) {
         filled += GB_MIN(repeats[i - 1], share);
         const uint32_t bins_left = bins - made;
         const bool one_each = distinct - i < bins_left;
-        const bool common = GB_MAX(repeats[i - 1], repeats[i]) >= share;
-        const bool full = (2 * filled + repeats[i]) * bins_left > 2 * unbinned;
-        if (!one_each && !common && !full) continue;
+        const bool full = (2 * filled + GB_MIN(repeats[i], share)) * bins_left > 2 * unbinned;
+        const bool apart = (repeats[i - 1] >= share || repeats[i] >= very_common) &&
+                           4 * (unbinned - filled) <= 5 * share * (bins_left - 1);
+        if (!one_each && !full && !apart) continue;
         cuts[made++] = threshold_between(gb_sort_value(keys[i - 1]), gb_sort_value(keys[i]));
         unbinned -= filled;
         filled = 0;

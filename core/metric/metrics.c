@@ -135,10 +135,14 @@ static gb_status check_choice(const gb_metric_choice *choice, const gb_problem *
     return GB_OK;
 }
 
+void gb_metrics_usual(gb_metrics *metrics, const gb_problem *problem) {
+    *metrics = (gb_metrics){true, 1, {usual_choice(problem)}};
+}
+
 gb_status gb_metrics_choose(gb_metrics *metrics, const gb_problem *problem, const gb_params *params,
                             gb_error *error) {
     (void)gb_metrics_parse(metrics, params->eval_metric); /* gb_params_set has checked it. */
-    if (metrics->automatic) metrics->items[metrics->count++] = usual_choice(problem);
+    if (metrics->automatic) gb_metrics_usual(metrics, problem);
     for (uint32_t i = 0; i < metrics->count; i++)
         GB_TRY(check_choice(&metrics->items[i], problem, params, error));
     return gb_settings_check(params, problem->objective, gb_metrics_mask(metrics), error);

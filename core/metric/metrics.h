@@ -41,6 +41,9 @@ bool gb_metrics_parse(gb_metrics *metrics, const char *text);
 GB_MUST_USE gb_status gb_metrics_choose(gb_metrics *metrics, const gb_problem *problem,
                                         const gb_params *params, gb_error *error);
 
+/* The objective's own alone, whatever eval_metric says. */
+void gb_metrics_usual(gb_metrics *metrics, const gb_problem *problem);
+
 /* Readies a table for being measured, or refuses its labels. */
 GB_MUST_USE gb_status gb_metrics_admit(const gb_metrics *metrics, gb_targets *targets,
                                        gb_error *error);

@@ -80,6 +80,12 @@ gb_status gb_settings_inherit(gb_params *params, gb_objective objective, const g
 
 gb_status gb_settings_check(const gb_params *params, const gb_objective_info *objective,
                             uint64_t metrics, gb_error *error) {
+    const char *const l1 =
+        params->spellings[gb_param_of(params, &params->rules.reg_alpha) - gb_param_table];
+    if (objective->loss == GB_OBJECTIVE_PSEUDO_HUBER && l1 && strncmp(l1, "alpha", 5) == 0)
+        return GB_FAIL(error, GB_ERROR_ARGUMENT,
+                       "alpha is ambiguous with %s; give reg_alpha or huber_slope",
+                       objective->name);
     for (const setting *which = settings; which < settings + GB_COUNT_OF(settings); which++) {
         if (which->objectives >> objective->loss & 1 || which->metrics & metrics) continue;
         char value[GB_LONGEST_VALUE];

@@ -1,6 +1,6 @@
 #include "train/defaults.h"
 
-#include "gb_support.h"
+#include "gb_exact_sum.h"
 
 #include <math.h>
 
@@ -21,6 +21,8 @@ static const struct {
     {PREFIX "max_depth", offsetof(gb_params, max_depth)},
     {PREFIX "subsample", offsetof(gb_params, rules.subsample)},
     {PREFIX "colsample_bynode", offsetof(gb_params, rules.colsample_bynode)},
+    {PREFIX "min_child_weight", offsetof(gb_params, rules.min_child_weight)},
+    {PREFIX "reg_lambda", offsetof(gb_params, rules.reg_lambda)},
 };
 
 #define GIVEN(params, field) gb_params_given(params, &(params)->field)
@@ -44,6 +46,19 @@ static void choose_shape(gb_params *params, const gb_dataset *dataset) {
     if (!GIVEN(params, max_depth) && dataset->labels.rows >= MANY_ROWS) params->max_depth = 8;
 }
 
+/* The two that are in the unit of the weights take one row's, so that the unit does not matter. */
+static void choose_unit(gb_params *params, const gb_labels *labels) {
+    gb_exact_sum total = {0};
+    double rows = 0;
+    for (uint32_t row = 0; row < labels->rows; row++) {
+        gb_exact_add(&total, labels->weights[row]);
+        rows += labels->weights[row] > 0;
+    }
+    const double unit = gb_exact_value(&total) / rows;
+    if (!GIVEN(params, rules.min_child_weight)) params->rules.min_child_weight = unit;
+    if (!GIVEN(params, rules.reg_lambda)) params->rules.reg_lambda = unit;
+}
+
 /* A checkpoint says what its rehearsal chose. That does not count as given, so the same is
  * recorded. */
 static gb_status recall(gb_params *params, const gb_model *checkpoint, gb_error *error) {
@@ -65,10 +80,11 @@ gb_status gb_defaults_settle(gb_session *session, bool stops_itself, gb_error *e
     double *const rate = &params->rules.learning_rate;
     if (GIVEN(params, rounds)) {
         if (!GIVEN(params, rules.learning_rate))
-            *rate = 1 / sqrt((double)GB_MAX(params->rounds, 4));
+            *rate = 1 / sqrt((double)GB_MAX(params->rounds, params->num_parallel_tree > 1 ? 1 : 4));
         return GB_OK;
     }
     choose_shape(params, dataset);
+    if (dataset->labels.weights) choose_unit(params, &dataset->labels);
     if (stops_itself && gb_session_metric_count(session) > 0) {
         if (!GIVEN(params, rules.learning_rate))
             *rate = dataset->labels.rows >= MANY_ROWS ? 0.1 : 0.04;
@@ -87,7 +103,9 @@ void gb_defaults_list(gb_choices *choices, const gb_session *session) {
     choices->count = 0;
     for (size_t i = 0; i < GB_MOST_CHOICES; i++) {
         const void *const field = (const char *)params + choosable[i].offset;
-        if (gb_params_given(params, field) ||
+        const bool in_weights =
+            field == &params->rules.min_child_weight || field == &params->rules.reg_lambda;
+        if (gb_params_given(params, field) || (in_weights && *(const double *)field == 1) ||
             (GIVEN(params, rounds) && field != &params->rules.learning_rate) ||
             (field == &params->rounds && params->early_stopping_rounds > 0) ||
             (field == &params->max_depth && params->num_leaves > 0))

@@ -6,7 +6,7 @@
 #include "params/text.h"
 #include "train/session.h"
 
-enum { GB_MOST_CHOICES = 5, GB_MOST_CHOSEN_ROUNDS = 3000 };
+enum { GB_MOST_CHOICES = 7, GB_MOST_CHOSEN_ROUNDS = 3000 };
 
 /* Whether gb_train is to choose the rounds by a rehearsal on rows that it holds out itself. */
 bool gb_defaults_need_rehearsal(const gb_session *session);

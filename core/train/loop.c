@@ -20,7 +20,8 @@ typedef struct looping {
 
 gb_course gb_course_of(const gb_params *params) {
     return (gb_course){(uint32_t)params->rounds, (uint32_t)params->early_stopping_rounds,
-                       params->early_stopping_min_delta};
+                       params->early_stopping_min_delta,
+                       !gb_params_given(params, &params->early_stopping_rounds)};
 }
 
 double gb_runs_mean(const gb_run *runs, uint32_t count, uint32_t round, size_t series) {
@@ -38,7 +39,9 @@ static gb_status judge(looping *self, gb_error *error) {
                        "early stopping cannot go by %.200s, which has no value for these rows",
                        series->items[series->count - 1]);
     const double loss = gb_session_maximises(self->runs->session) ? -value : value;
-    if (self->best_rounds > 0 && !(loss < self->best - self->course.min_delta)) return GB_OK;
+    const bool tied = self->course.ties_improve && loss == self->best;
+    if (self->best_rounds > 0 && !tied && !(loss < self->best - self->course.min_delta))
+        return GB_OK;
     self->best = loss;
     self->best_rounds = self->done;
     return GB_OK;

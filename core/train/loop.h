@@ -9,6 +9,7 @@ typedef struct gb_course {
     uint32_t rounds;
     uint32_t patience; /* Rounds without improvement before stopping; zero never to. */
     double min_delta;
+    bool ties_improve; /* So that a coarse metric, still flat, does not end a course nobody set. */
 } gb_course;
 
 /* The course that the parameters ask for. */

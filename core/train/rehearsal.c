@@ -125,6 +125,10 @@ gb_status gb_rehearse(gb_session *session, gb_error *error) {
     rehearsal self = {*session, gb_allocate(labels->rows, sizeof *self.folds)};
     if (!self.folds) return GB_OUT_OF_MEMORY(error);
     self.session.options.validation_count = 0;
+    if (session->rehearsal_metrics.count > 0) { /* A count of errors is too coarse to choose by. */
+        self.session.metrics = session->rehearsal_metrics;
+        self.session.options.metric_count = 0;
+    }
     const gb_status status = rehearse(&self, &session->params, error);
     gb_release(self.folds);
     return status;

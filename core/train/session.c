@@ -101,7 +101,8 @@ static gb_need need_of(const gb_session *self, uint32_t models, bool measures) {
         need.options |= GB_OPTION_FOLLOWERS;
         need.bin_layouts |= gb_dataset_need(follower, &self->params, 1).bin_layouts;
     }
-    if (measures) need.metrics = gb_metrics_mask(&self->metrics);
+    if (measures)
+        need.metrics = gb_metrics_mask(&self->metrics) | gb_metrics_mask(&self->rehearsal_metrics);
     if (self->options.objective) return need;
     need.objectives = (uint64_t)1 << objective;
     if (gb_objective_is_scaled(objective)) need.metrics |= (uint64_t)1 << GB_METRIC_ROOT_ERROR;
@@ -145,6 +146,10 @@ gb_status gb_session_open(gb_session *session, const gb_dataset *dataset, const 
     const bool rehearses = gb_defaults_need_rehearsal(session);
     if (holdouts > 0 || rehearses)
         GB_TRY(gb_metrics_admit(&session->metrics, &session->training.targets, error));
+    if (rehearses && !session->options.objective) {
+        gb_metrics_usual(&session->rehearsal_metrics, &session->problem);
+        GB_TRY(gb_metrics_admit(&session->rehearsal_metrics, &session->training.targets, error));
+    }
     const gb_need need =
         need_of(session, rehearses ? REHEARSAL_COST : GB_MAX(holdouts, 1), measures || rehearses);
     return place(session, &need, error);

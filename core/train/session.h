@@ -19,6 +19,7 @@ typedef struct gb_session {
     gb_train_options options;
     gb_problem problem;
     gb_metrics metrics;
+    gb_metrics rehearsal_metrics; /* None, unless a rehearsal goes by other than `metrics`. */
     const gb_backend *backend;
     int32_t threads;
     uint32_t trees_per_round;

@@ -1,8 +1,20 @@
 /* gb_train: one run on all rows, after any rehearsal. */
+#include "base/log.h"
 #include "gb_float_mode.h"
 #include "train/defaults.h"
 #include "train/loop.h"
 #include "train/rehearsal.h"
+
+static void mention_stumps(const gb_session *session, const gb_model *model) {
+    const gb_forest *const forest = gb_model_describe(model)->forest;
+    const gb_labels *const labels = &session->training.dataset->labels;
+    if (forest->tree_count > 0 && forest->node_count == forest->tree_count &&
+        labels->lowest != labels->highest)
+        gb_say(GB_LOG_NOTICE,
+               "no tree found a split, so the model is a constant. If the features do tell rows "
+               "apart, "
+               "lower min_child_weight and reg_lambda: they are large beside this loss's hessians");
+}
 
 static gb_status train(const gb_session *session, gb_model **model, gb_error *error) {
     gb_run run;
@@ -10,6 +22,8 @@ static gb_status train(const gb_session *session, gb_model **model, gb_error *er
     gb_status status = gb_run_open(&run, session, NULL, error);
     if (status == GB_OK) status = gb_loop(&run, 1, gb_course_of(&session->params), &extent, error);
     if (status == GB_OK) status = gb_assemble(&run, extent, NULL, model, error);
+    if (status == GB_OK && !gb_params_given(&session->params, &session->params.rounds))
+        mention_stumps(session, *model);
     gb_run_close(&run);
     return status;
 }

@@ -58,6 +58,18 @@ TEST(Cuts, ACommonValueTakesOneBinAndLeavesTheRest) {
     EXPECT_EQ(thresholds_of(separate(rising(values), "5")), (std::set<double>{99.5, 199.5, 299.5}));
 }
 
+TEST(Cuts, ValuesHeapedOnRoundNumbersLeaveBinsForTheTopOfTheRange) {
+    for (const int heaps : {100, 200, 250, 400}) {
+        std::vector<double> values;
+        for (int heap = 0; heap < heaps; heap++)
+            for (int i = 0; i < 100; i++)
+                values.push_back(heap + std::fmax(i - 89, 0) / 11);
+        const std::set<double> thresholds = thresholds_of(separate(rising(values)));
+        EXPECT_GE(thresholds.size(), 250);
+        EXPECT_GE(*thresholds.rbegin(), heaps - 3) << heaps;
+    }
+}
+
 TEST(Cuts, NeighbouringAndExtremeValuesAreKeptApart) {
     const Table table = rising({-INFINITY, -1e308, -1e-320, 0, 5e-324, 1, std::nextafter(1, 2),
                                 1e9 + 1, 1e9 + 2, 1e308, INFINITY});

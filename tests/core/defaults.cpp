@@ -73,6 +73,14 @@ TEST(Defaults, BehaveOnTinyTablesAndLoneClasses) {
     }
 }
 
+TEST(Defaults, DoNotDependOnTheUnitOfWeightsOrOnACoarseMetric) {
+    Table table = make_table(500, 3, 2, 10);
+    const std::vector<double> expected = predict(train(table, automatic), table.matrix());
+    EXPECT_EQ(predict(train(table, with({{"eval_metric", "error"}})), table.matrix()), expected);
+    table.weights.assign(table.rows, 1.0 / 512);
+    EXPECT_EQ(predict(train(table, automatic), table.matrix()), expected);
+}
+
 TEST(Defaults, AValidationSetDoesTheChoosing) {
     const Dataset dataset = make_dataset(make_table(800, 4, 0, 6));
     const Table held = make_table(300, 4, 0, 7);

@@ -26,6 +26,8 @@ class Table:
     categorical: list[int] = field(default_factory=list)
     weight: Any = None
     grouped: bool = False
+    offset: Any = None
+    censored: bool = False
 
 
 @dataclass
@@ -38,6 +40,7 @@ class Feature:
     bend: Callable[[Table], Table] = lambda table: table
     validates: bool = False
     xgboost: bool = True
+    custom: bool = False
 
 
 def _random() -> np.random.Generator:
@@ -50,6 +53,18 @@ def positive(table: Table) -> Table:
 
 def weighted(table: Table) -> Table:
     return Table(table.x, table.y, weight=_random().exponential(size=len(table.y)))
+
+
+def offset(table: Table) -> Table:
+    return Table(table.x, table.y, offset=_random().normal(size=len(table.y)) / 4)
+
+
+def censored(table: Table) -> Table:
+    return dataclasses.replace(positive(table), censored=True)
+
+
+def two_targets(table: Table) -> Table:
+    return Table(table.x, np.column_stack([table.y, table.x[:, 0] * table.x[:, 3] > 0]))
 
 
 def ranked(table: Table) -> Table:
@@ -76,7 +91,12 @@ def sparse(table: Table) -> Table:
 
 def objective(name: str, lightgbm: str | None, **settings: Any) -> Feature:
     theirs = {"objective": lightgbm} if lightgbm else None
-    bend = ranked if name.startswith("rank:") else positive
+    bends = {
+        "rank:map": lambda table: dataclasses.replace(table, grouped=True),
+        "binary:hinge": lambda table: table,
+        "survival:aft": censored,
+    }
+    bend = bends.get(name, ranked if name.startswith("rank:") else positive)
     return Feature(name, {"objective": name, **settings}, theirs, bend)
 
 
@@ -90,8 +110,12 @@ GROUPS = [list(range(first, first + 14)) for first in (0, 7, 14)]
 FEATURES = [
     Feature("plain", {}),
     Feature("weights", {}, bend=weighted),
+    Feature("offsets", {}, bend=offset),
+    Feature("two targets", {}, None, two_targets),
+    Feature("own objective", {}, None, custom=True),
     Feature("validation", {}, validates=True),
     Feature("1,024 bins", {"max_bin": 1024}, {"max_bin": 1023}),
+    Feature("100,000 bins, depth 4", {"max_bin": 100_000, "max_depth": 4}, None),
     Feature("sparse", {}, bend=sparse),
     Feature("100 categories", {}, bend=categories(100, 7)),
     Feature("10,000 categories", {}, bend=categories(10_000, 1)),
@@ -105,6 +129,8 @@ FEATURES = [
         {"data_sample_strategy": "goss"},
     ),
     Feature("column sampling", {"colsample_bytree": 0.5}, {"feature_fraction": 0.5}),
+    Feature("column sampling by level", {"colsample_bylevel": 0.5}, None),
+    Feature("column sampling by node", {"colsample_bynode": 0.5}, {"feature_fraction_bynode": 0.5}),
     Feature("parallel trees", {"num_parallel_tree": 2, "colsample_bynode": 0.8}, None),
     Feature("monotone", {"monotone_constraints": DIRECTIONS}, {"monotone_constraints": DIRECTIONS}),
     Feature(
@@ -112,11 +138,19 @@ FEATURES = [
         {"interaction_constraints": str(GROUPS)},
         {"interaction_constraints": GROUPS},
     ),
+    objective("reg:squaredlogerror", None),
+    objective("reg:pseudohubererror", "huber"),
     objective("reg:absoluteerror", "l1"),
     objective("reg:quantileerror", "quantile", quantile_alpha=0.9),
+    objective("reg:expectileerror", None, expectile_alpha=[0.2, 0.8]),
+    objective("reg:gamma", "gamma"),
     objective("count:poisson", "poisson"),
     objective("reg:tweedie", "tweedie"),
+    objective("binary:hinge", None),
     objective("survival:cox", None),
+    objective("survival:aft", None),
+    objective("rank:pairwise", None),
+    objective("rank:map", None),
     objective("rank:ndcg", "lambdarank"),
 ]
 
@@ -126,6 +160,15 @@ Fit = Callable[[int], object]
 
 def _groups(table: Table) -> Any:
     return np.arange(len(table.y)) // GROUP_ROWS if table.grouped else None
+
+
+def _upper_bounds(table: Table) -> Any:
+    return np.where(np.arange(len(table.y)) % 3, table.y, np.inf) if table.censored else None
+
+
+def _logistic(labels: Any, margins: Any) -> tuple[Any, Any]:
+    chances = 1 / (1 + np.exp(-margins))
+    return chances - labels, chances * (1 - chances)
 
 
 def _watched(table: Table) -> tuple[Any, Any]:
@@ -140,9 +183,11 @@ def fit_libgb(feature: Feature, table: Table, settings: Settings) -> Fit:
         "qid": _groups(table),
         "categorical": table.categorical or None,
     }
+    facts |= {"base_margin": table.offset, "upper_bound": _upper_bounds(table)}
     data = libgb.Dataset(table.x, table.y, **facts, **parameters)
     valid = libgb.Dataset(*_watched(table), reference=data) if feature.validates else None
-    return lambda rounds: libgb.train(data, rounds=rounds, valid=valid, verbose=False)
+    own = _logistic if feature.custom else None
+    return lambda rounds: libgb.train(data, rounds=rounds, valid=valid, custom_objective=own)
 
 
 def fit_xgboost(feature: Feature, table: Table, settings: Settings) -> Fit:
@@ -157,6 +202,9 @@ def fit_xgboost(feature: Feature, table: Table, settings: Settings) -> Fit:
         table.y,
         weight=table.weight,
         qid=_groups(table),
+        base_margin=table.offset,
+        label_lower_bound=table.y if table.censored else None,
+        label_upper_bound=_upper_bounds(table),
         feature_types=types,
         enable_categorical=True,
         **common,
@@ -166,7 +214,10 @@ def fit_xgboost(feature: Feature, table: Table, settings: Settings) -> Fit:
         if feature.validates
         else []
     )
-    return lambda rounds: xgboost.train(parameters, data, rounds, evals=valid, verbose_eval=False)
+    own = (lambda margins, _: _logistic(table.y, margins)) if feature.custom else None
+    return lambda rounds: xgboost.train(
+        parameters, data, rounds, evals=valid, obj=own, verbose_eval=False
+    )
 
 
 def fit_lightgbm(feature: Feature, table: Table, settings: Settings) -> Fit:
@@ -181,6 +232,7 @@ def fit_lightgbm(feature: Feature, table: Table, settings: Settings) -> Fit:
         table.y,
         weight=table.weight,
         group=sizes,
+        init_score=table.offset,
         categorical_feature=table.categorical or "auto",
         params=parameters,
     )
