@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/plain_numbers.h"
 #include "base/staged_file.h"
+#include "formats/by_value.h"
 #include "gb_support.h"
 
 #include <stdlib.h>
@@ -48,7 +49,10 @@ static gb_status write_best(writer *write, const gb_model *model, FILE *stream, 
     forest.node_count = last->first + last->count;
 
     const gb_host_numbers host = gb_plain_numbers_enter();
-    const gb_status status = write(&info, stream, error);
+    gb_by_value copy = {0};
+    gb_status status = gb_by_value_rewrite(&copy, &info, error);
+    if (status == GB_OK) status = write(&info, stream, error);
+    gb_by_value_clear(&copy);
     gb_plain_numbers_leave(host);
     return status;
 }

@@ -56,6 +56,8 @@ class Dataset:
             self._named_classes = labels.classes()
         else:
             self._schema, self._named_classes = known._schema, known._named_classes
+            if self._schema.offsets and "base_margin" not in facts:
+                X, facts["base_margin"] = _tables.find_offsets(X, self._schema)
             table = _tables.match(X, self._schema)
             labels = _labels.match(y, self._named_classes)
         self._rows = table.shape[0]
@@ -78,9 +80,12 @@ def _missing(parameters: dict[str, str]) -> float:
 
 def _names(schema: _tables.Schema, labels: _labels.Labels) -> "_core._GivenNames":
     found = map(schema.categories.get, range(schema.count) if schema.categories else ())
+    attributes = [_labels.TYPE_ATTRIBUTE, labels.class_type] if labels.class_type else []
+    if schema.number_categories:  # An export tests these by value.
+        attributes += ["number_categories", " ".join(map(str, schema.number_categories))]
     return (
         schema.names or (),
         labels.class_names,
-        (_labels.TYPE_ATTRIBUTE, labels.class_type) if labels.class_type else (),
+        tuple(attributes),
         tuple(own.names if own else () for own in found),
     )

@@ -91,11 +91,13 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _fit(self, X: Any, y: Any, fitted: dict[str, Any], **keywords: Any) -> Self:
         """`fitted` holds further attributes to set along with the model."""
-        valid = _take_validation_sets(keywords)
+        table = _as_table(X)
+        valid = [
+            (table if rows is X else rows, labels, facts)
+            for rows, labels, facts in _take_validation_sets(keywords)
+        ]
         try:
-            model = train(
-                _as_table(X), y, valid=valid, **self._settings() | _without_none(keywords)
-            )
+            model = train(table, y, valid=valid, **self._settings() | _without_none(keywords))
         except KeyboardInterrupt as interrupt:
             if hasattr(interrupt, "model"):
                 self._adopt(interrupt.model, fitted)

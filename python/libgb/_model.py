@@ -1,6 +1,7 @@
 """A trained model."""
 
 import functools
+import itertools
 import math
 import operator
 import os
@@ -141,9 +142,12 @@ class Model:
         first axis. The result lives where `X` does.
 
         `rounds` counts only the first so many rounds, or those from a start up to a stop.
-        `base_margin` is added to the margins, and has the shape of the result.
+        `base_margin` is added to the margins, and has the shape of the result. A model from
+        `gb train --offset` needs it, unless `X` has that column.
         """
         options = self._options(backend, threads, rounds, margin)
+        if base_margin is None and self._schema.offsets:
+            X, base_margin = _tables.find_offsets(X, self._schema)
         if base_margin is not None:
             X = self._match(X)
             options = (*options[:5], False, None, None, self._offsets(base_margin, X.shape))
@@ -173,6 +177,8 @@ class Model:
         `keywords` are parameters, and `weight`, `qid` and the others that `Dataset` takes.
         """
         facts = _source.take_facts(keywords)
+        if self._schema.offsets and "base_margin" not in facts:
+            X, facts["base_margin"] = _tables.find_offsets(X, self._schema)
         source = _source.make(self._match(X), _labels.match(y, self._named_classes), facts)
         backend, threads = keywords.pop("backend", None), keywords.pop("threads", None)
         options = self._options(backend, threads, rounds, False)
@@ -228,6 +234,8 @@ class Model:
     def _make_schema(self) -> _tables.Schema:
         names = self._description["names"]
         trims = "table.columns" in self._attributes  # The command trained it.
+        keys = (f"table.offset{rank if rank > 1 else ''}" for rank in itertools.count(1))
+        offset_keys = itertools.takewhile(self._attributes.__contains__, keys)
         return _tables.Schema(
             self._description["features"],
             names["features"],
@@ -238,6 +246,7 @@ class Model:
             self._description["missing"],
             imported="source" in self._attributes,
             arrays_hold_codes=self._attributes.get("source") in ("xgboost", "lightgbm"),
+            offsets=tuple(self._attributes[key] for key in offset_keys),
         )
 
     def _options(

@@ -46,6 +46,8 @@ class Schema:
     # and with some libraries a plain array holds the codes of categories.
     imported: bool = False
     arrays_hold_codes: bool = False
+    offsets: tuple[str, ...] = ()  # The columns that the command added to the margins.
+    number_categories: tuple[int, ...] = ()  # The categorical features surveyed as plain numbers.
 
     @functools.cached_property
     def numbered(self) -> dict[int, Categories]:
@@ -134,6 +136,21 @@ def match(table: Any, schema: Schema, opened: Opened = None) -> Table:
     return Table(as_floats(opened, "X"), opened.shape)
 
 
+def find_offsets(table: Any, schema: Schema) -> tuple[Opened, NDArray[Any]]:
+    """Read the schema's columns of offsets. Also give the table, which has now been opened."""
+    advice = (
+        f"the model was trained with offsets from {', '.join(map(repr, schema.offsets))}; "
+        "give them as columns of X with those names, or as base_margin"
+    )
+    opened = table if isinstance(table, _frames.Named) else _frames.open_named(table)
+    if opened is None:
+        raise ValueError(advice)
+    try:
+        return opened, match(opened, Schema(len(schema.offsets), schema.offsets)).to_array()
+    except ValueError as error:
+        raise ValueError(f"{error}: {advice}") from None
+
+
 def _match_sparse(table: Any, schema: Schema) -> Table:
     rows = table.reshape(1, -1) if table.ndim == 1 else table
     if schema.numbered:
@@ -192,7 +209,7 @@ def survey(
     if _sparse.is_sparse(opened):
         vectors = _sparse.dense_columns(opened, sorted(chosen)) if chosen else {}
         found = {at: _gather(_columns.borrow(vectors[at], "X"), schema, at) for at in vectors}
-        schema = dataclasses.replace(schema, categories=found)
+        schema = dataclasses.replace(schema, categories=found, number_categories=tuple(found))
         return match(table, schema, opened), schema
     if not chosen and (
         _block(table, opened, schema) is not None
@@ -207,7 +224,8 @@ def survey(
         for at, column in enumerate(columns)
         if _is_categorical(column, at in chosen, schema.what(at))
     }
-    schema = dataclasses.replace(schema, categories=found)
+    plain = (at for at in found if columns[at].kind == "number" and columns[at].entries is None)
+    schema = dataclasses.replace(schema, categories=found, number_categories=tuple(plain))
     return _join(columns, schema, opened), schema
 
 

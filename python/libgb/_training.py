@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core, _source
+from . import _core, _labels, _source
 from ._dataset import Dataset
 from ._hooks import Callback, Hooks, Metric, Objective
 from ._model import History, Model, Path, read_history
@@ -52,7 +52,8 @@ def train(
     `objective`. A function given as `objective` does the same.
 
     `checkpoint` is a model file to write every `checkpoint_rounds`. With `resume`, training goes on
-    from that file if it exists, to the very model that an unbroken run gives.
+    from that file if it exists, to the very model that an unbroken run gives. Without, the file
+    must not exist.
 
     The same data and parameters give the same model, byte for byte, whatever the `backend` and
     `threads`. Ctrl-C stops after the round, and the KeyboardInterrupt's `model` has all so far.
@@ -62,6 +63,11 @@ def train(
     if not 0 < operator.index(checkpoint_rounds) < 2**32:
         raise ValueError(f"checkpoint_rounds must be positive, not {checkpoint_rounds}")
     path = b"" if checkpoint is None else os.fsencode(checkpoint)
+    if not resume and os.path.exists(path):
+        raise FileExistsError(
+            f"the checkpoint {os.fsdecode(path)!r} exists; "
+            "pass resume=True to go on from it, or remove it"
+        )
     resume = resume and os.path.exists(path)
     if resume and not isinstance(X, Dataset):
         parameters["init_model"] = path
@@ -132,6 +138,7 @@ class _Run:
             objective = keywords.pop("objective")
         self._objective = objective
         self._metrics, undirected = _take_metrics(keywords)
+        self._given = X, y, dict(keywords)
         self.dataset = _dataset(X, y, keywords)
         given = spell(keywords)
         overridden = by_main_name(given)
@@ -187,7 +194,33 @@ class _Run:
             return rows
         if not isinstance(rows, tuple) or len(rows) not in (2, 3):
             raise TypeError("a validation set is (X, y), (X, y, keywords) or a Dataset")
-        return Dataset(*rows[:2], reference=self.dataset, **(rows[2] if len(rows) > 2 else {}))
+        X, y = rows[:2]
+        keywords: Mapping[str, Any] = rows[2] if len(rows) > 2 else {}
+        if self._trains_on(X, y, keywords):
+            return self.dataset
+        return Dataset(X, y, reference=self.dataset, **keywords)
+
+    def _trains_on(self, X: Any, y: Any, keywords: Mapping[str, Any]) -> bool:
+        """The core must be told of its own rows, or it would choose the rounds by them."""
+        own_table, own_labels, own_keywords = self._given
+        classes = self.dataset._named_classes
+        return (
+            _is_same(X, own_table)
+            and all(
+                value is None or _is_same(np.asarray(value), np.asarray(own_keywords.get(name)))
+                for name, value in keywords.items()
+            )
+            and _is_same(*(_labels.match(each, classes).values.ravel() for each in (y, own_labels)))
+        )
+
+
+def _is_same(first: Any, second: Any) -> bool:
+    """Arrays of numbers and frames are compared by content, and anything else by identity."""
+    if first is second or type(first) is not type(second):
+        return first is second
+    if type(first) is np.ndarray and {first.dtype.kind, second.dtype.kind} <= set("biuf"):
+        return np.array_equal(first, second, equal_nan=True)
+    return hasattr(first, "equals") and bool(first.equals(second))
 
 
 def _dataset(X: Any, y: Any, keywords: dict[str, Any]) -> Dataset:

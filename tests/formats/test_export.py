@@ -4,6 +4,7 @@ from pathlib import Path
 
 import lightgbm
 import numpy as np
+import pandas as pd
 import pytest
 import xgboost
 
@@ -174,3 +175,40 @@ def test_the_command(tmp_path):
         done = run("convert", *arguments)
         assert done.returncode != 0
         assert message in done.stderr
+
+
+def numbered_categories(values):
+    random = np.random.default_rng(0)
+    places = random.integers(0, len(values), 600)
+    x = np.column_stack([random.normal(size=600), np.array(values, float)[places]])
+    y = x[:, 0] + 5 * random.normal(size=len(values))[places]
+    x[::9, 1] = np.nan
+    return x, y
+
+
+@pytest.mark.parametrize("target", AGREEMENT)
+@pytest.mark.parametrize("values", [range(12), [10, 20, 30, 1000]])
+def test_categories_that_were_numbers_are_written_by_value(tmp_path, target, values):
+    x, y = numbered_categories(values)
+    model, path = gb.train(x, y, categorical=[1], rounds=10), tmp_path / "model.json"
+    model.export(path, target)
+    x[:3, 1] = 15, 5000, -1  # Never seen.
+    _, explain = AGREEMENT[target](model, path, x)
+    assert_explains(model, x, explain())
+
+
+@pytest.mark.parametrize("target", AGREEMENT)
+def test_numbers_beside_pandas_categories(tmp_path, target):
+    x, y = numbered_categories([10, 20, 30])
+    rows = pd.DataFrame({"plain": x[:, 1], "coded": pd.Categorical((x[:, 0] > 0) * 7 + 3)})
+    model = gb.train(rows, y, categorical=["plain"], rounds=10)
+    model.export(tmp_path / "model.json", target)
+    AGREEMENT[target](model, tmp_path / "model.json", rows)
+
+
+@pytest.mark.parametrize("target", AGREEMENT)
+@pytest.mark.parametrize("unfit", [-1, 2.5, 16_000_000])
+def test_numbers_that_cannot_be_categories_there(tmp_path, target, unfit):
+    model = gb.train(*numbered_categories([1, 2, unfit]), categorical=[1], rounds=2)
+    with pytest.raises(ValueError, match=f"column 2 has the category {unfit},"):
+        model.export(tmp_path / "model.json", target)

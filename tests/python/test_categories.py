@@ -45,13 +45,14 @@ def test_numbers_are_categories_when_their_type_or_the_caller_says():
     model = fit(levels, categorical="v")
     assert model.categories == {"v": ("-3", "0.5", "10", "2")}
     assert fit(levels).categories == {}
-    for same in (
-        fit(levels, categorical=[0]),
+    assert fit(levels, categorical=[0]).to_bytes() == model.to_bytes()
+    for same in (  # Their files differ in whether an export is to take plain numbers.
         fit(levels, lambda values: pd.Series(values, dtype="category")),
         fit(["10", "-3", "2", "0.5"]),
         fit([10, "-3", 2.0, 0.5], list, categorical=["v"]),
     ):
-        assert same.to_bytes() == model.to_bytes()
+        assert same.categories == model.categories
+        assert_array_equal(same.predict({"v": levels}), model.predict({"v": levels}))
 
     for table in (
         np.array([[2.0], [10.0], [1.0]]),

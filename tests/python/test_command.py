@@ -84,3 +84,44 @@ def test_a_table_with_no_header_and_stray_spaces(shared_data, tmp_path):
     table.to_csv(tmp_path / "features.csv", header=False, index=False)
     scores = predicted_by_command(tmp_path / "python.gb", tmp_path / "features.csv")
     assert_allclose(scores, model.predict(table), rtol=1e-12)
+
+
+@pytest.fixture
+def noisy(x, tmp_path):
+    table = pd.DataFrame({"a": x[:, 0], "kind": x[:, 1].astype(int) // 8, "o": x[:, 2]})
+    noise = np.random.default_rng(1).normal(0, 30, len(x))
+    table["y"] = table["a"] + table["o"] + 50 * (table["kind"] % 3) + noise
+    table.to_csv(tmp_path / "noisy.csv", index=False)
+    return table, tmp_path / "noisy.csv", tmp_path / "model.gb"
+
+
+def test_offsets_are_never_dropped(noisy, tmp_path):
+    table, path, saved = noisy
+    run("train", path, "--label", "y", "--offset", "o", "--rounds", 5, "-o", saved)
+    model, expected = gb.load(saved), predicted_by_command(saved, path)
+    assert_allclose(model.predict(table), expected)
+    assert_allclose(model.predict(table.iloc[0]), expected[0])
+    error = np.sqrt(np.mean((expected - table["y"]) ** 2))
+    assert_allclose(model.evaluate(table, table["y"])["rmse"], error, rtol=1e-5)
+    for rows in (table[["a", "kind"]], table[["a", "kind"]].to_numpy()):
+        assert_allclose(model.predict(rows, base_margin=table["o"]), expected)
+        with pytest.raises(ValueError, match=r"offsets from 'o'.*base_margin"):
+            model.predict(rows)
+    convert = [COMMAND, "convert", saved, "-o", tmp_path / "model.json", "--to", "xgboost"]
+    assert "base margin" in subprocess.run(convert, capture_output=True, text=True).stderr
+
+
+def test_the_training_file_does_not_choose_the_rounds(noisy):
+    _, path, saved = noisy
+    run("train", path, "--label", "y", "-o", saved)
+    rounds = gb.load(saved).rounds
+    run("train", path, "--label", "y", "--valid", f"{path.parent}/./{path.name}", "-o", saved)
+    assert gb.load(saved).rounds == rounds
+
+
+def test_categories_that_are_numbers_are_converted_by_value(noisy, tmp_path):
+    table, path, saved = noisy
+    run("train", path, "--label", "y", "--categorical", "kind", "--rounds", 5, "-o", saved)
+    run("convert", saved, "-o", tmp_path / "model.txt", "--to", "lightgbm")
+    scores = gb.load(tmp_path / "model.txt").predict(table.drop(columns="y").to_numpy())
+    assert_allclose(scores, predicted_by_command(saved, path), rtol=1e-5)

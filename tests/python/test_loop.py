@@ -89,8 +89,8 @@ def test_a_callback_sees_every_round_and_may_stop(x, y):
     callbacks = [lambda progress: progress.done == 4, seen.append]
     model = gb.train(x, y, valid=(x, y), callbacks=callbacks, **FIXED)
     assert model.rounds == 4
-    history = enumerate(model.history["valid-rmse"], 1)
-    assert seen == [gb.Round(done, 10, 0, {"valid-rmse": value}) for done, value in history]
+    history = enumerate(model.history["train-rmse"], 1)
+    assert seen == [gb.Round(done, 10, 0, {"train-rmse": value}) for done, value in history]
 
 
 def test_ctrl_c_within_an_objective_keeps_the_rounds(x, y):
@@ -217,7 +217,7 @@ def test_progress_shows_only_for_long_work_that_is_watched(x, y, capsys, monkeyp
         return capsys.readouterr().err
 
     monkeypatch.delenv("GB_LOG", raising=False)
-    assert shown(verbose=True).startswith("\rlibgb: 1 of 10 rounds, valid-rmse ")
+    assert shown(verbose=True).startswith("\rlibgb: 1 of 10 rounds, train-rmse ")
     monkeypatch.setattr(_progress, "_PATIENCE_SECONDS", 0)
     assert shown() == ""
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
@@ -225,3 +225,23 @@ def test_progress_shows_only_for_long_work_that_is_watched(x, y, capsys, monkeyp
     assert shown(verbose=False) == ""
     monkeypatch.setattr(_progress, "_PATIENCE_SECONDS", 3600)
     assert shown() == ""
+
+
+def test_a_checkpoint_is_not_replaced_without_resume(x, y, model, tmp_path):
+    model.save(tmp_path / "run.gb")
+    with pytest.raises(FileExistsError, match="pass resume=True"):
+        gb.train(x, y, checkpoint=tmp_path / "run.gb", **FIXED)
+    assert (tmp_path / "run.gb").read_bytes() == model.to_bytes()
+
+
+def test_the_training_rows_do_not_choose_the_rounds(x):
+    noisy = x[:, 0] + np.random.default_rng(1).normal(0, 30, len(x))
+    expected = gb.train(x, noisy).predict(x)
+    for rows in ((x, noisy), (x.copy(), list(noisy))):
+        assert_array_equal(gb.train(x, noisy, valid=rows).predict(x), expected)
+    frame = pd.DataFrame(x)
+    for kind, labels in ((gb.GBRegressor, pd.Series(noisy)), (gb.GBClassifier, noisy > 50)):
+        fitted = kind().fit(frame, labels, eval_set=[(frame.copy(), labels)])
+        assert fitted.model_.rounds == kind().fit(frame, labels).model_.rounds
+    other = gb.train(x, noisy, valid=(x, -noisy), **FIXED)
+    assert_allclose(other.history["valid-rmse"][-1], other.evaluate(x, -noisy)["rmse"], rtol=1e-5)

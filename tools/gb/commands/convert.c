@@ -1,7 +1,20 @@
 #include "command.h"
+#include "data/schema.h"
 #include "gb_support.h"
+#include "output/console.h"
 #include "output/interrupt.h"
 #include "output/output.h"
+
+/* Neither XGBoost's format nor LightGBM's can name a column of offsets. */
+static void mention_offsets(const gb_model *model, const char *format) {
+    const char *const column = schema_attribute(gb_model_describe(model), SCHEMA_PREFIX "offset");
+    if (!column || strcmp(format, "gb") == 0) return;
+    console_insist();
+    console_note("offset", "the file does not add '%s'; give the offsets to %s", column,
+                 strcmp(format, "xgboost") == 0
+                     ? "XGBoost as its base margin"
+                     : "LightGBM as its base margin, by adding them to its raw scores");
+}
 
 static gb_status run_convert(const settings *given, gb_error *error) {
     if (strcmp(given->output, "-") == 0)
@@ -13,6 +26,7 @@ static gb_status run_convert(const settings *given, gb_error *error) {
     /* Only the library knows its staging file, so a signal waits for it to finish. */
     interrupt_defer(true);
     const gb_status status = gb_model_export(model, given->format, given->output, error);
+    if (status == GB_OK) mention_offsets(model, given->format);
     gb_model_destroy(model);
     return status;
 }

@@ -4,6 +4,7 @@
 #include "data/examples.h"
 #include "gb_support.h"
 #include "output/console.h"
+#include "output/output.h"
 
 typedef struct loader {
     training_sets *sets;
@@ -58,17 +59,27 @@ static gb_status with_examples(loader *self, gb_status (*load)(loader *, example
     return status;
 }
 
+/* Training must know its own rows when it measures them, or it would choose the rounds by them. */
+static gb_status find_validation(loader *self, gb_error *error) {
+    const char *const path = self->given->valid;
+    if (strcmp(path, "-") == 0 || !output_is_same(path, self->given->operands[0]))
+        return with_examples(self, load_validation, error);
+    self->sets->validation = self->sets->training;
+    console_note("valid", "the training rows");
+    return GB_OK;
+}
+
 gb_status training_load(training_sets *sets, const settings *given, const gb_model *earlier,
                         gb_error *error) {
     loader self = {.sets = sets, .given = given, .earlier = earlier};
     gb_status status = with_examples(&self, load_training, error);
-    if (status == GB_OK && given->valid) status = with_examples(&self, load_validation, error);
+    if (status == GB_OK && given->valid) status = find_validation(&self, error);
     description_destroy(&self.described);
     schema_destroy(&self.known);
     return status;
 }
 
 void training_sets_destroy(training_sets *sets) {
-    gb_dataset_destroy(sets->validation);
+    if (sets->validation != sets->training) gb_dataset_destroy(sets->validation);
     gb_dataset_destroy(sets->training);
 }

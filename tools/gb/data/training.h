@@ -14,7 +14,7 @@
 
 /* All zeros is an empty one. */
 typedef struct training_sets {
-    gb_dataset *training, *validation;
+    gb_dataset *training, *validation; /* The same one if --valid names the training file. */
 } training_sets;
 
 /* Reads and bins the first operand and --valid, and says how they were read. `earlier` is the model
