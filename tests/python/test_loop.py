@@ -68,6 +68,24 @@ def test_an_objective_of_ones_own(x, y):
     assert_allclose(own.predict(x), gb.train(x, x[:, 0] // 34, **settings).predict(x), atol=1e-3)
 
 
+def test_an_objective_of_ones_own_is_the_same_on_any_threads():
+    x = np.random.default_rng(0).normal(size=(13_001, 3))
+    y, weight = x[:, :2] * [1, 1000], (x[:, 2] > -1) * 2.0
+
+    def train(threads, bad_rows=()):
+        def objective(labels, margins):
+            gradients = margins - labels
+            gradients[list(bad_rows), 1] = np.nan
+            return gradients, 1
+
+        return gb.train(x, y, weight=weight, objective=objective, threads=threads, **FIXED)
+
+    assert_array_equal(train(3).predict(x), train(1).predict(x))
+    counted = np.flatnonzero(weight)
+    with pytest.raises(ValueError, match=f"row {counted[5000] + 1} "):
+        train(3, bad_rows=counted[[5000, -1]])
+
+
 @pytest.mark.parametrize(
     ("arguments", "error", "message"),
     [
