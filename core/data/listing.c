@@ -85,8 +85,8 @@ GB_INLINE void read_run(const lister *self, uint64_t *cursors, bool writes, uint
                         int64_t first, int64_t end) {
     const gb_matrix matrix = *self->matrix;
     const rule own = self->rules[feature];
-    uint32_t rows[RUN_ROWS], count = 0;
-    double values[RUN_ROWS];
+    uint32_t rows[RUN_ROWS] = {0}, count = 0;
+    double values[RUN_ROWS] = {0};
     for (int64_t row = first; row < end; row++) {
         rows[count] = (uint32_t)row;
         values[count] = gb_entry_at(&matrix, row, feature, self->marker);

@@ -24,10 +24,9 @@ typedef struct gb_run {
     double *intercepts;
     double *kept_weights, *held_weights; /* With a holdout. */
     gb_sheet sheet;
-    gb_watched *watched; /* The validation sets, then any holdout. */
-    uint32_t watched_count;
+    gb_watched *watched;    /* The validation sets, then any holdout. */
     gb_follower *followers; /* Those of them with a table of their own. */
-    uint32_t follower_count;
+    uint32_t watched_count, follower_count;
     gb_booster booster;
     gb_record record; /* With a round for each of the model's, an earlier model's included. */
 } gb_run;

@@ -73,7 +73,7 @@ static gb_status start(gb_grower *self, const gb_tree_job *job, gb_error *error)
     (void)error;
     const size_t first = (size_t)job->output * self->bins->rows;
     const gb_gradient *const gradients = gb_buffer_data(job->gradients);
-    const gb_magnitudes *const magnitudes = gb_buffer_data(job->magnitudes);
+    const gb_magnitudes *const magnitudes = job->magnitudes->data;
     const gb_scale scale = gb_scale_choose(&magnitudes[job->output], &self->rules);
 
     self->output = job->output;

@@ -71,17 +71,17 @@ TEST(Cuts, ValuesHeapedOnRoundNumbersLeaveBinsForTheTopOfTheRange) {
 }
 
 TEST(Cuts, NeighbouringAndExtremeValuesAreKeptApart) {
-    const Table table = rising({-INFINITY, -1e308, -1e-320, 0, 5e-324, 1, std::nextafter(1, 2),
-                                1e9 + 1, 1e9 + 2, 1e308, INFINITY});
+    const Table table = rising({-HUGE_VAL, -1e308, -1e-320, 0, 5e-324, 1, std::nextafter(1, 2),
+                                1e9 + 1, 1e9 + 2, 1e308, HUGE_VAL});
     const std::vector<double> fitted = predict(separate(table), table.matrix());
     for (int64_t row = 0; row < table.rows; row++)
         EXPECT_NEAR(fitted[row], table.labels[row], 1e-3) << table.values[row];
 }
 
 TEST(Cuts, ValuesKeepTheirSideWhenRoundedToFloat32) {
-    std::vector<double> values;
+    std::vector<double> values(200);
     for (int i = 0; i < 200; i++)
-        values.push_back(1 + (i + 0.45 * (i % 3 - 1)) * 0x1p-23);
+        values[i] = 1 + (i + 0.45 * (i % 3 - 1)) * 0x1p-23;
     const Table table = rising(values);
     const Model model = separate(table);
     const std::vector<float> rounded(values.begin(), values.end());

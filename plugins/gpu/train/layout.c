@@ -14,8 +14,9 @@ static gb_status arrange_columns(gb_bins *bins, uint32_t *places, gb_error *erro
         bins->columns[place] = (gpu_column){feature, count, listed ? bins->listed_cells : 0, usual};
         if (listed && __builtin_add_overflow(bins->listed_cells, count, &bins->listed_cells))
             return GB_FAIL(error, GB_ERROR_MEMORY, "the table has more than 2^32 bins in all");
-        uint32_t *const lines = listed ? NULL : &bins->first_lines[place / GPU_TILE + 1];
-        if (lines) *lines = GB_MAX(*lines, count);
+        if (listed) continue;
+        uint32_t *const lines = &bins->first_lines[place / GPU_TILE + 1];
+        *lines = GB_MAX(*lines, count);
     }
     for (uint32_t tile = 0; tile < table->tiles; tile++)
         bins->first_lines[tile + 1] += bins->first_lines[tile];

@@ -51,7 +51,7 @@ gb_status tree_partition(gb_grower *self, const gb_step *step, gb_error *error) 
         else if (!step->chosen)
             add_children(self, node);
     }
-    for (uint32_t i = 0; i < step->chosen_count; i++)
+    for (uint32_t i = 0; step->chosen && i < step->chosen_count; i++)
         add_children(self, step->chosen[i]);
     self->growth.open = self->growth.count - end;
     qsort(self->parents + end / 2, self->growth.open / 2, sizeof *self->parents, compare_keys);

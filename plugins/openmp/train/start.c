@@ -59,7 +59,7 @@ gb_status tree_start(gb_grower *self, const gb_tree_job *job, gb_error *error) {
     (void)error;
     self->tree.size = sizeof self->tree;
     gb_sized_copy(&self->tree, job);
-    const gb_magnitudes *const magnitudes = gb_buffer_data(job->magnitudes);
+    const gb_magnitudes *const magnitudes = job->magnitudes->data;
     const gb_scale scale = gb_scale_choose(&magnitudes[job->output], &self->rules);
     narrow_cell *const in_place =
         (narrow_cell *)gb_buffer_data(job->gradients) + (size_t)job->output * self->bins->job.rows;
