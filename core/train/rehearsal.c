@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "gb_float_mode.h"
+#include "gb_link.h"
 #include "gb_support.h"
 #include "train/defaults.h"
 #include "train/folds.h"
@@ -16,7 +17,7 @@ enum {
     MOST_RUNS = 5,
     FEWEST_UNITS = 10,    /* Rows, or groups, for any to be held out. */
     ENOUGH_HELD = 3000,   /* Rows. With fewer in a fold, further folds take their turn. */
-    LARGE_TABLE = 100000, /* Rows. From here a tenth is held out, and one depth is tried. */
+    LARGE_TABLE = 100000, /* Rows. From here a tenth is held out, and one shape is tried. */
     AMPLE_ROUNDS = 800,   /* The rate is lowered until there are about this many, */
     MOST_SLOWING = 4,     /* but by no more than this factor. */
     SHALLOW = 3,
@@ -25,12 +26,18 @@ enum {
 
 typedef struct rehearsal {
     gb_session session; /* Borrows the real one's tables, without its validation or checkpoints. */
-    uint32_t *folds, runs;
+    uint32_t *folds, runs, most_rounds;
     bool stopped;
 } rehearsal;
 
-typedef struct outcome {
+/* What is compared. */
+typedef struct shape {
     int64_t depth;
+    double colsample_bynode, min_child_weight;
+} shape;
+
+typedef struct outcome {
+    shape shape;
     uint32_t rounds; /* Zero if the metric had no value. */
     double loss;
 } outcome;
@@ -46,49 +53,78 @@ static void report(rehearsal *self) {
 static gb_status follow_runs(rehearsal *self, gb_run *runs, outcome *best, gb_error *error) {
     const uint32_t patience = gb_defaults_patience(self->session.params.rules.learning_rate);
     for (uint32_t done = 1;
-         done <= GB_MIN(best->rounds + patience, GB_MOST_CHOSEN_ROUNDS) && !self->stopped; done++) {
+         done <= GB_MIN(best->rounds + patience, self->most_rounds) && !self->stopped; done++) {
         for (uint32_t i = 0; i < self->runs; i++)
             GB_TRY(gb_run_round(&runs[i], error));
         const gb_record *const record = &runs->record;
         const double mean =
             gb_runs_mean(runs, self->runs, record->rounds - 1, record->names.count - 1);
         const double loss = gb_session_maximises(&self->session) ? -mean : mean;
-        if (loss < best->loss) *best = (outcome){best->depth, done, loss};
+        if (loss < best->loss) *best = (outcome){best->shape, done, loss};
         report(self);
     }
     return GB_OK;
 }
 
-/* Keeps the outcome at `depth` in `best` if it is better. */
-static gb_status try_depth(rehearsal *self, int64_t depth, outcome *best, gb_error *error) {
+static void set_shape(gb_params *params, shape chosen) {
+    params->max_depth = chosen.depth;
+    params->rules.colsample_bynode = chosen.colsample_bynode;
+    params->rules.min_child_weight = chosen.min_child_weight;
+}
+
+/* Keeps the outcome in `best` if it is better. */
+static gb_status try_shape(rehearsal *self, shape tried, outcome *best, gb_error *error) {
     gb_run runs[MOST_RUNS] = {0};
-    outcome found = {depth, 0, INFINITY};
-    self->session.params.max_depth = depth;
+    outcome found = {tried, 0, INFINITY};
+    set_shape(&self->session.params, tried);
     gb_status status = GB_OK;
     for (uint32_t i = 0; i < self->runs && status == GB_OK; i++)
         status = gb_run_open(&runs[i], &self->session, &(gb_holdout){self->folds, i}, error);
     if (status == GB_OK) status = follow_runs(self, runs, &found, error);
     for (uint32_t i = 0; i < self->runs; i++)
         gb_run_close(&runs[i]);
-    gb_say(GB_LOG_DEBUG, "depth %d: held-out loss %g after %u rounds", (int)depth, found.loss,
+    gb_say(GB_LOG_DEBUG,
+           "depth %d, colsample_bynode %g, min_child_weight %g: held-out loss %g after %u rounds",
+           (int)tried.depth, tried.colsample_bynode, tried.min_child_weight, found.loss,
            found.rounds);
     if (found.loss < best->loss) *best = found;
     return status;
 }
 
+static gb_status try_depth(rehearsal *self, int64_t depth, outcome *best, gb_error *error) {
+    shape tried = best->shape;
+    tried.depth = depth;
+    return try_shape(self, tried, best, error);
+}
+
 static gb_status try_depths(rehearsal *self, outcome *best, gb_error *error) {
     const gb_params *const params = &self->session.params;
     const int64_t usual = params->max_depth;
-    GB_TRY(try_depth(self, usual, best, error));
     if (gb_params_given(params, &params->max_depth) || params->max_leaves > 0 ||
-        params->num_leaves > 0 || self->session.training.dataset->labels.rows >= LARGE_TABLE)
+        params->num_leaves > 0)
         return GB_OK;
     /* A model that needs many rounds at the usual depth is short of depth, not of caution. */
     if (best->rounds * params->rules.learning_rate < 30)
         GB_TRY(try_depth(self, SHALLOW, best, error));
-    if (best->depth == usual && self->session.training.dataset->labels.rows >= ENOUGH_HELD)
+    if (best->shape.depth == usual && self->session.training.dataset->labels.rows >= ENOUGH_HELD)
         GB_TRY(try_depth(self, DEEP, best, error));
     return GB_OK;
+}
+
+/* Where several classes are all but separable, the hessians vanish and min_child_weight stops the
+ * trees early. Trees that may go on need more variety, so their nodes draw half as many features.
+ */
+static gb_status try_finer(rehearsal *self, outcome *best, gb_error *error) {
+    const gb_params *const params = &self->session.params;
+    shape tried = best->shape;
+    if (!gb_params_given(params, &params->rules.min_child_weight)) tried.min_child_weight /= 100;
+    if (!gb_params_given(params, &params->rules.colsample_bynode) && tried.colsample_bynode < 1)
+        tried.colsample_bynode /= 2;
+    if (tried.min_child_weight == best->shape.min_child_weight &&
+        tried.colsample_bynode == best->shape.colsample_bynode)
+        return GB_OK;
+    self->most_rounds = AMPLE_ROUNDS; /* Such a loss can creep down without end. */
+    return try_shape(self, tried, best, error);
 }
 
 /* All the rows bear a tenth more rounds than those that were not held out. */
@@ -96,7 +132,7 @@ static void adopt(gb_params *params, outcome best, double rehearsed_rate) {
     const bool free_rate = !gb_params_given(params, &params->rules.learning_rate);
     const uint32_t slowing =
         free_rate ? GB_MAX(GB_MIN(AMPLE_ROUNDS / best.rounds, MOST_SLOWING), 1) : 1;
-    params->max_depth = best.depth;
+    set_shape(params, best.shape);
     params->rules.learning_rate = rehearsed_rate / slowing;
     params->rounds = (int64_t)best.rounds * slowing * 11 / 10;
 }
@@ -112,8 +148,14 @@ static gb_status rehearse(rehearsal *self, gb_params *params, gb_error *error) {
     double *const rate = &self->session.params.rules.learning_rate;
     if (!gb_params_given(params, &params->rules.learning_rate))
         *rate = labels->rows < 10000 ? 0.1 : 0.15;
-    outcome best = {params->max_depth, 0, INFINITY};
-    GB_TRY(try_depths(self, &best, error));
+    const shape usual = {params->max_depth, params->rules.colsample_bynode,
+                         params->rules.min_child_weight};
+    outcome best = {usual, 0, INFINITY};
+    GB_TRY(try_shape(self, usual, &best, error));
+    if (labels->rows < LARGE_TABLE) {
+        GB_TRY(try_depths(self, &best, error));
+        if (gb_link_mixes(self->session.problem.link)) GB_TRY(try_finer(self, &best, error));
+    }
     if (best.rounds > 0) adopt(params, best, *rate);
     if (self->stopped) params->rounds = 0;
     return GB_OK;
@@ -122,7 +164,8 @@ static gb_status rehearse(rehearsal *self, gb_params *params, gb_error *error) {
 gb_status gb_rehearse(gb_session *session, gb_error *error) {
     const gb_labels *const labels = &session->training.dataset->labels;
     if ((labels->groups.count ? labels->groups.count : labels->rows) < FEWEST_UNITS) return GB_OK;
-    rehearsal self = {*session, gb_allocate(labels->rows, sizeof *self.folds)};
+    rehearsal self = {*session, gb_allocate(labels->rows, sizeof *self.folds),
+                      .most_rounds = GB_MOST_CHOSEN_ROUNDS};
     if (!self.folds) return GB_OUT_OF_MEMORY(error);
     self.session.options.validation_count = 0;
     if (session->rehearsal_metrics.count > 0) { /* A count of errors is too coarse to choose by. */

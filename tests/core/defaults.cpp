@@ -49,6 +49,21 @@ TEST(Defaults, TakeFewRoundsForNoiseAndManyForSignal) {
     EXPECT_GT(forest_of(train(signal, automatic)).tree_count, 200);
 }
 
+TEST(Defaults, LetTreesGoOnWhereSeveralClassesAreSeparable) {
+    Table table = make_table(300, 9, 3, 11);
+    for (int64_t row = 0; row < table.rows; row++)
+        for (int column = 0; column < 9; column++)
+            table.at(row, column) = table.labels[row];
+    const Model model = train(table, with({{"num_class", "3"}}));
+    const auto choices = choices_of(model);
+    EXPECT_EQ(choices.at("min_child_weight"), "0.01");
+    EXPECT_EQ(choices.at("colsample_bynode"), "0.25");
+
+    Settings given(choices.begin(), choices.end());
+    given.emplace_back("num_class", "3");
+    EXPECT_EQ(predict(train(table, given), table.matrix()), predict(model, table.matrix()));
+}
+
 TEST(Defaults, LeaveWhatIsGivenAlone) {
     const Table table = make_table(400, 9, 0, 4);
     const Model model =

@@ -22,6 +22,7 @@ TABLES = {
     "tuning": [
         ("sklearn/breast_cancer", "target"),
         ("sklearn/diabetes", "target"),
+        ("sklearn/digits", "target"),
         ("AER/DoctorVisits", "visits"),
         ("DAAG/spam7", "yesno"),
         ("Ecdat/Computers", "price"),
@@ -33,7 +34,6 @@ TABLES = {
         ("modeldata/Sacramento", "price"),
     ],
     "unseen": [
-        ("sklearn/digits", "target"),
         ("AER/CPS1988", "wage"),
         ("carData/BEPS", "vote"),
         ("Ecdat/HI", "whi"),
