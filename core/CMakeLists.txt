@@ -3,7 +3,8 @@ find_path(JSON_C_INCLUDE_DIR json_object.h PATH_SUFFIXES json-c REQUIRED)
 find_library(JSON_C_LIBRARY NAMES libjson-c.a json-c REQUIRED)
 
 # Plumbing that the command uses too.
-add_library(gb_base OBJECT base/error.c base/log.c base/memory.c base/staged_file.c)
+add_library(gb_base OBJECT base/error.c base/log.c base/memory.c base/staged_file.c
+  workers/team.c)
 target_include_directories(gb_base PUBLIC .)
 target_link_libraries(gb_base PUBLIC gb::abi Threads::Threads)
 

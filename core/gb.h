@@ -66,6 +66,32 @@ GB_API void gb_params_destroy(gb_params *params);
 GB_API GB_MUST_USE gb_status gb_params_set(gb_params *params, const char *name, const char *value,
                                            gb_error *error);
 
+/* ---- Workers -------------------------------------------------------------------------------- */
+
+/* Processes or threads that each hold some of a table's rows, or none. They train the very model
+ * that one process would on all their rows in the order of their ranks.
+ *
+ * Making a dataset that has workers, and training on it, are collective: all make the same calls,
+ * one at a time and in the same order, with the same parameters but for `backend` and `threads`.
+ * If one fails, so does the same call of every other, with the cause and the rank.
+ *
+ * The functions run on the caller's thread. One that fails, as it should when a worker is lost,
+ * must fail at once ever after. */
+typedef struct gb_workers {
+    size_t size;
+    uint32_t rank, count; /* The rank is below the count, which is at most 4096. */
+    /* Replaces each of the values, of which all give as many, with its sum over the workers. */
+    gb_status (*sum)(void *context, int64_t *values, size_t count, gb_error *error);
+    /* The worker of rank r has filled `bytes` from starts[r] up to starts[r + 1], and all give the
+     * same `starts`. Fills in the parts of the others. */
+    gb_status (*gather)(void *context, void *bytes, const uint64_t *starts, gb_error *error);
+    /* Optional, for slow messages. Makes the pending and later calls of every worker fail with the
+     * first status and cause that any has passed here. Without it, libgb adds a sum of a few values
+     * before each exchange, to learn whether all are still there. */
+    void (*abandon)(void *context, gb_status status, const gb_error *cause);
+    void *context; /* Outlives the datasets. */
+} gb_workers;
+
 /* ---- Datasets ------------------------------------------------------------------------------- */
 
 /* A training table, binned once and reusable. It keeps no reference to the matrix. */
@@ -116,6 +142,8 @@ typedef struct gb_dataset_source {
     const gb_dataset *reference;
     /* The model that training on this dataset continues, or the checkpoint that it resumes. */
     const gb_model *earlier;
+    /* Those who hold the rest of the table. A validation set has those of its reference. */
+    const gb_workers *workers;
 } gb_dataset_source;
 
 /* `params` may be NULL. `max_bin` and `missing` are fixed here; `backend` and `threads` also apply

@@ -2,12 +2,13 @@
 #ifndef GB_BASE_LIMITS_H
 #define GB_BASE_LIMITS_H
 
-#define GB_MOST_ROWS 2147483647 /* In one dataset. */
+#define GB_MOST_ROWS 2147483647 /* In one dataset, over all its workers. */
 #define GB_MOST_FEATURES 100000000
 #define GB_MOST_OUTPUTS 10000   /* And so classes. */
 #define GB_MOST_LEVELS 16000000 /* Of one feature: float32 holds their numbers exactly. */
 #define GB_MOST_QUANTILES 100   /* Or expectiles, in one model. */
 #define GB_MOST_FOLDS 1000
+#define GB_MOST_WORKERS 4096
 #define GB_MOST_DEPTH 4096
 #define GB_MOST_NODES 2147483647 /* In one model. */
 
