@@ -178,6 +178,7 @@ typedef struct gb_scored_rows {
     const double *margins, *predictions; /* [row][output] */
     const double *labels;                /* [row][target]. Classes are numbered from zero. */
     const double *weights; /* Zero for a row that is not to count; NULL if all are one. */
+    int32_t threads;       /* That training has, and the callback may use. */
 } gb_scored_rows;
 
 /* Writes the derivatives of the caller's own loss in the margins, each as [row][output], for a

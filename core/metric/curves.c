@@ -11,7 +11,7 @@ typedef struct point {
 
 typedef struct drawing {
     const gb_sheet *sheet;
-    double *scores;    /* [row][output] */
+    gb_margins scores;
     uint64_t *keys;    /* [row]: rising as the score falls. */
     double *positives; /* [row]: the part of it that is of the class sought. */
     uint32_t *rows;
@@ -77,7 +77,8 @@ static gb_status draw_output(drawing *self, uint32_t output, gb_error *error) {
 
     uint32_t count = 0;
     for (uint32_t row = 0; row < rows; row++) {
-        self->keys[row] = gb_sort_key(-self->scores[(size_t)row * problem->outputs + output]);
+        self->keys[row] =
+            gb_sort_key(-self->scores.values[(size_t)row * problem->outputs + output]);
         self->positives[row] = classes  ? labels[row] == output
                                : ranked ? labels[row] > 0
                                         : labels[row];
@@ -92,7 +93,8 @@ static gb_status draw_all(drawing *self, gb_error *error) {
     const gb_examples *const examples = &self->sheet->examples;
     const gb_link link = self->sheet->source.targets->problem->link;
     GB_TRY(gb_sheet_margins(self->sheet, &self->scores, error));
-    if (gb_link_mixes(link)) gb_link_rows(link, self->scores, examples->rows, examples->outputs);
+    if (gb_link_mixes(link))
+        gb_link_rows(link, self->scores.values, examples->rows, examples->outputs);
     for (uint32_t output = 0; output < examples->outputs; output++)
         GB_TRY(draw_output(self, output, error));
     return GB_OK;
@@ -112,7 +114,7 @@ gb_status gb_curves_measure(const gb_sheet *sheet, gb_areas *areas, gb_error *er
     if (self.weights.roc > 0)
         *areas = (gb_areas){self.totals.roc / self.weights.roc,
                             self.totals.precision / self.weights.precision};
-    gb_release(self.scores);
+    gb_margins_clear(&self.scores);
     gb_release(self.keys);
     gb_release(self.positives);
     gb_release(self.rows);

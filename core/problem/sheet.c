@@ -1,8 +1,11 @@
 #include "problem/sheet.h"
 
 #include "base/memory.h"
+#include "gb_backends.h"
 #include "gb_exact_sum.h"
 #include "gb_passes.h"
+
+enum { TASK_ROWS = 8192 };
 
 static gb_status allocate(gb_sheet *self, size_t bytes, gb_buffer **buffer, gb_error *error) {
     GB_TRY(self->site.table->memory->allocate(self->site.device, bytes, buffer, error));
@@ -114,22 +117,39 @@ gb_status gb_sheet_total(const gb_sheet *sheet, gb_metric_job job, double *total
     return GB_OK;
 }
 
-gb_status gb_sheet_margins(const gb_sheet *sheet, double **margins, gb_error *error) {
-    const size_t rows = sheet->examples.rows, outputs = sheet->examples.outputs;
-    *margins = gb_allocate(rows * outputs, sizeof **margins);
-    float *const sums = gb_allocate(rows * outputs, sizeof *sums);
-    const gb_status status =
-        *margins && sums
-            ? sheet->site.table->memory->download(sheet->site.device, sheet->sums, 0, sums,
-                                                  rows * outputs * sizeof *sums, error)
-            : GB_OUT_OF_MEMORY(error);
-    const gb_view view = {.rows = sheet->examples.rows,
-                          .intercepts = sheet->source.intercepts,
-                          .offsets = sheet->source.offsets,
-                          .sums = sums};
-    for (size_t row = 0; status == GB_OK && row < rows; row++)
-        for (uint32_t output = 0; output < outputs; output++)
-            (*margins)[row * outputs + output] = gb_view_margin(&view, row, output);
-    gb_release(sums);
-    return status;
+typedef struct widening {
+    const gb_sheet *sheet;
+    const gb_margins *margins;
+} widening;
+
+static void widen_rows(void *context, int64_t index, int32_t worker) {
+    (void)worker;
+    const widening *const self = context;
+    const size_t rows = self->sheet->examples.rows, outputs = self->sheet->examples.outputs;
+    const gb_view view = {.rows = self->sheet->examples.rows,
+                          .intercepts = self->sheet->source.intercepts,
+                          .offsets = self->sheet->source.offsets,
+                          .sums = self->margins->sums};
+    const size_t first = (size_t)index * TASK_ROWS, end = GB_MIN(first + TASK_ROWS, rows);
+    for (uint32_t output = 0; output < outputs; output++)
+        for (size_t row = first; row < end; row++)
+            self->margins->values[row * outputs + output] = gb_view_margin(&view, row, output);
+}
+
+gb_status gb_sheet_margins(const gb_sheet *sheet, gb_margins *margins, gb_error *error) {
+    const size_t rows = sheet->examples.rows, cells = rows * sheet->examples.outputs;
+    if (!margins->values) margins->values = gb_allocate(cells, sizeof *margins->values);
+    if (!margins->sums) margins->sums = gb_allocate(cells, sizeof *margins->sums);
+    if (!margins->values || !margins->sums) return GB_OUT_OF_MEMORY(error);
+    GB_TRY(sheet->site.table->memory->download(sheet->site.device, sheet->sums, 0, margins->sums,
+                                               cells * sizeof *margins->sums, error));
+    gb_parallel_for(sheet->site.threads, (int64_t)GB_DIVIDE_UP(rows, TASK_ROWS), widen_rows,
+                    &(widening){sheet, margins});
+    return GB_OK;
+}
+
+void gb_margins_clear(gb_margins *margins) {
+    gb_release(margins->values);
+    gb_release(margins->sums);
+    *margins = (gb_margins){0};
 }

@@ -45,7 +45,14 @@ void gb_sheet_close(gb_sheet *sheet);
 GB_MUST_USE gb_status gb_sheet_total(const gb_sheet *sheet, gb_metric_job job, double *total,
                                      gb_error *error);
 
-/* Makes (*margins)[row][output] on the host. Release it after a failure too. */
-GB_MUST_USE gb_status gb_sheet_margins(const gb_sheet *sheet, double **margins, gb_error *error);
+/* One sheet's margins on the host. All zeros is none yet. */
+typedef struct gb_margins {
+    double *values; /* [row][output] */
+    float *sums;
+} gb_margins;
+
+/* Brings `margins` up to date. After a failure too, they are to be cleared. */
+GB_MUST_USE gb_status gb_sheet_margins(const gb_sheet *sheet, gb_margins *margins, gb_error *error);
+void gb_margins_clear(gb_margins *margins);
 
 #endif

@@ -1,7 +1,6 @@
 #include "train/booster.h"
 
 #include "gb_objective.h"
-#include "train/custom.h"
 #include "train/streams.h"
 
 gb_status gb_booster_open(gb_booster *booster, const gb_session *session, const gb_sheet *sheet,
@@ -37,7 +36,7 @@ static gb_status measure_scales(const gb_booster *self, gb_error *error) {
     return GB_OK;
 }
 
-static gb_status differentiate(const gb_booster *self, uint32_t number, gb_error *error) {
+static gb_status differentiate(gb_booster *self, uint32_t number, gb_error *error) {
     const gb_session *const session = self->session;
     const gb_site *const site = &self->sheet->site;
     const gb_gradient_job job = {
@@ -52,8 +51,8 @@ static gb_status differentiate(const gb_booster *self, uint32_t number, gb_error
         .magnitudes = self->magnitudes,
     };
     if (session->options.objective)
-        return gb_custom_differentiate(&session->options, session->training.dataset, self->sheet,
-                                       &job, error);
+        return gb_custom_differentiate(&self->custom, &session->options, session->training.dataset,
+                                       self->sheet, &job, error);
     if (self->scales) GB_TRY(measure_scales(self, error));
     return site->table->objective->gradients(site->device, &job, error);
 }
@@ -86,6 +85,7 @@ void gb_booster_close(gb_booster *booster) {
     const gb_site *const site = &booster->sheet->site;
     gb_growing_close(&booster->growing);
     gb_harvest_clear(&booster->harvest);
+    gb_custom_clear(&booster->custom);
     gb_buffer *const buffers[] = {booster->gradients, booster->magnitudes, booster->scales};
     for (size_t i = 0; i < GB_COUNT_OF(buffers); i++)
         if (buffers[i]) site->table->memory->release(site->device, buffers[i]);

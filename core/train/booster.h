@@ -2,7 +2,7 @@
 #ifndef GB_TRAIN_BOOSTER_H
 #define GB_TRAIN_BOOSTER_H
 
-#include "problem/sheet.h"
+#include "train/custom.h"
 #include "train/grow.h"
 #include "train/session.h"
 
@@ -13,6 +13,7 @@ typedef struct gb_booster {
     gb_growing growing;
     gb_harvest harvest;
     gb_buffer *gradients, *magnitudes, *scales;
+    gb_custom custom;
 } gb_booster;
 
 /* `sheet` holds the training rows. The arguments outlive the booster. After a failure too, it is to

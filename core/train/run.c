@@ -4,7 +4,6 @@
 #include "gb_support.h"
 #include "metric/measure.h"
 #include "problem/intercepts.h"
-#include "train/custom.h"
 
 static gb_status divide_weights(gb_run *self, const gb_holdout *holdout, gb_error *error) {
     const gb_labels *const labels = self->session->training.targets.source;
@@ -99,9 +98,9 @@ gb_status gb_run_round(gb_run *run, gb_error *error) {
                             error));
     double *values;
     GB_TRY(gb_record_add_round(&run->record, &values, error));
-    for (const gb_watched *rows = run->watched; rows < run->watched + run->watched_count; rows++) {
+    for (gb_watched *rows = run->watched; rows < run->watched + run->watched_count; rows++) {
         GB_TRY(gb_measure(&rows->sheet, &session->metrics, values, error));
-        GB_TRY(gb_custom_measure(&session->options, rows->dataset, &rows->sheet,
+        GB_TRY(gb_custom_measure(&rows->custom, &session->options, rows->dataset, &rows->sheet,
                                  values + session->metrics.count, error));
         values += gb_session_metric_count(session);
     }
@@ -110,8 +109,10 @@ gb_status gb_run_round(gb_run *run, gb_error *error) {
 
 void gb_run_close(gb_run *run) {
     gb_booster_close(&run->booster);
-    for (uint32_t i = 0; i < run->watched_count; i++)
+    for (uint32_t i = 0; i < run->watched_count; i++) {
+        gb_custom_clear(&run->watched[i].custom);
         gb_sheet_close(&run->watched[i].sheet);
+    }
     gb_sheet_close(&run->sheet);
     if (run->site.device) run->site.table->device->close(run->site.device);
     gb_record_clear(&run->record);

@@ -1,6 +1,7 @@
 #include "hooks.h"
 
 #include "array.h"
+#include "gb_backends.h"
 #include "model.h"
 
 #include <string.h>
@@ -42,19 +43,43 @@ bool hooks_report(void *context, const gb_progress *progress) {
     return leave(self, answer) && goes_on;
 }
 
-/* A copy, since the user's function may keep what it is given. */
-static PyObject *copy_of(const double *values, size_t count) {
+typedef struct copying {
+    double *to;
+    const double *from;
+    size_t count;
+} copying;
+
+enum { TASK_VALUES = 1 << 16 };
+
+static void copy_part(void *context, int64_t index, int32_t Py_UNUSED(worker)) {
+    const copying *const self = context;
+    const size_t first = (size_t)index * TASK_VALUES, left = self->count - first;
+    memcpy(self->to + first, self->from + first, Py_MIN(left, TASK_VALUES) * sizeof(double));
+}
+
+static void copy(const gb_scored_rows *rows, double *to, const double *from, size_t count) {
+    gb_parallel_for(rows->threads, (int64_t)((count + TASK_VALUES - 1) / TASK_VALUES), copy_part,
+                    &(copying){to, from, count});
+}
+
+/* A copy, since the user's function may keep what it is given, or write to it. If it kept nothing,
+ * the last copy's memory serves again, which saves faulting in fresh pages. */
+static PyObject *copy_of(PyObject **last, const gb_scored_rows *rows, const double *values,
+                         size_t width) {
     if (!values) Py_RETURN_NONE;
-    return PyByteArray_FromStringAndSize((const char *)values,
-                                         (Py_ssize_t)(count * sizeof *values));
+    const size_t count = rows->rows * width;
+    const Py_ssize_t bytes = (Py_ssize_t)(count * sizeof *values);
+    if (*last && (Py_REFCNT(*last) > 1 || PyByteArray_Size(*last) != bytes)) Py_CLEAR(*last);
+    if (!*last) *last = PyByteArray_FromStringAndSize(NULL, bytes);
+    if (*last) copy(rows, (double *)PyByteArray_AsString(*last), values, count);
+    return Py_XNewRef(*last);
 }
 
 static PyObject *ask(hooks *self, const char *method, uint32_t index, const gb_scored_rows *rows,
                      const double *scores) {
-    const size_t count = rows->rows;
-    PyObject *const labels = copy_of(rows->labels, count * rows->targets);
-    PyObject *const outputs = labels ? copy_of(scores, count * rows->outputs) : NULL;
-    PyObject *const weights = outputs ? copy_of(rows->weights, count) : NULL;
+    PyObject *const labels = copy_of(&self->labels, rows, rows->labels, rows->targets);
+    PyObject *const outputs = labels ? copy_of(&self->scores, rows, scores, rows->outputs) : NULL;
+    PyObject *const weights = outputs ? copy_of(&self->weights, rows, rows->weights, 1) : NULL;
     return PyObject_CallMethod(self->target, method, "I(INNN)", index, rows->rows, labels, outputs,
                                weights);
 }
@@ -66,9 +91,8 @@ gb_status hooks_differentiate(void *context, const gb_scored_rows *rows, double 
     PyObject *const answer = ask(self, "differentiate", 0, rows, rows->margins);
     const double *first, *second;
     if (answer && PyArg_ParseTuple(answer, "O&O&", array_address, &first, array_address, &second)) {
-        const size_t bytes = (size_t)rows->rows * rows->outputs * sizeof(double);
-        memcpy(gradients, first, bytes);
-        memcpy(hessians, second, bytes);
+        copy(rows, gradients, first, (size_t)rows->rows * rows->outputs);
+        copy(rows, hessians, second, (size_t)rows->rows * rows->outputs);
     }
     return leave(self, answer) ? GB_OK : GB_ERROR_ARGUMENT;
 }
@@ -80,4 +104,10 @@ gb_status hooks_measure(void *context, const gb_scored_rows *rows, double *value
     PyObject *const answer = ask(metric->owner, "measure", metric->index, rows, rows->predictions);
     if (answer) *value = PyFloat_AsDouble(answer);
     return leave(metric->owner, answer) ? GB_OK : GB_ERROR_ARGUMENT;
+}
+
+void hooks_clear(hooks *self) {
+    Py_CLEAR(self->labels);
+    Py_CLEAR(self->scores);
+    Py_CLEAR(self->weights);
 }

@@ -65,6 +65,7 @@ static bool take_plan(plan *self, PyObject *tuple) {
 /* Gives (result, exception): a hook's exception comes with what was finished before it, if any. */
 static PyObject *conclude(plan *self, PyObject *result) {
     gb_params_destroy(self->params);
+    hooks_clear(&self->calls);
     PyMem_Free(self->validation);
     PyMem_Free(self->metrics);
     PyMem_Free(self->metric_hooks);

@@ -68,6 +68,22 @@ def test_an_objective_of_ones_own(x, y):
     assert_allclose(own.predict(x), gb.train(x, x[:, 0] // 34, **settings).predict(x), atol=1e-3)
 
 
+def test_an_objective_may_keep_and_change_what_it_is_given(x, y):
+    kept = []
+
+    def keeping(labels, margins):
+        kept.append(margins[::2])
+        gradients = margins - labels
+        labels[:] = 0
+        return gradients, 1
+
+    model = gb.train(x, y, custom_objective=keeping, **FIXED)
+    plain = gb.train(x, y, custom_objective=lambda labels, margins: (margins - labels, 1), **FIXED)
+    assert_array_equal(model.predict(x), plain.predict(x))
+    for done in range(1, len(kept)):
+        assert_array_equal(kept[done], model.predict(x[::2], margin=True, rounds=done))
+
+
 def test_an_objective_of_ones_own_is_the_same_on_any_threads():
     x = np.random.default_rng(0).normal(size=(13_001, 3))
     y, weight = x[:, :2] * [1, 1000], (x[:, 2] > -1) * 2.0
