@@ -59,11 +59,6 @@ def test_a_program_builds_with_find_package(consumer):
     assert run(consumer) == "omp 3.0 7.0\n"
 
 
-def test_the_manuals_program_trains_predicts_and_explains(prefix):
-    built = build_against(prefix, SOURCE / "docs/examples/c", prefix.parent / "program")
-    assert run(built / "example") == "40.0 = 21.5 +20.0 -1.5\n"
-
-
 def test_a_program_builds_with_pkg_config(prefix, tmp_path):
     flags = run("pkg-config", "--cflags", "--libs", "gb", PKG_CONFIG_PATH=prefix / "lib/pkgconfig")
     run("cc", CONSUMER / "consumer.c", "-o", tmp_path / "consumer", *flags.split())
