@@ -275,9 +275,9 @@ typedef struct gb_cuts {
 #define GB_DENSE UINT32_MAX
 
 /* Features that the core has binned itself, column by column, because most of their rows share a
- * bin or because they have more than 256 bins. A feature's entries are those from starts[feature]
- * up to starts[feature + 1]. A row without one is in the feature's usual bin; a row with one may be
- * too, so that a feature with an entry for every row is a plain column. */
+ * bin or because they have too many bins to be dense. A feature's entries are those from
+ * starts[feature] up to starts[feature + 1]. A row without one is in the feature's usual bin; a row
+ * with one may be too, so that a feature with an entry for every row is a plain column. */
 typedef struct gb_listing {
     size_t size;
     const uint32_t *usual_bins; /* [feature]: GB_DENSE, with no entries, for one not listed. */
@@ -579,7 +579,11 @@ enum {
 enum {
     GB_BINS_DENSE_8 = 1 << 0, /* Up to 256 bins a feature, from histogram.bin. */
     GB_BINS_LISTED = 1 << 1,  /* gb_listing */
+    GB_BINS_DENSE_16 =
+        1 << 2, /* Up to GB_MOST_DENSE_BINS, for features that are not categorical. */
 };
+
+enum { GB_MOST_DENSE_BINS = 2048 };
 
 /* The first three fields keep their place in every major version. */
 typedef struct gb_plugin {

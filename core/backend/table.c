@@ -131,7 +131,8 @@ static const char *const options[] = {"categorical splits",
                                       "interaction values",
                                       "explanations against a background",
                                       NULL};
-static const char *const bin_layouts[] = {"dense 8-bit bins", NULL};
+static const char *const bin_layouts[] = {"dense 8-bit bins", "listed bins", "dense 16-bit bins",
+                                          NULL};
 
 /* NULL if no bit is set. */
 static const char *name_lowest(uint64_t bits, const char *const *names) {

@@ -37,8 +37,8 @@ static void cut_feature(const cutter *self, uint32_t feature, gb_column_sample c
     for (; count + 1 < level_count(self, feature); count++)
         cuts[count] = count;
     self->counts[feature] = count;
-    self->usual[feature] =
-        (gb_usual){gb_bin_find(cuts, count, values.usual), (float)values.other_share};
+    self->usual[feature] = (gb_usual){gb_bin_find(cuts, count, values.usual),
+                                      (float)values.other_share, level_count(self, feature) > 0};
 }
 
 static void cut_group(void *context, int64_t index, int32_t worker) {

@@ -8,6 +8,7 @@
 typedef struct gb_usual {
     uint32_t bin;
     float other_share;
+    bool categorical;
 } gb_usual;
 
 /* All zeros is empty. After a failure too, it is to be cleared. */

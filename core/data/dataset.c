@@ -24,11 +24,11 @@ gb_need gb_dataset_need(const gb_dataset *dataset, const gb_params *params, uint
     const double tree = levels * rows * (features * seconds_per_entry + seconds_per_row) +
                         exp2(levels) * GB_MIN(cells, rows * features) * seconds_per_cell;
     const double trees = (double)params->rounds * outputs;
-    const bool listed = dataset->binned.job.listing || gb_listing_is_needed(&dataset->survey.cuts);
     return (gb_need){
         .job = GB_JOB_TRAIN,
         .options = gb_growing_options(params, &dataset->names.names),
-        .bin_layouts = GB_BINS_DENSE_8 | (listed ? GB_BINS_LISTED : 0),
+        .bin_layouts = gb_layouts_needed(&dataset->survey) |
+                       (dataset->binned.job.listing ? GB_BINS_LISTED : 0),
         .cpu_seconds = trees * tree / gb_threads_resolve((int32_t)params->threads),
         .calls = trees,
     };

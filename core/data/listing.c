@@ -6,7 +6,7 @@
 #include "data/matrix.h"
 #include "gb_backends.h"
 
-enum { MOST_DENSE_BINS = 256, FEWEST_PART_ROWS = 4096, RUN_ROWS = 256 };
+enum { FEWEST_PART_ROWS = 4096, RUN_ROWS = 256 };
 
 typedef enum treatment {
     DENSE,
@@ -33,10 +33,18 @@ typedef struct lister {
     gb_listing *listing;
 } lister;
 
-bool gb_listing_is_needed(const gb_cuts *cuts) {
-    for (uint32_t feature = 0; feature < cuts->features; feature++)
-        if (gb_bin_count(cuts, feature) > MOST_DENSE_BINS) return true;
-    return false;
+static uint64_t layout_for(const gb_survey *survey, uint32_t feature) {
+    const uint32_t bins = gb_bin_count(&survey->cuts, feature);
+    if (bins <= 256) return GB_BINS_DENSE_8;
+    const bool dense = bins <= GB_MOST_DENSE_BINS && !survey->usual[feature].categorical;
+    return dense ? GB_BINS_DENSE_16 : GB_BINS_LISTED;
+}
+
+uint64_t gb_layouts_needed(const gb_survey *survey) {
+    uint64_t layouts = GB_BINS_DENSE_8;
+    for (uint32_t feature = 0; feature < survey->cuts.features; feature++)
+        layouts |= layout_for(survey, feature);
+    return layouts;
 }
 
 static bool is_usual(const rule *own, double value) {
@@ -48,7 +56,8 @@ static rule rule_for(const lister *self, uint32_t feature, double share) {
     const gb_cuts *const cuts = &self->survey->cuts;
     const gb_usual usual = self->survey->usual[feature];
     const uint32_t bins = gb_bin_count(cuts, feature);
-    if (bins <= MOST_DENSE_BINS && usual.other_share >= share) return (rule){DENSE};
+    if (layout_for(self->survey, feature) != GB_BINS_LISTED && usual.other_share >= share)
+        return (rule){DENSE};
     if (usual.other_share > 0.5) return (rule){WHOLE, false, NAN, NAN};
 
     const double *const values = cuts->values + cuts->starts[feature];

@@ -4,11 +4,11 @@
 
 #include "data/cuts.h"
 
-/* Whether some feature has too many bins to be dense. */
-bool gb_listing_is_needed(const gb_cuts *cuts);
+/* The GB_BINS_* that the features' numbers of bins call for. */
+uint64_t gb_layouts_needed(const gb_survey *survey);
 
-/* Lists those features, and any of which less than `share` of the rows have an unusual value. If
- * there are none, `*listing` is NULL. */
+/* Lists the features that cannot be dense, and any of which less than `share` of the rows have an
+ * unusual value. If there are none, `*listing` is NULL. */
 GB_MUST_USE gb_status gb_listing_create(const gb_survey *survey, double share,
                                         const gb_matrix *matrix, int32_t threads,
                                         gb_listing **listing, gb_error *error);

@@ -83,7 +83,7 @@ gb_status gb_plugin_entry(const gb_host *host, gb_plugin *table, gb_error *error
     plugin.links = GB_ALL_LINKS;
     plugin.options = GB_OPTION_CATEGORICAL | GB_OPTION_ZERO_IS_MISSING | GB_OPTION_LEAVES |
                      GB_EXPLAINING_OPTIONS | GB_TRAINING_OPTIONS;
-    plugin.bin_layouts = GB_BINS_DENSE_8 | GB_BINS_LISTED;
+    plugin.bin_layouts = GB_BINS_DENSE_8 | GB_BINS_DENSE_16 | GB_BINS_LISTED;
     plugin.listed_share = 0.25;
     plugin.device = &device_slots;
     plugin.memory = gb_host_memory_slots();

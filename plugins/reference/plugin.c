@@ -31,7 +31,7 @@ gb_status gb_plugin_entry(const gb_host *host, gb_plugin *table, gb_error *error
         .links = GB_ALL_LINKS,
         .options = GB_OPTION_CATEGORICAL | GB_OPTION_ZERO_IS_MISSING | GB_OPTION_LEAVES |
                    GB_EXPLAINING_OPTIONS | GB_TRAINING_OPTIONS,
-        .bin_layouts = GB_BINS_DENSE_8 | GB_BINS_LISTED,
+        .bin_layouts = GB_BINS_DENSE_8 | GB_BINS_DENSE_16 | GB_BINS_LISTED,
         .device = &device_slots,
         .memory = gb_host_memory_slots(),
         .objective = &objective_slots,

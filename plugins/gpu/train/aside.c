@@ -11,7 +11,7 @@ static bool is_categorical(const uint8_t *traits, const gpu_column *column) {
 static void sort_columns(gb_grower *self, const uint8_t *traits, uint32_t *exports) {
     gpu_aside *const aside = &self->aside;
     const gpu_column *const all = self->bins->columns;
-    const uint32_t dense = self->tree.table.dense, features = self->bins->cuts->features;
+    const uint32_t dense = self->tree.table.dense, end = dense + self->bins->listed;
     gpu_column *next = aside->columns;
     for (uint32_t place = 0; place < dense; place++) {
         if (!is_categorical(traits, &all[place])) continue;
@@ -21,7 +21,7 @@ static void sort_columns(gb_grower *self, const uint8_t *traits, uint32_t *expor
         aside->categorical++;
     }
     for (int small = 0; small < 2; small++)
-        for (const gpu_column *column = all + dense; column < all + features; column++) {
+        for (const gpu_column *column = all + dense; column < all + end; column++) {
             if ((column->bins <= GPU_FEW_BINS && !is_categorical(traits, column)) != small)
                 continue;
             *next++ = *column;
@@ -45,9 +45,9 @@ static gb_status upload_columns(gb_grower *self, const uint32_t *exports, gb_err
 
 gb_status gpu_aside_create(gb_grower *grower, const uint8_t *traits, gb_error *error) {
     if (!traits && !grower->bins->listing) return GB_OK;
-    const uint32_t features = grower->bins->cuts->features;
-    grower->aside.columns = gb_plugin_host->allocate(features, sizeof(gpu_column));
-    uint32_t *const exports = gb_plugin_host->allocate(features, sizeof *exports);
+    grower->aside.columns =
+        gb_plugin_host->allocate(grower->bins->cuts->features, sizeof(gpu_column));
+    uint32_t *const exports = gb_plugin_host->allocate(grower->tree.table.dense, sizeof *exports);
     gb_status status = grower->aside.columns && exports ? GB_OK : GB_OUT_OF_MEMORY(error);
     if (status == GB_OK) sort_columns(grower, traits, exports);
     if (status == GB_OK) status = upload_columns(grower, exports, error);

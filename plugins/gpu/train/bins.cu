@@ -14,7 +14,7 @@ struct bin_arguments {
     double marker;
 };
 
-/* A thread bins four features of a row. A wave takes the same four, and so searches the same cuts.
+/* A thread bins four places of a row. A wave takes the same four, and so searches the same cuts.
  * This is many times faster than the bus that brings the values. */
 GPU_KERNEL(THREADS) void bin_values(const bin_arguments job) {
     const gpu_table &table = job.table;
@@ -29,9 +29,12 @@ GPU_KERNEL(THREADS) void bin_values(const bin_arguments job) {
         const uint32_t dense = word * WORD_FEATURES + byte;
         if (dense >= table.dense) break;
         const gpu_column column = table.columns[dense];
-        const uint32_t given = job.matrix.columns == table.dense ? dense : column.feature;
+        const uint32_t given =
+            job.matrix.columns == table.cuts.features ? column.feature : column.dense_rank;
+        const uint32_t cuts = gb_bin_count(&table.cuts, column.feature) - 2 - column.passed_bins;
         const uint32_t bin =
-            gb_bin_find(table.cuts.values + table.cuts.starts[column.feature], column.bins - 2,
+            gb_bin_find(table.cuts.values + table.cuts.starts[column.feature] + column.passed_bins,
+                        GB_MIN(cuts, (uint32_t)GPU_PIECE_TOP),
                         gb_matrix_at(&job.matrix, place, given, job.marker));
         table.by_column[(size_t)dense * table.rows + row] = (uint8_t)bin;
         packed |= bin << 8 * byte;
@@ -60,16 +63,27 @@ gb_status gpu_bin(gb_device *device, gb_bins *bins, uint32_t first_row, const gb
     return gpu_pipeline_run(device, &pipeline, error);
 }
 
+/* Returns the end of what it wrote. */
+static uint32_t *join_pieces(const gb_bins *bins, const uint8_t *row, uint32_t *numbers) {
+    for (uint32_t place = 0; place < bins->table.dense; place++) {
+        const gpu_column *const column = &bins->columns[place];
+        if (column->passed_bins == 0)
+            *numbers++ = row[place];
+        else if (row[place] > 1)
+            numbers[-1] = column->passed_bins + row[place];
+    }
+    return numbers;
+}
+
 gb_status gpu_read_bins(gb_device *device, const gb_bins *bins, uint32_t first_row, uint32_t rows,
                         uint32_t *numbers, gb_error *error) {
-    const size_t features = bins->table.dense, stride = (size_t)bins->table.tiles * GPU_TILE;
+    const size_t stride = (size_t)bins->table.tiles * GPU_TILE;
     uint8_t *const bytes = (uint8_t *)gb_plugin_host->allocate(rows, stride);
     if (!bytes) return GB_OUT_OF_MEMORY(error);
     const gb_status status = gpu_download(
         device->queue, bytes, bins->table.by_row + first_row * stride, rows * stride, error);
     for (size_t row = 0; status == GB_OK && row < rows; row++)
-        for (size_t feature = 0; feature < features; feature++)
-            numbers[row * features + feature] = bytes[row * stride + feature];
+        numbers = join_pieces(bins, bytes + row * stride, numbers);
     gb_plugin_host->release(bytes);
     return status;
 }

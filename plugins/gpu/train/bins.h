@@ -5,6 +5,11 @@
  * tile in turn, as a line of 32 cells for each bin. A tile has as many lines as the most bins among
  * its features.
  *
+ * A dense feature of more than 256 bins takes several places, its *pieces*. Each sees it through a
+ * window: bin 1 also holds the lower values, and the higher ones go to a line past the piece's last
+ * bin, which no search reads. A piece thus looks like any other feature, and offers those of the
+ * feature's splits that lie in its window.
+ *
  * The listed features are kept by columns alone, and their histograms are the *listed cells*: the
  * bins of each in turn. */
 #ifndef GPU_BINS_H
@@ -19,6 +24,10 @@ extern "C" {
 
 enum { GPU_TILE = 32, GPU_MOST_BINS = 256 };
 
+/* The last bin of a piece that another follows, and how far apart their windows begin. They overlap
+ * by one, so that each of the feature's bins has a cell to itself in some piece. */
+enum { GPU_PIECE_TOP = GPU_MOST_BINS - 2, GPU_PIECE_STEP = GPU_PIECE_TOP - 1 };
+
 #define GPU_NONE UINT32_MAX
 
 /* Aligned so that it moves in one access. */
@@ -28,16 +37,23 @@ typedef struct __attribute__((aligned(16))) gpu_cell {
 
 /* A feature, with the number of its bins and where they begin among some run of cells. */
 typedef struct __attribute__((aligned(16))) gpu_column {
-    uint32_t feature, bins, first_cell;
-    uint32_t usual_bin; /* GB_DENSE unless it is listed. */
+    uint32_t feature, bins;
+    union {
+        uint32_t first_cell;
+        uint32_t passed_bins; /* Of a place: what turns its bins into the feature's. */
+    };
+    union {
+        uint32_t usual_bin;  /* Of a listed feature. */
+        uint32_t dense_rank; /* Of a place: its feature's among the dense ones. */
+    };
 } gpu_column;
 
 /* What kernels see. Every pointer is to the device. */
 typedef struct gpu_table {
     uint32_t rows, tiles;
-    uint32_t dense; /* Features; they come first in `columns`. */
+    uint32_t dense; /* Places; they come first in `columns`. */
     gb_cuts cuts;
-    gpu_column *columns;   /* [place], and then the listed features in order */
+    gpu_column *columns;   /* [place], then the listed features in order, then one of no feature */
     uint32_t *places;      /* [feature]: in `columns`. */
     uint8_t *by_row;       /* [rows][tiles][GPU_TILE], padded with zeros */
     uint8_t *by_column;    /* [dense][rows] */
@@ -51,11 +67,23 @@ struct gb_bins {
     const gb_listing *listing;
     uint32_t *first_lines; /* The host's copies. */
     gpu_column *columns;
-    uint32_t listed_cells;
+    uint32_t listed, listed_cells;
 };
 
 static inline size_t gpu_histogram_cells(const gb_bins *bins) {
     return (size_t)bins->first_lines[bins->table.tiles] * GPU_TILE;
+}
+
+GB_INLINE bool gpu_has_next_piece(const gpu_column *column) {
+    return column[1].feature == column->feature;
+}
+
+/* The place to test for a split of `feature`, in whose terms `*bin` is put. */
+GB_INLINE uint32_t gpu_place_of(const gpu_table *table, int32_t feature, uint32_t *bin) {
+    uint32_t place = table->places[feature];
+    for (; *bin > GPU_PIECE_TOP && gpu_has_next_piece(&table->columns[place]); place++)
+        *bin -= GPU_PIECE_STEP;
+    return place;
 }
 
 /* The bin of any feature, by its place. */

@@ -55,8 +55,9 @@ GPU_INLINE gpu_fork append_pair(const gpu_tree &tree, const gb_criteria &criteri
     const gb_split &split = parent.split;
     const int lighter = 2 * split.left.hessian > parent.sum.hessian;
     const uint16_t listed = holding.histogram == GPU_NONE ? 3 : 1 << lighter;
-    return {(int32_t)tree.table.places[split.feature], left, split.bin, (uint16_t)split.flags,
-            listed};
+    uint32_t bin = split.bin;
+    const uint32_t place = gpu_place_of(&tree.table, split.feature, &bin);
+    return {(int32_t)place, left, bin, (uint16_t)split.flags, listed};
 }
 
 GPU_INLINE void append_children(const gpu_tree &tree, const gpu_state &state,

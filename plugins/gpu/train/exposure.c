@@ -3,16 +3,19 @@
 
 /* Copies between the contract's cells and `own`: the tiles' lines, then the listed cells. */
 static void convert(const gb_bins *bins, gb_sum *cells, gpu_cell *own, bool reads) {
-    for (uint32_t place = 0; place < bins->cuts->features; place++) {
+    for (uint32_t place = 0; place < bins->table.dense + bins->listed; place++) {
         const gpu_column column = bins->columns[place];
         const bool dense = place < bins->table.dense;
         const size_t first =
             dense ? (size_t)bins->first_lines[place / GPU_TILE] * GPU_TILE + place % GPU_TILE
                   : gpu_histogram_cells(bins) + column.first_cell;
+        const uint32_t passed = dense ? column.passed_bins : 0;
+        gb_sum *const whole = cells + gb_first_cell(bins->cuts, column.feature);
         for (size_t bin = 0; bin < column.bins; bin++) {
-            gb_sum *const theirs = &cells[gb_first_cell(bins->cuts, column.feature) + bin];
+            gb_sum *const theirs = &whole[bin > 0 ? passed + bin : 0];
             gb_sum *const ours = &own[first + bin * (dense ? GPU_TILE : 1)].sum;
-            *(reads ? theirs : ours) = *(reads ? ours : theirs);
+            if (!reads) *ours = bin == 1 ? gb_sum_total(whole + 1, passed + 1) : *theirs;
+            if (reads && (bin != 1 || passed == 0)) *theirs = *ours;
         }
     }
 }

@@ -3,21 +3,40 @@
 
 enum { SLICE_ENTRIES = 1 << 20 };
 
+static uint32_t piece_count(const gb_cuts *cuts, uint32_t feature) {
+    const uint32_t bins = gb_bin_count(cuts, feature);
+    return 1 + GB_DIVIDE_UP(bins - GB_MIN(bins, GPU_MOST_BINS), GPU_PIECE_STEP);
+}
+
+/* Returns the next free place. */
+static uint32_t place_pieces(gb_bins *bins, uint32_t feature, uint32_t rank, uint32_t place) {
+    for (uint32_t piece = 0; piece < piece_count(bins->cuts, feature); piece++, place++) {
+        const uint32_t passed = piece * GPU_PIECE_STEP;
+        const uint32_t left = gb_bin_count(bins->cuts, feature) - passed;
+        bins->columns[place] = (gpu_column){
+            feature, left > GPU_MOST_BINS ? GPU_PIECE_TOP + 1 : left, {passed}, {rank}};
+        uint32_t *const lines = &bins->first_lines[place / GPU_TILE + 1];
+        *lines = GB_MAX(*lines, GB_MIN(left, GPU_MOST_BINS));
+    }
+    return place;
+}
+
 static gb_status arrange_columns(gb_bins *bins, uint32_t *places, gb_error *error) {
     const gpu_table *const table = &bins->table;
-    uint32_t next[2] = {0, table->dense};
-    for (uint32_t feature = 0; feature < bins->cuts->features; feature++) {
-        const uint32_t usual = bins->listing ? bins->listing->usual_bins[feature] : GB_DENSE;
-        const bool listed = usual != GB_DENSE;
-        const uint32_t count = gb_bin_count(bins->cuts, feature), place = next[listed]++;
-        places[feature] = place;
-        bins->columns[place] = (gpu_column){feature, count, listed ? bins->listed_cells : 0, usual};
-        if (listed && __builtin_add_overflow(bins->listed_cells, count, &bins->listed_cells))
+    for (uint32_t feature = 0, place = 0; feature < bins->cuts->features; feature++) {
+        if (!gb_is_listed(bins->listing, feature)) {
+            places[feature] = place;
+            place = place_pieces(bins, feature, feature - bins->listed, place);
+            continue;
+        }
+        const uint32_t count = gb_bin_count(bins->cuts, feature);
+        places[feature] = table->dense + bins->listed++;
+        bins->columns[places[feature]] = (gpu_column){
+            feature, count, {bins->listed_cells}, {bins->listing->usual_bins[feature]}};
+        if (__builtin_add_overflow(bins->listed_cells, count, &bins->listed_cells))
             return GB_FAIL(error, GB_ERROR_MEMORY, "the table has more than 2^32 bins in all");
-        if (listed) continue;
-        uint32_t *const lines = &bins->first_lines[place / GPU_TILE + 1];
-        *lines = GB_MAX(*lines, count);
     }
+    bins->columns[table->dense + bins->listed].feature = GPU_NONE;
     for (uint32_t tile = 0; tile < table->tiles; tile++)
         bins->first_lines[tile + 1] += bins->first_lines[tile];
     return GB_OK;
@@ -64,7 +83,7 @@ static gb_status fill_table(gpu_queue queue, gb_bins *bins, uint32_t *places, gb
     const gb_cuts *const cuts = bins->cuts;
     const size_t rows = table->rows, features = cuts->features, tiles = table->tiles;
     bins->first_lines = gb_plugin_host->allocate(tiles + 1, sizeof *bins->first_lines);
-    bins->columns = gb_plugin_host->allocate(features, sizeof *bins->columns);
+    bins->columns = gb_plugin_host->allocate(table->dense + features + 1, sizeof *bins->columns);
     if (!places || !bins->first_lines || !bins->columns) return GB_OUT_OF_MEMORY(error);
     GB_TRY(arrange_columns(bins, places, error));
 
@@ -74,8 +93,9 @@ static gb_status fill_table(gpu_queue queue, gb_bins *bins, uint32_t *places, gb
                              &table->cuts.values, error));
     GB_TRY(gpu_allocate_copy(queue, cuts->starts, (features + 1) * sizeof(uint64_t),
                              &table->cuts.starts, error));
-    GB_TRY(gpu_allocate_copy(queue, bins->columns, features * sizeof(gpu_column), &table->columns,
-                             error));
+    GB_TRY(gpu_allocate_copy(queue, bins->columns,
+                             (table->dense + bins->listed + 1) * sizeof(gpu_column),
+                             &table->columns, error));
     GB_TRY(gpu_allocate_copy(queue, places, features * sizeof *places, &table->places, error));
     GB_TRY(gpu_allocate_copy(queue, bins->first_lines, (tiles + 1) * sizeof(uint32_t),
                              &table->first_lines, error));
@@ -86,7 +106,9 @@ gb_status gpu_create_bins(gb_device *device, const gb_bins_job *job, gb_bins **b
                           gb_error *error) {
     gb_bins *const made = gb_plugin_host->allocate(1, sizeof *made);
     if (!made) return GB_OUT_OF_MEMORY(error);
-    const uint32_t dense = gb_dense_count(job);
+    uint32_t dense = 0;
+    for (uint32_t feature = 0; feature < job->cuts->features; feature++)
+        dense += gb_is_listed(job->listing, feature) ? 0 : piece_count(job->cuts, feature);
     *made = (gb_bins){
         .table = {job->rows,
                   GB_DIVIDE_UP(dense, GPU_TILE),

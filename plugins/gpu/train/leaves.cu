@@ -72,8 +72,10 @@ GPU_KERNEL(DESCENT_THREADS) void follow_tree(const leaf_arguments job) {
     uint32_t node = 0;
     while (const uint32_t left = tree.nodes[node].left) {
         const gb_split *const split = &tree.nodes[node].split;
-        const uint32_t bin = gpu_bin_at(&tree.table, tree.table.places[split->feature], row);
-        node = left + !gb_split_goes_left(split, tree.levels + (size_t)node * tree.level_room, bin);
+        gb_split test = {0, {0, 0}, 0, split->bin, split->flags, 0};
+        const uint32_t bin =
+            gpu_bin_at(&tree.table, gpu_place_of(&tree.table, split->feature, &test.bin), row);
+        node = left + !gb_split_goes_left(&test, tree.levels + (size_t)node * tree.level_room, bin);
     }
     job.sums[row] += tree.holdings[node].value;
 }

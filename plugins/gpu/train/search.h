@@ -208,9 +208,11 @@ GPU_INLINE void search_node(const gpu_tree &tree, const gpu_part &part, uint32_t
     for (uint32_t step = 0; step < RUN; step++)
         if (step <= peak.step) below = gpu_add(below, cells[step]);
     gb_split best = gb_split_none();
-    if (peak.score > GB_NO_SCORE)
+    if (peak.score > GB_NO_SCORE) {
+        const gpu_column *const column = &tree.table.columns[part.place];
         gb_split_consider(&best, &criteria, total, as_whole(below), as_whole(missing),
-                          (int32_t)tree.table.columns[part.place].feature, mark, bin);
+                          (int32_t)column->feature, mark, column->passed_bins + bin);
+    }
     if (group < tree.groups) gpu_candidates(&tree, rank)[group] = best;
 }
 

@@ -57,19 +57,20 @@ static void place_features(gb_bins *bins) {
 }
 
 static bool make_dense_panels(gb_bins *bins) {
+    bins->bin_bytes = bins->dense > 0 && tile_bins(bins, 0) > 256 ? 2 : 1;
     size_t row_bytes = 0;
     for (uint32_t first = 0; first < bins->dense; first += DENSE_PLACES) {
         const uint32_t places = GB_MIN(bins->dense - first, DENSE_PLACES);
         const uint32_t tiles = GB_DIVIDE_UP(places, TILE_LANES);
-        const uint32_t width = tiles > 2 ? DENSE_PLACES : tiles * TILE_LANES;
+        const uint32_t width = (tiles > 2 ? DENSE_TILES : tiles) * TILE_LANES * bins->bin_bytes;
         bins->panels[bins->panel_count++] = (panel){first / TILE_LANES, tiles, places, width};
         row_bytes += width;
     }
-    bins->by_column = gb_plugin_host->allocate(bins->dense, bins->stride);
+    bins->by_column = gb_plugin_host->allocate(bins->dense, bins->stride * bins->bin_bytes);
     bins->by_row = gb_plugin_host->allocate(row_bytes, bins->stride);
     if (!bins->by_column || !bins->by_row) return false;
     for (uint32_t i = 0; i < bins->panel_count; i++)
-        bins->panels[i].rows = bins->by_row + i * bins->stride * DENSE_PLACES;
+        bins->panels[i].rows = bins->by_row + i * bins->stride * bins->panels->width;
     return true;
 }
 

@@ -28,14 +28,15 @@ typedef struct panel {
 
 struct gb_bins {
     gb_bins_job job;
-    uint32_t dense; /* Features. */
+    uint32_t dense;     /* Features. */
+    uint32_t bin_bytes; /* Of each of theirs: two if any has more than 256 bins. */
     uint32_t tiles, panel_count;
     size_t stride;         /* The rows, rounded up to whole cache lines. */
     uint32_t *feature_at;  /* [place], or NO_FEATURE */
     uint32_t *place_of;    /* [feature] */
     uint64_t *tile_starts; /* [tile]: the bins of the tiles before it. */
     panel *panels;
-    uint8_t *by_column; /* [dense place][stride]. The listing serves the others. */
+    uint8_t *by_column; /* [dense place][stride][bin_bytes]. The listing serves the others. */
     uint8_t *by_row;    /* The dense panels. */
 };
 
@@ -49,7 +50,7 @@ static inline size_t panel_bins_before(const gb_bins *bins, const panel *part, u
 }
 
 static inline const uint8_t *dense_column(const gb_bins *bins, uint32_t feature) {
-    return bins->by_column + bins->place_of[feature] * bins->stride;
+    return bins->by_column + bins->place_of[feature] * bins->stride * bins->bin_bytes;
 }
 
 #define bins_create PER_ISA(bins_create)

@@ -14,25 +14,45 @@ typedef struct binning {
     uint32_t *columns; /* [place]: of the matrix. */
 } binning;
 
-/* Bins one tile of a run of rows. `row` is the first one's number in the table. */
-static void bin_tile(const binning *self, const row_run *run, size_t row, size_t tile) {
+/* The vector search serves up to 256 bins. */
+static void search_wide(const binning *self, const row_run *run, size_t place, uint16_t *numbers) {
+    const gb_cuts *const cuts = self->bins->job.cuts;
+    const uint32_t feature = self->bins->feature_at[place], count = gb_bin_count(cuts, feature) - 2;
+    const double *const values = cuts->values + cuts->starts[feature];
+    const gb_matrix matrix = *run->matrix;
+    for (uint32_t i = 0; i < run->count; i++)
+        numbers[i] = (uint16_t)gb_bin_find(
+            values, count,
+            gb_matrix_at(&matrix, run->first + i, self->columns[place], run->marker));
+}
+
+/* Bins one tile of a run of rows. `row` is the first one's number in the table, and `bytes` is the
+ * table's bin_bytes, as a constant. */
+GB_INLINE void bin_tile(const binning *self, const row_run *run, size_t row, size_t tile,
+                        size_t bytes) {
     const gb_bins *const bins = self->bins;
-    uint8_t lanes[TILE_LANES][RUN_ROWS] = {0};
+    uint16_t room[TILE_LANES * RUN_ROWS];
+    uint8_t *const lanes = memset(room, 0, bytes * TILE_LANES * RUN_ROWS);
     for (size_t lane = 0; lane < TILE_LANES && tile * TILE_LANES + lane < bins->dense; lane++) {
         const size_t place = tile * TILE_LANES + lane;
-        search_run(&self->searches[place], run, self->columns[place], lanes[lane]);
-        memcpy(bins->by_column + place * bins->stride + row, lanes[lane], run->count);
+        uint8_t *const numbers = lanes + lane * RUN_ROWS * bytes;
+        if (bytes == 1)
+            search_run(&self->searches[place], run, self->columns[place], numbers);
+        else
+            search_wide(self, run, place, room + lane * RUN_ROWS);
+        memcpy(bins->by_column + (place * bins->stride + row) * bytes, numbers, run->count * bytes);
     }
 
-    uint8_t turned[RUN_ROWS][TILE_LANES];
+    uint8_t turned[sizeof room];
     for (size_t i = 0; i < RUN_ROWS; i++)
         for (size_t lane = 0; lane < TILE_LANES; lane++)
-            turned[i][lane] = lanes[lane][i];
+            memcpy(turned + (i * TILE_LANES + lane) * bytes, lanes + (lane * RUN_ROWS + i) * bytes,
+                   bytes);
     const panel *const part = &bins->panels[tile / DENSE_TILES];
-    const size_t width = part->width, count = run->count;
-    uint8_t *const first = (uint8_t *)part->rows + row * width + tile % DENSE_TILES * TILE_LANES;
+    const size_t width = part->width, count = run->count, tile_width = TILE_LANES * bytes;
+    uint8_t *const first = (uint8_t *)part->rows + row * width + tile % DENSE_TILES * tile_width;
     for (size_t i = 0; i < count; i++)
-        memcpy(first + i * width, turned[i], TILE_LANES);
+        memcpy(first + i * width, turned + i * tile_width, tile_width);
 }
 
 static void bin_task(void *context, int64_t index, int32_t worker) {
@@ -44,7 +64,10 @@ static void bin_task(void *context, int64_t index, int32_t worker) {
          run.first += RUN_ROWS) {
         run.count = (uint32_t)GB_MIN(end - run.first, RUN_ROWS);
         for (size_t tile = 0; tile * TILE_LANES < self->bins->dense; tile++)
-            bin_tile(self, &run, self->first_row + (size_t)run.first, tile);
+            if (self->bins->bin_bytes == 1)
+                bin_tile(self, &run, self->first_row + (size_t)run.first, tile, 1);
+            else
+                bin_tile(self, &run, self->first_row + (size_t)run.first, tile, 2);
     }
 }
 
@@ -53,8 +76,9 @@ static void prepare_places(const binning *self) {
     for (uint32_t feature = 0, dense = 0; feature < cuts->features; feature++) {
         if (gb_is_listed(self->bins->job.listing, feature)) continue;
         const uint32_t place = self->bins->place_of[feature];
-        search_prepare(&self->searches[place], cuts->values + cuts->starts[feature],
-                       gb_bin_count(cuts, feature) - 2);
+        if (self->bins->bin_bytes == 1)
+            search_prepare(&self->searches[place], cuts->values + cuts->starts[feature],
+                           gb_bin_count(cuts, feature) - 2);
         self->columns[place] = self->matrix->columns == cuts->features ? feature : dense;
         dense++;
     }
@@ -80,7 +104,10 @@ gb_status dense_read(gb_device *device, const gb_bins *bins, uint32_t first_row,
     (void)device, (void)error;
     for (size_t row = first_row; row < (size_t)first_row + rows; row++)
         for (uint32_t feature = 0; feature < bins->job.cuts->features; feature++)
-            if (!gb_is_listed(bins->job.listing, feature))
-                *numbers++ = dense_column(bins, feature)[row];
+            if (!gb_is_listed(bins->job.listing, feature)) {
+                *numbers = 0;
+                memcpy(numbers++, dense_column(bins, feature) + row * bins->bin_bytes,
+                       bins->bin_bytes);
+            }
     return GB_OK;
 }

@@ -51,8 +51,9 @@ static void spread_entries(divider *self, uint32_t feature, uint32_t width) {
 static column column_of(divider *self, uint32_t feature) {
     const gb_bins_job *const job = &self->bins->job;
     const gb_listing *const listing = job->listing;
+    const uint32_t bytes = self->bins->bin_bytes;
     if (!gb_is_listed(listing, feature))
-        return (column){dense_column(self->bins, feature) + self->first_row, 1};
+        return (column){dense_column(self->bins, feature) + (size_t)self->first_row * bytes, bytes};
     if (listing->starts[feature + 1] - listing->starts[feature] == job->rows) {
         const size_t entry = listing->starts[feature] + self->first_row;
         return (column){(const char *)listing->bins + entry * listing->bin_bytes,

@@ -23,8 +23,9 @@ typedef struct tally {
     uint32_t rows[2][BLOCK_ROWS]; /* This block's and the next's, by turns. */
     narrow_cell values[BLOCK_ROWS];
     union {
-        uint64_t tiles[DENSE_TILES][BLOCK_ROWS + 8]; /* Padded, so as not to share cache sets. */
-        uint64_t spans[BLOCK_ROWS][2];               /* Of each row's entries in a listed panel. */
+        /* A word for each byte of a bin. Padded, so as not to share cache sets. */
+        uint64_t tiles[DENSE_TILES][2 * BLOCK_ROWS + 8];
+        uint64_t spans[BLOCK_ROWS][2]; /* Of each row's entries in a listed panel. */
     };
 } tally;
 

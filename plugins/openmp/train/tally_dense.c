@@ -3,25 +3,33 @@
  * memory. */
 #include "train/tally.h"
 
-/* `width` is a constant. */
-GB_INLINE void gather_width(tally *self, size_t count, size_t width) {
-    const uint8_t *const bins = self->panel->rows;
+/* `tiles` and `bytes` are constants. */
+GB_INLINE void gather_tiles(tally *self, size_t count, size_t tiles, size_t bytes) {
+    const uint64_t *const bins = self->panel->rows;
     const uint32_t *const rows = self->rows[self->turn];
     const narrow_cell *const values = self->all_values;
     for (size_t i = 0; i < count; i++) {
         const size_t row = rows[i];
-        for (size_t tile = 0; tile < width / TILE_LANES; tile++)
-            memcpy(&self->tiles[tile][i], bins + row * width + tile * TILE_LANES, TILE_LANES);
+        for (size_t tile = 0; tile < tiles; tile++)
+            memcpy(&self->tiles[tile][i * bytes], bins + (row * tiles + tile) * bytes,
+                   TILE_LANES * bytes);
         self->values[i] = values[row];
     }
 }
 
-void dense_gather(tally *self, size_t count) {
-    switch (self->panel->width) {
-    case TILE_LANES: gather_width(self, count, TILE_LANES); break;
-    case 2 * TILE_LANES: gather_width(self, count, 2 * TILE_LANES); break;
-    default: gather_width(self, count, DENSE_PLACES); break;
+GB_INLINE void gather_bytes(tally *self, size_t count, size_t bytes) {
+    switch (self->panel->tiles) {
+    case 1: gather_tiles(self, count, 1, bytes); break;
+    case 2: gather_tiles(self, count, 2, bytes); break;
+    default: gather_tiles(self, count, DENSE_TILES, bytes); break;
     }
+}
+
+void dense_gather(tally *self, size_t count) {
+    if (self->bins->bin_bytes == 1)
+        gather_bytes(self, count, 1);
+    else
+        gather_bytes(self, count, 2);
 }
 
 /* One tile's view of a block. */
@@ -35,45 +43,57 @@ typedef struct pass {
     const narrow_cell *all_values;
 } pass;
 
-GB_INLINE void add_row(const pass *tile, size_t i, int lanes) {
+GB_INLINE void add_row(const pass *tile, size_t i, int lanes, int bytes) {
     const narrow_cell value = tile->values[i];
-    const uint64_t bins = tile->bins[i];
+    const uint64_t words[2] = {tile->bins[i * bytes], tile->bins[i * bytes + bytes - 1]};
+    const size_t mask = ((1 << 8 * bytes) - 1) * sizeof(narrow_bin);
 #pragma GCC unroll 8
     for (int lane = 0; lane < lanes; lane++) {
-        const int turn = (8 * lane + 58) % 64; /* Leaves the lane's byte times 64. */
-        const size_t offset = (bins >> turn | bins << (64 - turn)) & 255 * sizeof(narrow_bin);
+        const uint64_t bins = words[lane * bytes / 8];
+        const int turn = (8 * bytes * lane + 58) % 64; /* Leaves the lane's bin times 64. */
+        const size_t offset = (bins >> turn | bins << (64 - turn)) & mask;
         ((narrow_bin *)((char *)tile->cells + offset))->cells[lane] += value;
     }
 }
 
-/* `lanes` is a constant. A full panel's four tiles fetch the next block at an even pace. */
-GB_INLINE void add_lanes(pass tile, size_t begin, size_t end, int lanes) {
+/* `lanes` and `bytes` are constants. A full panel's four tiles fetch the next block at an even
+ * pace. */
+GB_INLINE void add_lanes(pass tile, size_t begin, size_t end, int lanes, int bytes) {
     size_t i = begin;
     for (; i + DENSE_TILES <= end; i += DENSE_TILES) {
         const size_t ahead = tile.upcoming[i / DENSE_TILES];
         __builtin_prefetch(tile.all_bins + ahead * tile.width, 0, 2);
-        add_row(&tile, i, lanes);
-        add_row(&tile, i + 1, lanes);
+        add_row(&tile, i, lanes, bytes);
+        add_row(&tile, i + 1, lanes, bytes);
         __builtin_prefetch(tile.all_values + ahead, 0, 2);
-        add_row(&tile, i + 2, lanes);
-        add_row(&tile, i + 3, lanes);
+        add_row(&tile, i + 2, lanes, bytes);
+        add_row(&tile, i + 3, lanes, bytes);
     }
     for (; i < end; i++)
-        add_row(&tile, i, lanes);
+        add_row(&tile, i, lanes, bytes);
 }
 
-__attribute__((noinline)) static void add_tile(const pass *tile, size_t begin, size_t end,
-                                               uint32_t lanes) {
+GB_INLINE void add_tile(const pass *tile, size_t begin, size_t end, uint32_t lanes, int bytes) {
     switch (lanes) {
-    case 1: add_lanes(*tile, begin, end, 1); break;
-    case 2: add_lanes(*tile, begin, end, 2); break;
-    case 3: add_lanes(*tile, begin, end, 3); break;
-    case 4: add_lanes(*tile, begin, end, 4); break;
-    case 5: add_lanes(*tile, begin, end, 5); break;
-    case 6: add_lanes(*tile, begin, end, 6); break;
-    case 7: add_lanes(*tile, begin, end, 7); break;
-    default: add_lanes(*tile, begin, end, TILE_LANES); break;
+    case 1: add_lanes(*tile, begin, end, 1, bytes); break;
+    case 2: add_lanes(*tile, begin, end, 2, bytes); break;
+    case 3: add_lanes(*tile, begin, end, 3, bytes); break;
+    case 4: add_lanes(*tile, begin, end, 4, bytes); break;
+    case 5: add_lanes(*tile, begin, end, 5, bytes); break;
+    case 6: add_lanes(*tile, begin, end, 6, bytes); break;
+    case 7: add_lanes(*tile, begin, end, 7, bytes); break;
+    default: add_lanes(*tile, begin, end, TILE_LANES, bytes); break;
     }
+}
+
+__attribute__((noinline)) static void add_bytes(const pass *tile, size_t begin, size_t end,
+                                                uint32_t lanes) {
+    add_tile(tile, begin, end, lanes, 1);
+}
+
+__attribute__((noinline)) static void add_pairs(const pass *tile, size_t begin, size_t end,
+                                                uint32_t lanes) {
+    add_tile(tile, begin, end, lanes, 2);
 }
 
 void dense_add(tally *self, size_t begin, size_t end) {
@@ -87,6 +107,7 @@ void dense_add(tally *self, size_t begin, size_t end) {
             .upcoming = self->rows[!self->turn] + i * (BLOCK_ROWS / DENSE_TILES),
             .all_values = self->all_values,
         };
-        add_tile(&tile, begin, end, self->panel->places - (uint32_t)i * TILE_LANES);
+        (self->bins->bin_bytes == 1 ? add_bytes : add_pairs)(
+            &tile, begin, end, self->panel->places - (uint32_t)i * TILE_LANES);
     }
 }

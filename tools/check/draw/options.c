@@ -46,10 +46,11 @@ const gb_listing *check_draw_listing(check_trial *trial, const check_table *tabl
 
     const uint32_t odds = check_between(trial, 1, 3),
                    surely = check_below(trial, (uint32_t)features);
+    const uint32_t most_dense = check_has_wide_bins(trial) ? GB_MOST_DENSE_BINS : 256;
     for (uint32_t feature = 0; feature < features; feature++) {
         usual_bins[feature] = GB_DENSE;
         starts[feature + 1] = starts[feature];
-        if (feature == surely || gb_bin_count(&table->cuts, feature) > 256 ||
+        if (feature == surely || gb_bin_count(&table->cuts, feature) > most_dense ||
             check_one_in(trial, odds))
             list_feature(trial, table, feature, listing);
     }

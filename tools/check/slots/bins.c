@@ -54,8 +54,9 @@ static gb_status read_rows(check_side *side, const gb_bins *bins, uint32_t featu
 static gb_status run(check_trial *trial) {
     const size_t shape = trial->index % GB_COUNT_OF(shapes);
     const uint32_t rows = trial->timed ? 100000 : shapes[shape].rows;
+    const uint32_t most_cuts = shapes[shape].most_cuts * (check_has_wide_bins(trial) ? 8 : 1);
     check_table table = check_draw_table(trial, rows, trial->timed ? 28 : shapes[shape].features,
-                                         trial->timed ? 254 : shapes[shape].most_cuts);
+                                         trial->timed ? 254 : most_cuts);
     if (trial->check->bin_layouts & GB_BINS_LISTED)
         table.listing = check_draw_listing(trial, &table);
     const uint32_t features =
@@ -81,5 +82,6 @@ const check_definition check_bins[] = {
     {"histogram.bin", run, QUICK_SHAPES, 4 * GB_COUNT_OF(shapes), .timed = "histogram.bin"},
     {"histogram.bin.listed", run, QUICK_SHAPES, 2 * GB_COUNT_OF(shapes),
      .bin_layouts = GB_BINS_LISTED},
+    {"histogram.bin.wide", run, QUICK_SHAPES, GB_COUNT_OF(shapes), .bin_layouts = GB_BINS_DENSE_16},
     {0},
 };

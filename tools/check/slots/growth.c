@@ -45,6 +45,12 @@ static const growth_shape many_bin_shapes[] = {
     {3000, 2, 70000, 2, CHECK_SIGNAL},
     {40000, 4, 400, 5, CHECK_OUTLIERS},
 };
+static const growth_shape wide_shapes[] = {
+    {900, 3, 255, 4, CHECK_SIGNAL},       {1500, 2, 507, 5, CHECK_ANY_PATTERN},
+    {700, 9, 508, 3, CHECK_TWO_LEVELS},   {2500, 2, 2046, 6, CHECK_SIGNAL},
+    {600, 35, 300, 2, CHECK_ANY_PATTERN}, {1200, 5, 1022, 4, CHECK_MIXED_SCALES},
+    {70001, 18, 1022, 6, CHECK_OUTLIERS},
+};
 static const growth_shape timed_shape = {100000, 28, 254, 8, CHECK_SIGNAL};
 
 typedef struct growth_run {
@@ -281,6 +287,8 @@ static gb_status run_with(check_trial *trial, scrutiny level) {
     run->shape = trial->timed ? &timed_shape : shape;
     if (trial->check->bin_layouts & GB_BINS_LISTED && trial->index % 4 == 1 && !trial->timed)
         run->shape = &many_bin_shapes[trial->index / 4 % GB_COUNT_OF(many_bin_shapes)];
+    if (check_has_wide_bins(trial) && !trial->timed)
+        run->shape = &wide_shapes[trial->index % GB_COUNT_OF(wide_shapes)];
     run->scrutiny = level;
     draw_case(run);
     GB_TRY(check_growers_create(trial, &run->growth, run->growers));
@@ -315,6 +323,11 @@ const check_definition check_growth[] = {
     {"growth.stepped", run_stepped, QUICK_SHAPES, 2 * GB_COUNT_OF(shapes), .timed = NULL},
     {"growth.queued", run_queued, QUICK_SHAPES, 3 * GB_COUNT_OF(shapes), .timed = TIMED_SLOTS},
     {"growth.listed", BY_TURNS, .bin_layouts = GB_BINS_LISTED},
+    {"growth.wide", run_by_turns, GB_COUNT_OF(wide_shapes) - 1, 3 * GB_COUNT_OF(wide_shapes),
+     .bin_layouts = GB_BINS_DENSE_16},
+    {"growth.wide.combined", run_by_turns, GB_COUNT_OF(wide_shapes) - 1,
+     3 * GB_COUNT_OF(wide_shapes), .options = GB_TRAINING_OPTIONS & ~GB_OPTION_CATEGORICAL_SPLITS,
+     .bin_layouts = GB_BINS_DENSE_16 | GB_BINS_LISTED},
     {"growth.categorical", BY_TURNS, .options = GB_OPTION_CATEGORICAL_SPLITS},
     {"growth.sampling", BY_TURNS, .options = GB_OPTION_SAMPLING},
     {"growth.constraints", BY_TURNS, .options = GB_OPTION_CONSTRAINTS},
