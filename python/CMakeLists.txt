@@ -17,7 +17,7 @@ set_target_properties(gb_python PROPERTIES
   INSTALL_RPATH $ORIGIN/${CMAKE_INSTALL_LIBDIR})
 
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/libgb libgb/*.py*
-  libgb/py.typed)
+  libgb/dask/*.py libgb/py.typed)
 foreach(module ${modules})
   configure_file(libgb/${module} ${package}/${module} COPYONLY)
 endforeach()

@@ -10,6 +10,7 @@
 #include "infer.h"
 #include "judge.h"
 #include "model.h"
+#include "packing.h"
 #include "params.h"
 #include "train.h"
 
@@ -18,7 +19,7 @@ static int fill(PyObject *module) {
         arrow_functions,      assemble_functions, background_functions, backends_functions,
         column_functions,     dataset_functions,  frame_functions,      infer_functions,
         judge_functions,      model_functions,    params_functions,     train_functions,
-        vocabulary_functions,
+        vocabulary_functions, packing_functions,
     };
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
         if (PyModule_AddFunctions(module, tables[i]) < 0) return -1;

@@ -13,9 +13,11 @@ from ._backends import Backend, Device, backends, last_backend
 from ._dataset import Dataset
 from ._explainer import GPUTreeExplainer, Reasons, TreeExplainer
 from ._hooks import Metric, Round
+from ._messengers import thread_workers
 from ._model import Model, load
 from ._parameters import Parameter, parameters
 from ._training import CrossValidation, cv, train
+from ._workers import Workers
 
 if TYPE_CHECKING:
     from ._estimators import GBClassifier as GBClassifier
@@ -48,11 +50,13 @@ __all__ = [
     "Reasons",
     "Round",
     "TreeExplainer",
+    "Workers",
     "__version__",
     "backends",
     "cv",
     "last_backend",
     "load",
     "parameters",
+    "thread_workers",
     "train",
 ]
