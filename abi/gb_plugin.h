@@ -281,10 +281,10 @@ typedef struct gb_cuts {
 typedef struct gb_listing {
     size_t size;
     const uint32_t *usual_bins; /* [feature]: GB_DENSE, with no entries, for one not listed. */
-    const uint64_t *starts;
-    const uint32_t *rows; /* [entry], rising within a feature. */
-    const void *bins;     /* [entry], unsigned. */
-    uint32_t bin_bytes;   /* 1, 2 or 4. */
+    const uint64_t *starts;     /* NULL, as the rest are, if resident.bin is to make the entries. */
+    const uint32_t *rows;       /* [entry], rising within a feature. */
+    const void *bins;           /* [entry], unsigned. */
+    uint32_t bin_bytes;         /* 1, 2 or 4. */
 } gb_listing;
 
 /* What it points to outlives the bins. */
@@ -555,6 +555,64 @@ typedef struct gb_shap_slots {
                                 float *values, gb_error *error);
 } gb_shap_slots;
 
+/* ---- Resident tables: GB_OPTION_RESIDENT -----------------------------------------------------
+ *
+ * The core cannot read a matrix in the plugin's own `space`, so these do for it what it does itself
+ * on the host. Each takes such a matrix, dense or sparse (gb_sparse.h) and with at least one row,
+ * waits for its stream, and is done with it on return. Other pointers are to the host's memory.
+ *
+ * A plugin with this group has GB_OPTION_DEVICE_MATRIX too, and each of its buffers is the address
+ * of that buffer's memory in its space. */
+
+/* Some rows of a matrix. */
+typedef struct gb_selection {
+    const uint32_t *rows; /* Rising. */
+    uint32_t count;       /* At least one. */
+} gb_selection;
+
+typedef struct gb_cut_job {
+    size_t size;
+    const gb_matrix *matrix;
+    gb_selection sample;
+    double missing; /* As in gb_forest. */
+    uint32_t bins;  /* The most for a feature, without the missing one. */
+} gb_cut_job;
+
+/* What the sample shows of one feature; see gb_quantiles.h. */
+typedef struct gb_profile {
+    uint64_t first_cut;
+    uint32_t cut_count;
+    float other_share;
+    double usual;
+} gb_profile;
+
+typedef struct gb_resident_slots {
+    size_t size;
+    /* Gives the first row that is wrong, or -1. Without `categories` that is one of a sparse matrix
+     * that fails gb_row_is_sound; no other call is given such a matrix. With them, a count for each
+     * column and zero for a numeric one, it is one with a value that fails gb_is_category. */
+    gb_status (*check)(gb_device *device, const gb_matrix *matrix, const uint32_t *categories,
+                       double missing, int64_t *row, gb_error *error);
+    /* Writes a sparse matrix to values[row][column], in its own type, with `absent` in the gaps. */
+    gb_status (*spread)(gb_device *device, const gb_matrix *matrix, double absent,
+                        gb_buffer *values, gb_error *error);
+
+    /* The rest are needed only with the histogram group. */
+
+    /* Chooses every feature's cuts (gb_quantiles.h) and writes its profile. `*cuts` holds them all,
+     * with the features in any order, and comes from gb_host.allocate. */
+    gb_status (*cut)(gb_device *device, const gb_cut_job *job, gb_profile *profiles, double **cuts,
+                     gb_error *error);
+    /* As histogram.bin, with a column for every feature, but it lists too: the bins were made with
+     * a listing that has only `usual_bins`, if any, and all their rows come through this slot. */
+    gb_status (*bin)(gb_device *device, gb_bins *bins, uint32_t first_row, const gb_matrix *matrix,
+                     gb_error *error);
+    /* Makes `copy` a host matrix of some rows, dense by rows or sparse as `matrix` is, with arrays
+     * from gb_host.allocate. It serves for a sample that is merged with others, and for errors. */
+    gb_status (*fetch)(gb_device *device, const gb_matrix *matrix, const gb_selection *selection,
+                       gb_matrix *copy, gb_error *error);
+} gb_resident_slots;
+
 /* ---- The table ------------------------------------------------------------------------------ */
 
 enum {
@@ -567,6 +625,7 @@ enum {
     GB_OPTION_INTERACTIONS = 1 << 5,
     GB_OPTION_BACKGROUND = 1 << 6,
     GB_EXPLAINING_OPTIONS = 7 << 4,
+    GB_OPTION_RESIDENT = 1 << 7, /* The resident group. */
     /* For training; see gb_rules, gb_grower_job and gb_finish_job. */
     GB_OPTION_SAMPLING = 1 << 8,
     GB_OPTION_CONSTRAINTS = 1 << 9,
@@ -621,6 +680,8 @@ typedef struct gb_plugin {
     /* A feature is listed, given GB_BINS_LISTED, if less than this part of its rows lies outside
      * its usual bin. */
     double listed_share;
+
+    const gb_resident_slots *resident;
 } gb_plugin;
 
 #define GB_PLUGIN_EXPORT __attribute__((visibility("default")))

@@ -73,6 +73,11 @@ GB_INLINE uint64_t gb_listed_from(const gb_listing *listing, uint32_t feature, u
     return entry;
 }
 
+/* Whether training takes a value of a feature that has `count` categories. */
+GB_INLINE bool gb_is_category(double value, uint32_t count) {
+    return value != value || (value >= 0 && value < count && value == (int32_t)value);
+}
+
 /* A value's whole part is its category. Negative values and those past the set are not in it. */
 GB_INLINE bool gb_set_contains(const uint32_t *set, double value) {
     if (!(value >= 0 && value < 32.0 * set[0])) return false;

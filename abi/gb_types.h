@@ -47,9 +47,9 @@ typedef struct gb_matrix {
     int32_t space;                     /* Where `values` lives. */
     int32_t ordinal;                   /* Outside the host: which device of that space. */
     void *stream; /* Outside the host: the vendor's stream that produced `values`, or NULL. */
-    /* A sparse matrix, on the host, has these in place of strides. Row r has the entries from
+    /* A sparse matrix has these, in the same space, in place of strides. Row r has the entries from
      * row_starts[r] up to row_starts[r + 1] of `values` and of `indices`, which are their columns,
-     * rising. Any other entry is zero. A backend is only ever given dense matrices. */
+     * rising. Any other entry is zero. Of a backend, only the resident group is given one. */
     const int64_t *row_starts;
     const int32_t *indices;
     /* A matrix of separate columns, on the host, has this in place of `values`. It writes `count`

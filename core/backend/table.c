@@ -20,11 +20,13 @@ static void copy_groups(gb_plugin *table, gb_groups *groups) {
     table->split = copy_group(&groups->split, sizeof groups->split, table->split);
     table->predict = copy_group(&groups->predict, sizeof groups->predict, table->predict);
     table->shap = copy_group(&groups->shap, sizeof groups->shap, table->shap);
+    table->resident = copy_group(&groups->resident, sizeof groups->resident, table->resident);
 }
 
 static const char *missing_group(const gb_plugin *table) {
     if (!table->device) return "device";
     if (!table->memory) return "memory";
+    if (table->options & GB_OPTION_RESIDENT && !table->resident) return "resident";
     if (!table->objective && !table->histogram && !table->split) return NULL;
     if (!table->objective) return "objective";
     if (!table->histogram) return "histogram";
@@ -78,6 +80,11 @@ static const char *missing_slot(const gb_plugin *table) {
         EMPTY_FOR(GB_OPTION_APPROXIMATE, shap, approximate),
         EMPTY_FOR(GB_OPTION_INTERACTIONS, shap, interactions),
         EMPTY_FOR(GB_OPTION_BACKGROUND, shap, interventional),
+        EMPTY(resident, check),
+        EMPTY(resident, spread),
+        table->histogram ? EMPTY(resident, cut) : NULL,
+        table->histogram ? EMPTY(resident, bin) : NULL,
+        table->histogram ? EMPTY(resident, fetch) : NULL,
     };
     for (size_t index = 0; index < GB_COUNT_OF(empty); index++)
         if (empty[index]) return empty[index];
@@ -130,6 +137,7 @@ static const char *const options[] = {"categorical splits",
                                       "approximate explanations",
                                       "interaction values",
                                       "explanations against a background",
+                                      "training or sparse input in device memory",
                                       NULL};
 static const char *const bin_layouts[] = {"dense 8-bit bins", "listed bins", "dense 16-bit bins",
                                           NULL};

@@ -16,6 +16,7 @@ typedef struct gb_groups {
     gb_split_slots split;
     gb_predict_slots predict;
     gb_shap_slots shap;
+    gb_resident_slots resident;
 } gb_groups;
 
 /* Checks a table that gb_plugin_entry has filled, and points it at copies of its groups. */

@@ -16,9 +16,7 @@ typedef struct checker {
 } checker;
 
 static void check_value(checker *self, int64_t row, int64_t column, double value) {
-    if (isnan(value) ||
-        (value >= 0 && value < self->levels[column].count && value == (int32_t)value))
-        return;
+    if (gb_is_category(value, self->levels[column].count)) return;
     const int64_t cell = row * self->matrix->columns + column;
     int64_t seen = self->first_bad;
     while (cell < seen && !atomic_compare_exchange_weak(&self->first_bad, &seen, cell)) {

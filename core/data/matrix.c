@@ -11,20 +11,12 @@ static gb_status check_sparse(const gb_matrix *matrix, gb_error *error) {
     const int64_t *const starts = matrix->row_starts;
     if (starts[matrix->rows] > starts[0] && (!matrix->values || !matrix->indices))
         return GB_FAIL(error, GB_ERROR_ARGUMENT, "the sparse matrix's values or indices are NULL");
-    for (int64_t row = 0; row < matrix->rows; row++) {
-        const int64_t first = starts[row], end = starts[row + 1];
-        bool sound = first >= 0 && first <= end && end <= starts[matrix->rows];
-        if (sound && first < end) {
-            sound = matrix->indices[first] >= 0 && matrix->indices[end - 1] < matrix->columns;
-            for (int64_t entry = first + 1; entry < end; entry++)
-                sound &= matrix->indices[entry - 1] < matrix->indices[entry];
-        }
-        if (!sound)
+    for (int64_t row = 0; row < matrix->rows; row++)
+        if (!gb_row_is_sound(matrix, row, 0, 1))
             return GB_FAIL(error, GB_ERROR_ARGUMENT,
                            "row %" PRId64 " (counting from 1) of the sparse matrix has entries "
                            "that are out of range, out of order or repeated",
                            row + 1);
-    }
     return GB_OK;
 }
 
