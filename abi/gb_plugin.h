@@ -439,6 +439,9 @@ typedef struct gb_histogram_slots {
      * ones. Calls come in the order of the rows and cover each once, unless no feature is dense. */
     gb_status (*bin)(gb_device *device, gb_bins *bins, uint32_t first_row, const gb_matrix *matrix,
                      int32_t threads, gb_error *error);
+    /* Optional: GB_BINS_LISTED. Takes in the entries of the job's listing, which until now had only
+     * its usual bins. Called once if there is a listing, after the last call of `bin`. */
+    gb_status (*list)(gb_device *device, gb_bins *bins, gb_error *error);
     /* Writes the bins of `rows` rows to numbers[row][dense feature]. */
     gb_status (*read_bins)(gb_device *device, const gb_bins *bins, uint32_t first_row,
                            uint32_t rows, uint32_t *numbers, gb_error *error);

@@ -121,6 +121,53 @@ typedef struct gb_names {
     const gb_levels *levels; /* One per column. */
 } gb_names;
 
+/* Some of a table's rows, or none, with fields as in gb_dataset_source. Batches may differ in their
+ * type and layout, but those with rows all have the same fields. A sparse one may have fewer
+ * columns than the table, which has those of its widest batch. */
+typedef struct gb_batch {
+    size_t size;
+    const gb_matrix *matrix;
+    const double *labels, *weights, *offsets, *upper_bounds;
+    const int64_t *groups; /* A group may go on in any later batch. */
+    uint32_t targets, offset_columns;
+} gb_batch;
+
+/* Where the batches have n, the table has numbers[n], which is NaN for a missing value. */
+typedef struct gb_renumbering {
+    uint32_t count; /* Zero leaves the values as they are. */
+    const double *numbers;
+} gb_renumbering;
+
+/* What is known only once every batch has been seen. Until then, batches may number categories and
+ * classes as they meet them, so long as they keep to those numbers in every reading. */
+typedef struct gb_late_names {
+    size_t size;
+    const gb_names *names;
+    /* One per column, or NULL. A sparse batch stores every value of a column that is renumbered,
+     * unless zero is the value that is missing. */
+    const gb_renumbering *categories;
+    gb_renumbering classes;
+} gb_late_names;
+
+/* A table that comes a batch at a time, and gives the model that it would give whole. It is read
+ * twice, or with workers three times; rows that differ from one reading to the next are an error.
+ * The functions run on the caller's thread, and their failure is that of the call. */
+typedef struct gb_batches {
+    size_t size;
+    /* Fills in `batch`, which is zeros but for its size, with what stays valid until the next call
+     * of any of these. At the end of the table, it leaves the matrix NULL. */
+    gb_status (*next)(void *context, gb_batch *batch, gb_error *error);
+    /* Goes back to the first batch. Without it, the batches are read once and are copied to a file
+     * in TMPDIR or /tmp, which has no name and which only its owner can read. */
+    gb_status (*rewind)(void *context, gb_error *error);
+    /* Optional. Called once, after the first reading, to fill in `late` in place of the source's
+     * names. What that points to stays valid until the dataset is made. Workers all call it
+     * together, or none does, so it may make exchanges of its own. */
+    gb_status (*name)(void *context, gb_late_names *late, gb_error *error);
+    void *context;
+    size_t kept_bytes; /* A table of up to so many is copied to memory, and read only once. */
+} gb_batches;
+
 /* A table with what is known about its rows. All but the matrix and the labels is optional. */
 typedef struct gb_dataset_source {
     size_t size;
@@ -144,6 +191,8 @@ typedef struct gb_dataset_source {
     const gb_model *earlier;
     /* Those who hold the rest of the table. A validation set has those of its reference. */
     const gb_workers *workers;
+    /* Takes the place of the matrix, and of all that is known about its rows. */
+    const gb_batches *batches;
 } gb_dataset_source;
 
 /* `params` may be NULL. `max_bin` and `missing` are fixed here; `backend` and `threads` also apply

@@ -56,6 +56,7 @@ static const char *missing_slot(const gb_plugin *table) {
         EMPTY(histogram, create_bins),
         EMPTY(histogram, destroy_bins),
         EMPTY(histogram, bin),
+        table->bin_layouts & GB_BINS_LISTED ? EMPTY(histogram, list) : NULL,
         EMPTY(histogram, read_bins),
         EMPTY(histogram, create_grower),
         EMPTY(histogram, destroy_grower),

@@ -1,7 +1,6 @@
 #include "data/binned.h"
 
 #include "base/memory.h"
-#include "data/listing.h"
 #include "data/window.h"
 #include "gb_route.h"
 
@@ -19,7 +18,8 @@ static gb_status feed(const gb_binned *self, int64_t first_row, const gb_matrix 
                                                 batch, self->job.threads, error);
 }
 
-static gb_status feed_sparse(const gb_binned *self, const gb_matrix *matrix, gb_error *error) {
+static gb_status feed_sparse(const gb_binned *self, uint32_t first_row, const gb_matrix *matrix,
+                             gb_error *error) {
     uint32_t *const places = gb_allocate((size_t)matrix->columns, sizeof *places);
     if (!places) return GB_OUT_OF_MEMORY(error);
     uint32_t width = 0;
@@ -29,24 +29,38 @@ static gb_status feed_sparse(const gb_binned *self, const gb_matrix *matrix, gb_
     gb_window window;
     gb_status status = gb_window_open(&window, matrix, places, width, 0, self->job.threads, error);
     while (status == GB_OK && gb_window_next(&window))
-        status = feed(self, window.first_row, &window.batch, error);
+        status = feed(self, first_row + window.first_row, &window.batch, error);
     gb_window_close(&window);
     gb_release(places);
     return status;
 }
 
-gb_status gb_binned_make(gb_binned *binned, const gb_backend *backend, const gb_survey *survey,
-                         const gb_matrix *matrix, int32_t threads, gb_error *error) {
+gb_status gb_binned_begin(gb_binned *binned, const gb_backend *backend, const gb_survey *survey,
+                          uint32_t rows, int32_t threads, gb_error *error) {
     const gb_plugin *const table = backend->table;
     if (table->bin_layouts & GB_BINS_LISTED)
-        GB_TRY(gb_listing_create(survey, table->listed_share, matrix, threads, &binned->own_listing,
-                                 error));
-    binned->job = (gb_bins_job){sizeof binned->job, threads, (uint32_t)matrix->rows, &survey->cuts,
-                                binned->own_listing};
+        GB_TRY(gb_lister_create(survey, table->listed_share, threads, &binned->lister, error));
+    binned->job = (gb_bins_job){sizeof binned->job, threads, GB_MAX(rows, 1), &survey->cuts,
+                                gb_lister_listing(binned->lister)};
     GB_TRY(create(binned, backend, error));
-    if (gb_dense_count(&binned->job) > 0)
-        GB_TRY(matrix->row_starts ? feed_sparse(binned, matrix, error)
-                                  : feed(binned, 0, matrix, error));
+    if (rows > 0) return GB_OK;
+    gb_matrix blank = gb_matrix_dense(NULL, GB_FLOAT32, 1, survey->cuts.features);
+    blank.row_starts = (const int64_t[2]){0};
+    return gb_binned_add(binned, &blank, 0, error);
+}
+
+gb_status gb_binned_add(gb_binned *binned, const gb_matrix *matrix, uint32_t first_row,
+                        gb_error *error) {
+    if (binned->lister) GB_TRY(gb_lister_add(binned->lister, matrix, first_row, error));
+    if (gb_dense_count(&binned->job) == 0) return GB_OK;
+    return matrix->row_starts ? feed_sparse(binned, first_row, matrix, error)
+                              : feed(binned, first_row, matrix, error);
+}
+
+gb_status gb_binned_finish(gb_binned *binned, gb_error *error) {
+    const gb_plugin *const table = binned->backend->table;
+    if (binned->lister) GB_TRY(gb_lister_finish(binned->lister, error));
+    if (binned->job.listing) GB_TRY(table->histogram->list(binned->device, binned->bins, error));
     return table->device->synchronize(binned->device, error);
 }
 
@@ -112,7 +126,7 @@ gb_status gb_binned_copy(gb_binned *binned, const gb_backend *backend, const gb_
     binned->job.cuts = &binned->numbering;
     GB_TRY(create(binned, backend, error));
     GB_TRY(copy_dense(binned, source, error));
-    return backend->table->device->synchronize(binned->device, error);
+    return gb_binned_finish(binned, error);
 }
 
 void gb_binned_clear(gb_binned *binned) {
@@ -121,7 +135,7 @@ void gb_binned_clear(gb_binned *binned) {
         if (binned->bins) table->histogram->destroy_bins(binned->device, binned->bins);
         table->device->close(binned->device);
     }
-    gb_listing_destroy(binned->own_listing);
+    gb_lister_destroy(binned->lister);
     gb_release((void *)binned->numbering.values);
     *binned = (gb_binned){0};
 }

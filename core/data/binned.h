@@ -3,7 +3,7 @@
 #define GB_DATA_BINNED_H
 
 #include "backend/select.h"
-#include "data/cuts.h"
+#include "data/listing.h"
 
 /* All zeros is empty. After a failure too, it is to be cleared. */
 typedef struct gb_binned {
@@ -11,14 +11,19 @@ typedef struct gb_binned {
     gb_device *device;
     gb_bins *bins;
     gb_bins_job job;
-    gb_listing *own_listing; /* A copy shares its source's instead. */
-    gb_cuts numbering;       /* The cuts that a copy was binned with. */
+    gb_lister *lister; /* Holds the listing. A copy shares its source's instead. */
+    gb_cuts numbering; /* The cuts that a copy was binned with. */
 } gb_binned;
 
-/* `survey` outlives the result. */
-GB_MUST_USE gb_status gb_binned_make(gb_binned *binned, const gb_backend *backend,
-                                     const gb_survey *survey, const gb_matrix *matrix,
-                                     int32_t threads, gb_error *error);
+/* `survey` outlives the result. No `rows` make one blank row, since a backend needs one. */
+GB_MUST_USE gb_status gb_binned_begin(gb_binned *binned, const gb_backend *backend,
+                                      const gb_survey *survey, uint32_t rows, int32_t threads,
+                                      gb_error *error);
+
+/* Rows come in order. The matrix is dense or sparse, and has every column. */
+GB_MUST_USE gb_status gb_binned_add(gb_binned *binned, const gb_matrix *matrix, uint32_t first_row,
+                                    gb_error *error);
+GB_MUST_USE gb_status gb_binned_finish(gb_binned *binned, gb_error *error);
 
 /* Gives `backend` the bins that another holds in `source`, which outlives the result. */
 GB_MUST_USE gb_status gb_binned_copy(gb_binned *binned, const gb_backend *backend,

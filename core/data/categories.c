@@ -38,17 +38,19 @@ static void check_rows(void *context, int64_t index, int32_t worker) {
                             gb_stored_at(matrix, entry, self->marker));
 }
 
-gb_status gb_categories_check(const gb_matrix *matrix, const gb_levels *levels, double missing,
+gb_status gb_categories_check(const gb_rows *rows, const gb_levels *levels, double missing,
                               int32_t threads, gb_error *error) {
     if (!levels) return GB_OK;
+    const gb_matrix *const matrix = &rows->matrix;
     checker self = {matrix, levels, gb_missing_marker(missing, matrix->type), INT64_MAX};
     gb_parallel_for(threads, GB_DIVIDE_UP(matrix->rows, TASK_ROWS), check_rows, &self);
     if (self.first_bad == INT64_MAX) return GB_OK;
 
     const int64_t row = self.first_bad / matrix->columns, column = self.first_bad % matrix->columns;
-    return GB_FAIL(
-        error, GB_ERROR_ARGUMENT,
-        "row %" PRId64 " of column %" PRId64 " (counting from 1) is %g, but that column's "
-        "categories are the whole numbers below %u",
-        row + 1, column + 1, gb_entry_at(matrix, row, column, NAN), levels[column].count);
+    return GB_FAIL(error, GB_ERROR_ARGUMENT,
+                   "row %" PRId64 " of column %" PRId64
+                   " (counting from 1) is %g, but that column's "
+                   "categories are the whole numbers below %u",
+                   rows->first + row + 1, column + 1, gb_entry_at(matrix, row, column, NAN),
+                   levels[column].count);
 }

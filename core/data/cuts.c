@@ -1,18 +1,12 @@
 #include "data/cuts.h"
 
 #include "base/memory.h"
-#include "data/sample.h"
+#include "data/sample_columns.h"
 #include "gb_backends.h"
 #include "gb_route.h"
 
-enum {
-    SAMPLE_ROWS =
-        1 << 17, /* About 500 for each of 256 bins: cuts fall within a few percent of one. */
-    FEWEST_ROWS_A_BIN = 8,
-};
-
 typedef struct cutter {
-    gb_sample sample;
+    gb_sample_columns sample;
     const gb_levels *levels;
     uint32_t features;
     uint32_t bins;    /* For values that are not missing. */
@@ -50,7 +44,7 @@ static void cut_group(void *context, int64_t index, int32_t worker) {
     gb_column_sample columns[GB_WIDEST_GROUP];
     for (uint32_t j = 0; j < count; j++)
         columns[j] = (gb_column_sample){keys + (j + 1) * self->key_room, keys};
-    gb_sample_read(&self->sample, first, count, columns);
+    gb_sample_columns_read(&self->sample, first, count, columns);
     for (uint32_t j = 0; j < count; j++)
         cut_feature(self, first + j, columns[j]);
 }
@@ -61,7 +55,7 @@ static bool make_room(cutter *self, int32_t workers) {
     self->usual = gb_allocate(self->features, sizeof *self->usual);
     if (!self->starts || !self->counts || !self->usual) return false;
     for (uint32_t feature = 0; feature < self->features; feature++) {
-        const uint32_t keys = gb_sample_most_keys(&self->sample, feature);
+        const uint32_t keys = gb_sample_columns_most_keys(&self->sample, feature);
         const uint32_t levels = level_count(self, feature);
         self->key_room = GB_MAX(self->key_room, (size_t)keys + 1);
         self->starts[feature + 1] =
@@ -86,9 +80,8 @@ static double *pack_cuts(cutter *self) {
     return gb_duplicate(self->values, used, sizeof *self->values);
 }
 
-gb_status gb_survey_make(gb_survey *survey, const gb_matrix *matrix, const double *weights,
+gb_status gb_survey_make(gb_survey *survey, const gb_sample *sample, uint32_t features,
                          const gb_levels *levels, const gb_params *params, gb_error *error) {
-    const uint32_t features = (uint32_t)matrix->columns;
     const uint32_t threads = (uint32_t)gb_threads_resolve((int32_t)params->threads);
     cutter self = {
         .levels = levels,
@@ -98,9 +91,8 @@ gb_status gb_survey_make(gb_survey *survey, const gb_matrix *matrix, const doubl
     };
     const uint32_t tasks = GB_DIVIDE_UP(features, self.group);
     const int32_t workers = (int32_t)GB_MIN(threads, tasks);
-    const uint32_t wanted = GB_MAX(SAMPLE_ROWS, FEWEST_ROWS_A_BIN * self.bins);
 
-    const bool ready = gb_sample_draw(&self.sample, matrix, weights, params->missing, wanted) &&
+    const bool ready = gb_sample_columns_open(&self.sample, sample, features, params->missing) &&
                        make_room(&self, workers);
     if (ready) gb_parallel_for(workers, tasks, cut_group, &self);
     *survey = (gb_survey){
@@ -108,7 +100,7 @@ gb_status gb_survey_make(gb_survey *survey, const gb_matrix *matrix, const doubl
          params->missing},
         self.usual,
     };
-    gb_sample_clear(&self.sample);
+    gb_sample_columns_close(&self.sample);
     gb_release(self.keys);
     gb_release(self.counts);
     gb_release(self.values);

@@ -2,6 +2,7 @@
 #ifndef GB_DATA_CUTS_H
 #define GB_DATA_CUTS_H
 
+#include "data/sample.h"
 #include "params/params.h"
 
 /* The bin of a feature's commonest value, and the part of the sample that had another value. */
@@ -17,11 +18,11 @@ typedef struct gb_survey {
     gb_usual *usual; /* [feature] */
 } gb_survey;
 
-/* `matrix` is on the host. Rows of weight zero are passed over. A categorical feature is cut
- * between every two categories. `weights` and `levels` may be NULL. */
-GB_MUST_USE gb_status gb_survey_make(gb_survey *survey, const gb_matrix *matrix,
-                                     const double *weights, const gb_levels *levels,
-                                     const gb_params *params, gb_error *error);
+/* `sample` is finished. A categorical feature is cut between every two categories. `levels` may be
+ * NULL. */
+GB_MUST_USE gb_status gb_survey_make(gb_survey *survey, const gb_sample *sample, uint32_t features,
+                                     const gb_levels *levels, const gb_params *params,
+                                     gb_error *error);
 GB_MUST_USE gb_status gb_survey_copy(gb_survey *survey, const gb_survey *source, gb_error *error);
 void gb_survey_clear(gb_survey *survey);
 

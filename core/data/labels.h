@@ -3,8 +3,10 @@
 #define GB_DATA_LABELS_H
 
 #include "data/grouping.h"
-#include "gb.h"
+#include "data/shape.h"
 
+/* The arrays hold this worker's rows, of which there may be none. Which of them exist, and the
+ * summary, are the same on every worker. */
 typedef struct gb_labels {
     uint32_t rows, targets, offset_columns;
     double *values;       /* [target][row] */
@@ -14,15 +16,21 @@ typedef struct gb_labels {
     gb_grouping groups;
     double lowest, highest;
     bool two_valued;
+
+    gb_workers team;
+    uint32_t first_row, all_rows; /* In the whole table. */
+    int64_t *group_numbers;       /* Until it is finished. */
 } gb_labels;
 
-/* Copies a caller's source and its matrix, which has rows and is in host memory. */
-GB_MUST_USE gb_status gb_source_accept(gb_dataset_source *source, gb_matrix *matrix,
-                                       const gb_dataset_source *given, gb_error *error);
+/* Makes room for a worker's `own` rows, and gives the shape of `all`. After a failure of this or of
+ * any that follow too, `labels` is to be cleared. */
+GB_MUST_USE gb_status gb_labels_begin(gb_labels *labels, gb_shape *all, const gb_shape *own,
+                                      const gb_workers *team, gb_error *error);
+GB_MUST_USE gb_status gb_labels_add(gb_labels *labels, const gb_rows *rows, gb_error *error);
+GB_MUST_USE gb_status gb_labels_finish(gb_labels *labels, gb_error *error);
 
-/* After a failure too, `labels` is to be cleared. */
-GB_MUST_USE gb_status gb_labels_copy(gb_labels *labels, const gb_dataset_source *source,
-                                     uint32_t rows, gb_error *error);
+/* All three, for a whole table that has no workers. */
+GB_MUST_USE gb_status gb_labels_copy(gb_labels *labels, const gb_rows *rows, gb_error *error);
 void gb_labels_clear(gb_labels *labels);
 
 /* Extends `digest` by all of it. */

@@ -1,17 +1,18 @@
-/* The rows are cut into a part for each thread. Each part counts its entries by feature, learns
- * from the other parts' counts where they go, and then writes them. */
+/* A run of rows is cut into a part for each thread. Each part counts its entries by feature, learns
+ * from the other parts' counts where they go in the run's segment, and then writes them. In the end
+ * the segments are joined. */
 #include "data/listing.h"
 
 #include "base/memory.h"
 #include "data/matrix.h"
+#include "data/segments.h"
 #include "gb_backends.h"
 
 enum { FEWEST_PART_ROWS = 4096, RUN_ROWS = 256 };
 
 typedef enum treatment {
     DENSE,
-    STORED,  /* An entry that a sparse matrix leaves out is in the usual bin, so it is passed over.
-              */
+    STORED,  /* Zero is in the usual bin, so what a sparse matrix leaves out is passed over. */
     VISITED, /* Every row is read. */
     WHOLE,   /* Every row is listed, so that the feature is a plain column. */
 } treatment;
@@ -22,16 +23,26 @@ typedef struct rule {
     double above, up_to; /* Other values between these are in the usual bin. */
 } rule;
 
-typedef struct lister {
+struct gb_lister {
     const gb_survey *survey;
-    const gb_matrix *matrix;
-    double marker;
+    int32_t threads;
     rule *rules;
-    uint32_t *read, read_count; /* The features that are VISITED or WHOLE. */
+    uint32_t *features; /* Those that are listed, with the STORED ones last. */
+    uint32_t count, stored_count;
+    gb_segments segments;
+    gb_listing listing;
+};
+
+/* One run of rows. */
+typedef struct walk {
+    const gb_lister *lister;
+    const gb_matrix *matrix;
+    uint32_t first_row;
+    double marker;
     int64_t parts;
     uint64_t *cursors; /* [part][feature] */
-    gb_listing *listing;
-} lister;
+    gb_segment segment;
+} walk;
 
 static uint64_t layout_for(const gb_survey *survey, uint32_t feature) {
     const uint32_t bins = gb_bin_count(&survey->cuts, feature);
@@ -52,7 +63,7 @@ static bool is_usual(const rule *own, double value) {
            ((value > own->above) & (value <= own->up_to));
 }
 
-static rule rule_for(const lister *self, uint32_t feature, double share) {
+static rule rule_for(const gb_lister *self, uint32_t feature, double share) {
     const gb_cuts *const cuts = &self->survey->cuts;
     const gb_usual usual = self->survey->usual[feature];
     const uint32_t bins = gb_bin_count(cuts, feature);
@@ -66,34 +77,34 @@ static rule rule_for(const lister *self, uint32_t feature, double share) {
         made.above = usual.bin > 1 ? values[usual.bin - 2] : -INFINITY;
         made.up_to = usual.bin < bins - 1 ? values[usual.bin - 1] : INFINITY;
     }
-    if (self->matrix->row_starts && is_usual(&made, gb_absent_value(self->marker)))
-        made.treatment = STORED;
+    if (is_usual(&made, gb_absent_value(cuts->missing))) made.treatment = STORED;
     return made;
 }
 
-static void write_entries(const lister *self, uint64_t first, uint32_t feature,
-                          const uint32_t *rows, const double *values, uint32_t count) {
-    const gb_cuts *const all = &self->survey->cuts;
+static void write_entries(const walk *self, uint64_t first, uint32_t feature, const uint32_t *rows,
+                          const double *values, uint32_t count) {
+    const gb_cuts *const all = &self->lister->survey->cuts;
     const double *const cuts = all->values + all->starts[feature];
     const uint32_t cut_count = gb_bin_count(all, feature) - 2;
-    const gb_listing listing = *self->listing;
+    const gb_segment segment = self->segment;
+    const uint32_t first_row = self->first_row, bin_bytes = self->lister->listing.bin_bytes;
     for (uint64_t i = 0; i < count; i++) {
         const uint32_t bin = gb_bin_find(cuts, cut_count, values[i]);
-        ((uint32_t *)listing.rows)[first + i] = rows[i];
-        if (listing.bin_bytes == 1)
-            ((uint8_t *)listing.bins)[first + i] = (uint8_t)bin;
-        else if (listing.bin_bytes == 2)
-            ((uint16_t *)listing.bins)[first + i] = (uint16_t)bin;
+        segment.rows[first + i] = first_row + rows[i];
+        if (bin_bytes == 1)
+            ((uint8_t *)segment.bins)[first + i] = (uint8_t)bin;
+        else if (bin_bytes == 2)
+            ((uint16_t *)segment.bins)[first + i] = (uint16_t)bin;
         else
-            ((uint32_t *)listing.bins)[first + i] = bin;
+            ((uint32_t *)segment.bins)[first + i] = bin;
     }
 }
 
 /* In these three, `writes` is a constant: false to count. */
-GB_INLINE void read_run(const lister *self, uint64_t *cursors, bool writes, uint32_t feature,
+GB_INLINE void read_run(const walk *self, uint64_t *cursors, bool writes, uint32_t feature,
                         int64_t first, int64_t end) {
     const gb_matrix matrix = *self->matrix;
-    const rule own = self->rules[feature];
+    const rule own = self->lister->rules[feature];
     uint32_t rows[RUN_ROWS] = {0}, count = 0;
     double values[RUN_ROWS] = {0};
     for (int64_t row = first; row < end; row++) {
@@ -105,26 +116,29 @@ GB_INLINE void read_run(const lister *self, uint64_t *cursors, bool writes, uint
     cursors[feature] += count;
 }
 
-GB_INLINE void read_stored(const lister *self, uint64_t *cursors, bool writes, uint32_t row) {
+GB_INLINE void read_stored(const walk *self, uint64_t *cursors, bool writes, uint32_t row) {
     const gb_matrix *const matrix = self->matrix;
     for (int64_t entry = matrix->row_starts[row]; entry < matrix->row_starts[row + 1]; entry++) {
         const uint32_t feature = (uint32_t)matrix->indices[entry];
         const double value = gb_stored_at(matrix, entry, self->marker);
-        if (self->rules[feature].treatment != STORED || is_usual(&self->rules[feature], value))
+        if (self->lister->rules[feature].treatment != STORED ||
+            is_usual(&self->lister->rules[feature], value))
             continue;
         if (writes) write_entries(self, cursors[feature], feature, &row, &value, 1);
         cursors[feature]++;
     }
 }
 
-GB_INLINE void walk_part(const lister *self, int64_t part, bool writes) {
+GB_INLINE void walk_part(const walk *self, int64_t part, bool writes) {
     const gb_matrix *const matrix = self->matrix;
+    const gb_lister *const lister = self->lister;
+    const uint32_t read = lister->count - (matrix->row_starts ? lister->stored_count : 0);
     uint64_t *const cursors = self->cursors + part * matrix->columns;
     const int64_t end = matrix->rows * (part + 1) / self->parts;
     for (int64_t first = matrix->rows * part / self->parts; first < end; first += RUN_ROWS) {
         const int64_t last = GB_MIN(first + RUN_ROWS, end);
-        for (uint32_t i = 0; i < self->read_count; i++)
-            read_run(self, cursors, writes, self->read[i], first, last);
+        for (uint32_t i = 0; i < read; i++)
+            read_run(self, cursors, writes, lister->features[i], first, last);
         for (int64_t row = first; matrix->row_starts && row < last; row++)
             read_stored(self, cursors, writes, (uint32_t)row);
     }
@@ -140,74 +154,87 @@ static void write_part(void *context, int64_t part, int32_t worker) {
     walk_part(context, part, true);
 }
 
-/* Returns the most bins of any listed feature, or zero if there is none. */
-static uint32_t choose_features(lister *self, double share, uint32_t *usual_bins) {
-    uint32_t most_bins = 0;
-    for (uint32_t feature = 0; feature < self->survey->cuts.features; feature++) {
-        self->rules[feature] = rule_for(self, feature, share);
-        const treatment chosen = self->rules[feature].treatment;
-        usual_bins[feature] = chosen == DENSE ? GB_DENSE : self->survey->usual[feature].bin;
-        if (chosen == VISITED || chosen == WHOLE) self->read[self->read_count++] = feature;
-        if (chosen != DENSE)
-            most_bins = GB_MAX(most_bins, gb_bin_count(&self->survey->cuts, feature));
-    }
-    return most_bins;
-}
-
-static bool list_entries(lister *self, uint32_t most_bins) {
-    gb_listing *const listing = self->listing;
-    const size_t features = self->survey->cuts.features;
-    uint64_t *const starts = gb_allocate(features + 1, sizeof *starts);
-    listing->starts = starts;
-    self->cursors = gb_allocate(self->parts * features, sizeof *self->cursors);
-    if (!starts || !self->cursors) return false;
-
-    gb_parallel_for((int32_t)self->parts, self->parts, count_part, self);
-    for (size_t feature = 0, next = 0; feature < features; starts[++feature] = next)
-        for (int64_t part = 0; part < self->parts; part++) {
-            const uint64_t count = self->cursors[part * features + feature];
-            self->cursors[part * features + feature] = next;
+static bool list_run(gb_lister *lister, walk *run) {
+    const size_t features = lister->survey->cuts.features;
+    gb_parallel_for((int32_t)run->parts, run->parts, count_part, run);
+    /* The first part's cursors are where the features begin. */
+    uint64_t next = 0;
+    for (size_t feature = 0; feature < features; feature++)
+        for (int64_t part = 0; part < run->parts; part++) {
+            const uint64_t count = run->cursors[part * features + feature];
+            run->cursors[part * features + feature] = next;
             next += count;
         }
-    listing->bin_bytes = most_bins <= 1 << 8 ? 1 : most_bins <= 1 << 16 ? 2 : 4;
-    listing->rows = gb_allocate(starts[features], sizeof *listing->rows);
-    listing->bins = gb_allocate(starts[features], listing->bin_bytes);
-    if (!listing->rows || !listing->bins) return false;
-    gb_parallel_for((int32_t)self->parts, self->parts, write_part, self);
+    if (!gb_segments_add(&lister->segments, run->cursors, next, &run->segment)) return false;
+    gb_parallel_for((int32_t)run->parts, run->parts, write_part, run);
     return true;
 }
 
-gb_status gb_listing_create(const gb_survey *survey, double share, const gb_matrix *matrix,
-                            int32_t threads, gb_listing **listing, gb_error *error) {
-    const uint32_t features = survey->cuts.features;
-    uint32_t *const usual_bins = gb_allocate(features, sizeof *usual_bins);
-    lister self = {
-        .survey = survey,
-        .matrix = matrix,
-        .marker = gb_missing_marker(survey->cuts.missing, matrix->type),
-        .rules = gb_allocate(features, sizeof *self.rules),
-        .read = gb_allocate(features, sizeof *self.read),
-        .parts = GB_MIN(threads, GB_DIVIDE_UP(matrix->rows, FEWEST_PART_ROWS)),
-        .listing = gb_duplicate(&(gb_listing){sizeof **listing, usual_bins}, 1, sizeof **listing),
-    };
-    bool made = usual_bins && self.rules && self.read && self.listing;
-    const uint32_t most_bins = made ? choose_features(&self, share, usual_bins) : 0;
-    if (most_bins > 0) made = list_entries(&self, most_bins);
+gb_status gb_lister_add(gb_lister *lister, const gb_matrix *matrix, uint32_t first_row,
+                        gb_error *error) {
+    walk run = {lister, matrix, first_row,
+                gb_missing_marker(lister->survey->cuts.missing, matrix->type),
+                GB_MIN(lister->threads, GB_DIVIDE_UP(matrix->rows, FEWEST_PART_ROWS))};
+    run.cursors = gb_allocate((size_t)(run.parts * matrix->columns), sizeof *run.cursors);
+    const bool listed = run.cursors && list_run(lister, &run);
+    gb_release(run.cursors);
+    return listed ? GB_OK : GB_OUT_OF_MEMORY(error);
+}
 
-    *listing = made && most_bins > 0 ? self.listing : NULL;
-    if (!self.listing) gb_release(usual_bins);
-    if (!*listing) gb_listing_destroy(self.listing);
-    gb_release(self.rules);
-    gb_release(self.read);
-    gb_release(self.cursors);
+gb_status gb_lister_finish(gb_lister *lister, gb_error *error) {
+    return gb_segments_join(&lister->segments, &lister->listing) ? GB_OK : GB_OUT_OF_MEMORY(error);
+}
+
+static void choose_features(gb_lister *self, double share, uint32_t *usual_bins) {
+    const gb_cuts *const cuts = &self->survey->cuts;
+    uint32_t most_bins = 0;
+    for (uint32_t feature = 0; feature < cuts->features; feature++) {
+        self->rules[feature] = rule_for(self, feature, share);
+        const treatment chosen = self->rules[feature].treatment;
+        usual_bins[feature] = chosen == DENSE ? GB_DENSE : self->survey->usual[feature].bin;
+        if (chosen == VISITED || chosen == WHOLE) self->features[self->count++] = feature;
+        if (chosen != DENSE) most_bins = GB_MAX(most_bins, gb_bin_count(cuts, feature));
+    }
+    for (uint32_t feature = 0; feature < cuts->features; feature++)
+        if (self->rules[feature].treatment == STORED)
+            self->features[self->count + self->stored_count++] = feature;
+    self->count += self->stored_count;
+    self->listing.bin_bytes = most_bins <= 1 << 8 ? 1 : most_bins <= 1 << 16 ? 2 : 4;
+    self->segments = (gb_segments){cuts->features, self->listing.bin_bytes};
+}
+
+gb_status gb_lister_create(const gb_survey *survey, double share, int32_t threads,
+                           gb_lister **lister, gb_error *error) {
+    const uint32_t features = survey->cuts.features;
+    gb_lister *const self = gb_allocate(1, sizeof *self);
+    if (!self) return GB_OUT_OF_MEMORY(error);
+    uint32_t *const usual_bins = gb_allocate(features, sizeof *usual_bins);
+    *self = (gb_lister){
+        .survey = survey,
+        .threads = threads,
+        .rules = gb_allocate(features, sizeof *self->rules),
+        .features = gb_allocate(features, sizeof *self->features),
+        .listing = {sizeof self->listing, usual_bins},
+    };
+    const bool made = usual_bins && self->rules && self->features;
+    if (made) choose_features(self, share, usual_bins);
+    *lister = self->count > 0 ? self : NULL;
+    if (!*lister) gb_lister_destroy(self);
     return made ? GB_OK : GB_OUT_OF_MEMORY(error);
 }
 
-void gb_listing_destroy(gb_listing *listing) {
-    if (!listing) return;
-    gb_release((void *)listing->usual_bins);
-    gb_release((void *)listing->starts);
-    gb_release((void *)listing->rows);
-    gb_release((void *)listing->bins);
-    gb_release(listing);
+const gb_listing *gb_lister_listing(const gb_lister *lister) {
+    return lister ? &lister->listing : NULL;
+}
+
+void gb_lister_destroy(gb_lister *lister) {
+    if (!lister) return;
+    gb_segments_clear(&lister->segments);
+    gb_release(lister->rules);
+    gb_release(lister->features);
+    gb_release((void *)lister->listing.usual_bins);
+    gb_release((void *)lister->listing.starts);
+    gb_release((void *)lister->listing.rows);
+    gb_release((void *)lister->listing.bins);
+    gb_release(lister);
 }

@@ -11,4 +11,12 @@ static inline size_t gb_type_size(gb_type type) {
     return type == GB_FLOAT32 ? sizeof(float) : sizeof(double);
 }
 
+/* Writes the value number `entry` of a matrix that is the core's own. */
+static inline void gb_store_at(const gb_matrix *matrix, int64_t entry, double value) {
+    if (matrix->type == GB_FLOAT32)
+        ((float *)matrix->values)[entry] = (float)value;
+    else
+        ((double *)matrix->values)[entry] = value;
+}
+
 #endif

@@ -1,5 +1,6 @@
 #include "data/names.h"
 
+#include "base/digest.h"
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/memory.h"
@@ -124,6 +125,13 @@ const char *gb_names_difference(const gb_name_store *a, const gb_name_store *b, 
             (b->levels ? b->levels[feature].count : 0))
             return "categories";
     return lists_differ(a, b, GB_NAMES_LEVELS) ? "categories" : NULL;
+}
+
+uint64_t gb_names_digest(const gb_name_store *store, uint32_t features) {
+    uint64_t digest = gb_digest(0, store->level_counts, features * sizeof *store->level_counts);
+    for (int list = 0; list < GB_NAME_LISTS; list++)
+        digest = gb_digest(digest, store->lists[list].text, store->lists[list].bytes);
+    return digest;
 }
 
 void gb_names_clear(gb_name_store *store) {

@@ -35,6 +35,9 @@ GB_MUST_USE gb_status gb_names_unpack(gb_name_store *store, const gb_span lists[
 /* What two stores both have but do not agree on, in words, or NULL. Attributes do not count. */
 const char *gb_names_difference(const gb_name_store *a, const gb_name_store *b, uint32_t features);
 
+/* A hash of all that a model would hold of them. */
+uint64_t gb_names_digest(const gb_name_store *store, uint32_t features);
+
 void gb_names_clear(gb_name_store *store);
 
 /* The value of an attribute, or NULL. */

@@ -1,104 +1,158 @@
 #include "data/sample.h"
 
 #include "base/memory.h"
-#include "base/sort.h"
-#include "data/matrix.h"
 #include "gb_random.h"
 
-enum { ROWS_AHEAD = 16 };
+enum {
+    /* About 500 for each of 256 bins: cuts fall within a few percent of one. */
+    SAMPLE_ROWS = 1 << 17,
+    FEWEST_ROWS_A_BIN = 8,
+};
 
-/* A row is in the sample by a hash of its number, so the choice does not depend on how the table is
- * laid out, or divided into batches. */
-static bool draw_rows(gb_sample *self, const double *weights, uint32_t wanted) {
-    const uint32_t rows = (uint32_t)self->matrix->rows;
-    uint32_t eligible = weights ? 0 : rows;
-    for (uint32_t row = 0; weights && row < rows; row++)
-        eligible += weights[row] > 0;
-    const uint64_t bar = eligible > wanted ? UINT64_MAX / eligible * wanted : UINT64_MAX;
+uint32_t gb_sample_size(uint32_t max_bin) {
+    return GB_MAX(SAMPLE_ROWS, FEWEST_ROWS_A_BIN * (max_bin - 1));
+}
 
-    for (uint32_t row = 0; row < rows; row++) {
-        if (gb_random(0, row) > bar || (weights && weights[row] == 0)) continue;
-        if (!gb_reserve(&self->rows, &self->room, self->count + 1, sizeof row)) return false;
-        self->rows[self->count++] = row;
+static uint64_t bar_of(const gb_sample *self) {
+    return self->eligible > self->wanted ? UINT64_MAX / self->eligible * self->wanted : UINT64_MAX;
+}
+
+static bool is_within(uint64_t bar, uint32_t number) {
+    return gb_random(0, number) <= bar;
+}
+
+/* Gives the part a copy of its `picked` rows of `matrix`, which may be its own. */
+static bool copy_rows(gb_sample_part *part, const gb_matrix *matrix, const uint32_t *picked) {
+    gb_parcel *const parcel = gb_parcel_of_values(matrix, picked, part->count);
+    if (!parcel) return false;
+    gb_release(part->parcel);
+    part->parcel = parcel;
+    part->matrix = gb_parcel_open(parcel).matrix;
+    return true;
+}
+
+static bool thin_part(gb_sample_part *part, uint64_t bar) {
+    const uint32_t before = part->count;
+    uint32_t *const picked = gb_allocate(before, sizeof *picked);
+    if (!picked) return false;
+    part->count = 0;
+    for (uint32_t i = 0; i < before; i++) {
+        picked[part->count] = i;
+        part->numbers[part->count] = part->numbers[i];
+        part->count += is_within(bar, part->numbers[i]);
     }
+    const bool done = part->count == before || copy_rows(part, &part->matrix, picked);
+    gb_release(picked);
+    return done;
+}
+
+static void release_part(const gb_sample_part *part) {
+    gb_release(part->parcel);
+    gb_release(part->numbers);
+}
+
+static gb_status thin(gb_sample *self, gb_error *error) {
+    for (size_t i = 0; i < self->count; i++)
+        if (!thin_part(&self->parts[i], bar_of(self))) return GB_OUT_OF_MEMORY(error);
+    const size_t before = self->count;
+    self->count = self->rows = 0;
+    for (size_t i = 0; i < before; i++) {
+        self->rows += self->parts[i].count;
+        if (self->parts[i].count > 0)
+            self->parts[self->count++] = self->parts[i];
+        else
+            release_part(&self->parts[i]);
+    }
+    return GB_OK;
+}
+
+/* NULL if memory ran out. */
+static gb_sample_part *add_part(gb_sample *self, const gb_matrix *matrix) {
+    if (!gb_reserve(&self->parts, &self->room, self->count + 1, sizeof *self->parts)) return NULL;
+    self->parts[self->count] = (gb_sample_part){*matrix};
+    return &self->parts[self->count++];
+}
+
+/* Lists the rows that are drawn by their places in the run, which begins at row `first`. */
+static bool pick_rows(gb_sample *self, gb_sample_part *part, const double *weights,
+                      uint32_t first) {
+    const uint32_t rows = (uint32_t)part->matrix.rows;
+    self->eligible += weights ? 0 : rows;
+    for (uint32_t row = 0; weights && row < rows; row++)
+        self->eligible += weights[row] > 0;
+    const uint64_t bar = bar_of(self);
+
+    size_t room = 0;
+    for (uint32_t row = 0; row < rows; row++) {
+        if (!is_within(bar, first + row) || (weights && !(weights[row] > 0))) continue;
+        if (!gb_reserve(&part->numbers, &room, part->count + 1, sizeof row)) return false;
+        part->numbers[part->count++] = row;
+    }
+    self->rows += part->count;
     return true;
 }
 
-/* A counting sort, in which each column's start serves as its cursor and so ends as the next's. */
-static bool turn_to_columns(gb_sample *self) {
-    const gb_matrix *const matrix = self->matrix;
-    const int64_t *const row_starts = matrix->row_starts;
-    self->starts = gb_allocate((size_t)matrix->columns + 2, sizeof *self->starts);
-    if (!self->starts) return false;
-    for (const uint32_t *row = self->rows; row < self->rows + self->count; row++)
-        for (int64_t entry = row_starts[*row]; entry < row_starts[*row + 1]; entry++)
-            self->starts[matrix->indices[entry] + 2]++;
-    for (int64_t column = 0; column < matrix->columns; column++)
-        self->starts[column + 2] += self->starts[column + 1];
+gb_status gb_sample_draw(void *sample, const gb_rows *rows, gb_error *error) {
+    gb_sample *const self = sample;
+    const uint32_t first = self->first_row + rows->first;
+    gb_sample_part *const part = add_part(self, &rows->matrix);
+    if (!part || !pick_rows(self, part, rows->weights, first)) return GB_OUT_OF_MEMORY(error);
+    self->count -= part->count == 0;
+    if (part->count == 0 || self->is_in_place) return GB_OK;
 
-    self->values = gb_allocate(self->starts[matrix->columns + 1], gb_type_size(matrix->type));
-    if (!self->values) return false;
-    for (const uint32_t *row = self->rows; row < self->rows + self->count; row++)
-        for (int64_t entry = row_starts[*row]; entry < row_starts[*row + 1]; entry++) {
-            const uint64_t place = self->starts[matrix->indices[entry] + 1]++;
-            if (matrix->type == GB_FLOAT32)
-                ((float *)self->values)[place] = ((const float *)matrix->values)[entry];
-            else
-                ((double *)self->values)[place] = ((const double *)matrix->values)[entry];
-        }
-    return true;
+    if (!copy_rows(part, &rows->matrix, part->numbers)) return GB_OUT_OF_MEMORY(error);
+    for (uint32_t i = 0; i < part->count; i++)
+        part->numbers[i] += first;
+    return self->rows > self->wanted + self->wanted / 2 ? thin(self, error) : GB_OK;
 }
 
-bool gb_sample_draw(gb_sample *sample, const gb_matrix *matrix, const double *weights,
-                    double missing, uint32_t wanted) {
-    *sample = (gb_sample){.matrix = matrix, .marker = gb_missing_marker(missing, matrix->type)};
-    return draw_rows(sample, weights, wanted) && (!matrix->row_starts || turn_to_columns(sample));
+static void release_parts(gb_sample *self) {
+    while (self->count > 0)
+        release_part(&self->parts[--self->count]);
+    self->rows = 0;
+}
+
+/* Trades this worker's parts for everyone's parcels. */
+static gb_status send_parts(gb_sample *self, const gb_workers *team, gb_error *error) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < self->count; i++)
+        bytes += self->parts[i].parcel->bytes;
+    char *const own = gb_allocate(bytes, 1);
+    if (!own) return GB_OUT_OF_MEMORY(error);
+    for (size_t i = 0, used = 0; i < self->count; used += self->parts[i++].parcel->bytes)
+        memcpy(own + used, self->parts[i].parcel, self->parts[i].parcel->bytes);
+    release_parts(self);
+    const gb_status status = gb_team_gather(team, own, bytes, &self->shared, error);
+    gb_release(own);
+    return status;
+}
+
+static gb_status share(gb_sample *self, const gb_workers *team, gb_error *error) {
+    GB_TRY(send_parts(self, team, error));
+    for (uint64_t used = 0; used < self->shared.starts[team->count];) {
+        const gb_parcel *const parcel = (const gb_parcel *)((char *)self->shared.bytes + used);
+        const gb_rows rows = gb_parcel_open(parcel);
+        gb_sample_part *const part = add_part(self, &rows.matrix);
+        if (!part) return GB_OUT_OF_MEMORY(error);
+        self->rows += part->count = parcel->rows;
+        used += parcel->bytes;
+    }
+    return GB_OK;
+}
+
+gb_status gb_sample_finish(gb_sample *sample, const gb_renumberer *renumberer,
+                           const gb_workers *team, gb_error *error) {
+    if (sample->is_in_place) return GB_OK;
+    GB_TRY(gb_team_sum(team, &sample->eligible, 1, error));
+    GB_TRY(thin(sample, error));
+    for (size_t i = 0; i < sample->count; i++)
+        GB_TRY(gb_renumber(renumberer, sample->parts[i].parcel, error));
+    return team->count > 1 ? share(sample, team, error) : GB_OK;
 }
 
 void gb_sample_clear(gb_sample *sample) {
-    gb_release(sample->rows);
-    gb_release(sample->starts);
-    gb_release(sample->values);
+    release_parts(sample);
+    gb_release(sample->parts);
+    gb_gathered_clear(&sample->shared);
     *sample = (gb_sample){0};
-}
-
-uint32_t gb_sample_most_keys(const gb_sample *sample, uint32_t column) {
-    if (!sample->starts) return sample->count;
-    return (uint32_t)(sample->starts[column + 1] - sample->starts[column]);
-}
-
-static void note(gb_column_sample *column, double value) {
-    column->keys[column->count] = gb_sort_key(value);
-    column->count += value < 0 || value > 0;
-    column->zeros += value == 0;
-}
-
-static void read_dense(const gb_sample *self, int64_t first, uint32_t count,
-                       gb_column_sample *columns) {
-    const gb_matrix matrix = *self->matrix;
-    const int64_t item = (int64_t)gb_type_size(matrix.type);
-    for (uint32_t i = 0; i < self->count; i++) {
-        const int64_t ahead = self->rows[GB_MIN(i + ROWS_AHEAD, self->count - 1)];
-        const int64_t place = ahead * matrix.row_stride + first * matrix.column_stride;
-        __builtin_prefetch((const char *)matrix.values + place * item);
-        for (uint32_t j = 0; j < count; j++)
-            note(&columns[j], gb_matrix_at(&matrix, self->rows[i], first + j, self->marker));
-    }
-}
-
-static void read_sparse(const gb_sample *self, uint32_t index, gb_column_sample *column) {
-    const gb_matrix turned = {.values = self->values, .type = self->matrix->type};
-    for (uint64_t entry = self->starts[index]; entry < self->starts[index + 1]; entry++)
-        note(column, gb_stored_at(&turned, (int64_t)entry, self->marker));
-    if (gb_absent_value(self->marker) == 0)
-        column->zeros += self->count - gb_sample_most_keys(self, index);
-}
-
-void gb_sample_read(const gb_sample *sample, uint32_t first, uint32_t count,
-                    gb_column_sample *columns) {
-    if (!sample->starts) read_dense(sample, first, count, columns);
-    for (uint32_t j = 0; j < count; j++) {
-        if (sample->starts) read_sparse(sample, first + j, &columns[j]);
-        columns[j].missing = sample->count - columns[j].count - columns[j].zeros;
-    }
 }

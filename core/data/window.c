@@ -7,13 +7,6 @@
 
 enum { BATCH_CELLS = 1 << 22, FEWEST_ROWS = 512, MOST_CELLS = 1 << 26, TASK_ROWS = 64 };
 
-static void put(const gb_matrix *batch, int64_t cell, double value) {
-    if (batch->type == GB_FLOAT32)
-        ((float *)batch->values)[cell] = (float)value;
-    else
-        ((double *)batch->values)[cell] = value;
-}
-
 static gb_matrix make_batch(const gb_matrix *source, uint32_t width, int32_t threads) {
     if (source->read) return gb_columns_make_batch(source, gb_columns_batch_rows(source, threads));
     const int64_t for_threads = GB_MIN((int64_t)FEWEST_ROWS * threads, MOST_CELLS / width + 1);
@@ -36,7 +29,7 @@ gb_status gb_window_open(gb_window *window, const gb_matrix *source, const uint3
     window->batch.rows = 0;
     if (!batch.values) return GB_OUT_OF_MEMORY(error);
     for (int64_t cell = 0; absent != 0 && !source->read && cell < batch.rows * width; cell++)
-        put(&batch, cell, absent);
+        gb_store_at(&batch, cell, absent);
     return GB_OK;
 }
 
@@ -47,8 +40,8 @@ static void paint(const gb_window *self, int64_t row, int64_t batch_row, bool er
         const uint32_t column = (uint32_t)sparse->indices[entry];
         const uint32_t place = self->places ? self->places[column] : column;
         if (place == GB_NO_PLACE) continue;
-        put(&self->batch, batch_row * self->batch.columns + place,
-            erase ? self->absent : gb_stored_at(sparse, entry, NAN));
+        gb_store_at(&self->batch, batch_row * self->batch.columns + place,
+                    erase ? self->absent : gb_stored_at(sparse, entry, NAN));
     }
 }
 

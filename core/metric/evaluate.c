@@ -13,7 +13,7 @@ _Static_assert(sizeof((gb_score *)0)->name == GB_LONGEST_ITEM, "a metric's name 
 typedef struct evaluation {
     const gb_model *model;
     gb_dataset_source source;
-    gb_matrix matrix;
+    gb_rows rows;
     gb_params params;
     gb_run_options options;
 
@@ -29,13 +29,13 @@ typedef struct evaluation {
 
 static gb_status pose(evaluation *self, gb_error *error) {
     const uint32_t features = self->model->forest.features;
-    GB_TRY(gb_labels_copy(&self->labels, &self->source, (uint32_t)self->matrix.rows, error));
+    GB_TRY(gb_labels_copy(&self->labels, &self->rows, error));
     const gb_evidence evidence = {.labels = &self->labels, .model = self->model};
     GB_TRY(gb_problem_pose(&self->problem, &evidence, &self->params, error));
     GB_TRY(gb_metrics_choose(&self->metrics, &self->problem, &self->params, error));
     GB_TRY(gb_targets_make(&self->targets, &self->problem, &self->labels, error));
     GB_TRY(gb_metrics_admit(&self->metrics, &self->targets, error));
-    if (!self->source.names || self->matrix.columns != features) return GB_OK;
+    if (!self->source.names || self->rows.matrix.columns != features) return GB_OK;
 
     GB_TRY(gb_names_copy(&self->names, self->source.names, features, error));
     const char *const differing = gb_names_difference(&self->names, &self->model->names, features);
@@ -55,7 +55,7 @@ static gb_status predict(evaluation *self, gb_error *error) {
     if (self->source.offsets) options->offsets = self->source.offsets;
     if (!options->backend) options->backend = gb_params_backend(&self->params);
     if (options->threads <= 0) options->threads = (int32_t)self->params.threads;
-    GB_TRY(gb_predict(self->model, &self->matrix, options, self->by_row, error));
+    GB_TRY(gb_predict(self->model, &self->rows.matrix, options, self->by_row, error));
     for (size_t row = 0; row < rows; row++)
         for (size_t output = 0; output < outputs; output++)
             self->by_output[output * rows + row] = self->by_row[row * outputs + output];
@@ -102,7 +102,9 @@ gb_status gb_evaluate(const gb_model *model, const gb_dataset_source *source,
     evaluation self = {.model = model};
     gb_tree_range trees;
     GB_TRY(gb_range_accept(model, options, &self.options, &trees, error));
-    GB_TRY(gb_source_accept(&self.source, &self.matrix, source, error));
+    GB_TRY(gb_source_accept(&self.source, &self.rows, source, error));
+    if (self.source.batches)
+        return GB_FAIL(error, GB_ERROR_UNSUPPORTED, "a model is measured on a whole table");
     GB_TRY(gb_params_accept(&self.params, params, error));
     if (!scores) return GB_FAIL(error, GB_ERROR_ARGUMENT, "the place for the scores is NULL");
 

@@ -1,7 +1,8 @@
 #include "gb_route.h"
 #include "reference.h"
 
-static void spread_listing(gb_bins *bins) {
+gb_status bins_list(gb_device *device, gb_bins *bins, gb_error *error) {
+    (void)device, (void)error;
     const gb_listing *const listing = bins->listing;
     const size_t features = bins->cuts->features;
     for (uint32_t feature = 0; feature < features; feature++) {
@@ -13,6 +14,7 @@ static void spread_listing(gb_bins *bins) {
             bins->numbers[listing->rows[entry] * features + feature] =
                 gb_listed_bin(listing, entry);
     }
+    return GB_OK;
 }
 
 gb_status bins_create(gb_device *device, const gb_bins_job *job, gb_bins **bins, gb_error *error) {
@@ -26,7 +28,6 @@ gb_status bins_create(gb_device *device, const gb_bins_job *job, gb_bins **bins,
         return GB_OUT_OF_MEMORY(error);
     }
     *made = (gb_bins){job->cuts, job->listing, job->rows, numbers};
-    spread_listing(made);
     *bins = made;
     return GB_OK;
 }

@@ -233,6 +233,7 @@ const gb_histogram_slots histogram_slots = {
     .create_bins = bins_create,
     .destroy_bins = bins_destroy,
     .bin = bins_fill,
+    .list = bins_list,
     .read_bins = bins_read,
     .create_grower = create,
     .destroy_grower = destroy,

@@ -18,6 +18,7 @@ gb_status bins_create(gb_device *device, const gb_bins_job *job, gb_bins **bins,
 void bins_destroy(gb_device *device, gb_bins *bins);
 gb_status bins_fill(gb_device *device, gb_bins *bins, uint32_t first_row, const gb_matrix *matrix,
                     int32_t threads, gb_error *error);
+gb_status bins_list(gb_device *device, gb_bins *bins, gb_error *error);
 gb_status bins_read(gb_device *device, const gb_bins *bins, uint32_t first_row, uint32_t rows,
                     uint32_t *numbers, gb_error *error);
 

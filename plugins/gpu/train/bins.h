@@ -103,6 +103,7 @@ GB_INLINE uint32_t gpu_bin_at(const gpu_table *table, uint32_t place, uint32_t r
 gb_status gpu_create_bins(gb_device *device, const gb_bins_job *job, gb_bins **bins,
                           gb_error *error);
 void gpu_destroy_bins(gb_device *device, gb_bins *bins);
+gb_status gpu_list(gb_device *device, gb_bins *bins, gb_error *error);
 
 /* bins.cu */
 gb_status gpu_bin(gb_device *device, gb_bins *bins, uint32_t first_row, const gb_matrix *matrix,

@@ -187,6 +187,7 @@ const gb_histogram_slots *gpu_histogram_slots(void) {
         .create_bins = gpu_create_bins,
         .destroy_bins = gpu_destroy_bins,
         .bin = gpu_bin,
+        .list = gpu_list,
         .read_bins = gpu_read_bins,
         .create_grower = create_grower,
         .destroy_grower = destroy_grower,

@@ -61,7 +61,8 @@ static gb_status upload_cells(gpu_queue queue, const gb_bins *bins, uint32_t *sl
     return GB_OK;
 }
 
-static gb_status upload_listing(gpu_queue queue, gb_bins *bins, gb_error *error) {
+gb_status gpu_list(gb_device *device, gb_bins *bins, gb_error *error) {
+    const gpu_queue queue = device->queue;
     const gb_listing *const listing = bins->listing;
     gb_listing *const own = &bins->table.listing;
     const size_t features = bins->cuts->features,
@@ -97,9 +98,8 @@ static gb_status fill_table(gpu_queue queue, gb_bins *bins, uint32_t *places, gb
                              (table->dense + bins->listed + 1) * sizeof(gpu_column),
                              &table->columns, error));
     GB_TRY(gpu_allocate_copy(queue, places, features * sizeof *places, &table->places, error));
-    GB_TRY(gpu_allocate_copy(queue, bins->first_lines, (tiles + 1) * sizeof(uint32_t),
-                             &table->first_lines, error));
-    return bins->listing ? upload_listing(queue, bins, error) : GB_OK;
+    return gpu_allocate_copy(queue, bins->first_lines, (tiles + 1) * sizeof(uint32_t),
+                             &table->first_lines, error);
 }
 
 gb_status gpu_create_bins(gb_device *device, const gb_bins_job *job, gb_bins **bins,

@@ -109,10 +109,14 @@ static bool lay_out(gb_bins *bins) {
     if (!bins->feature_at || !bins->place_of || !bins->tile_starts || !bins->panels) return false;
 
     place_features(bins);
-    if (!make_dense_panels(bins)) return false;
-    if (bins->dense == features) return true;
+    return make_dense_panels(bins);
+}
+
+gb_status bins_list(gb_device *device, gb_bins *bins, gb_error *error) {
+    (void)device;
+    if (bins->dense == bins->job.cuts->features) return GB_OK;
     cut_listed_panels(bins);
-    return listed_fill(bins);
+    return listed_fill(bins) ? GB_OK : GB_OUT_OF_MEMORY(error);
 }
 
 gb_status bins_create(gb_device *device, const gb_bins_job *job, gb_bins **bins, gb_error *error) {

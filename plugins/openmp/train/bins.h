@@ -55,6 +55,7 @@ static inline const uint8_t *dense_column(const gb_bins *bins, uint32_t feature)
 
 #define bins_create PER_ISA(bins_create)
 #define bins_destroy PER_ISA(bins_destroy)
+#define bins_list PER_ISA(bins_list)
 #define dense_fill PER_ISA(dense_fill)
 #define dense_read PER_ISA(dense_read)
 #define listed_fill PER_ISA(listed_fill)
@@ -62,6 +63,7 @@ static inline const uint8_t *dense_column(const gb_bins *bins, uint32_t feature)
 /* bins.c: the layout. */
 gb_status bins_create(gb_device *device, const gb_bins_job *job, gb_bins **bins, gb_error *error);
 void bins_destroy(gb_device *device, gb_bins *bins);
+gb_status bins_list(gb_device *device, gb_bins *bins, gb_error *error);
 
 /* dense.c: histogram.bin and .read_bins. */
 gb_status dense_fill(gb_device *device, gb_bins *bins, uint32_t first_row, const gb_matrix *matrix,

@@ -106,6 +106,7 @@ const gb_histogram_slots PER_ISA(histogram_slots) = {
     .create_bins = bins_create,
     .destroy_bins = bins_destroy,
     .bin = dense_fill,
+    .list = bins_list,
     .read_bins = dense_read,
     .create_grower = create,
     .destroy_grower = destroy,

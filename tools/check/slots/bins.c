@@ -1,4 +1,4 @@
-/* histogram.create_bins, .bin and .read_bins */
+/* histogram.create_bins, .bin, .list and .read_bins */
 #include "compare.h"
 #include "draw/options.h"
 #include "guard.h"
@@ -20,15 +20,8 @@ static void destroy_bins(check_side *side, void *bins) {
     side->table->histogram->destroy_bins(side->device, bins);
 }
 
-gb_status check_bins_create(check_side *side, const check_table *table, gb_bins **bins) {
+static gb_status bin_dense(check_side *side, const check_table *table, gb_bins *bins) {
     check_trial *const trial = side->trial;
-    gb_cuts *const cuts = check_allocate(trial, 1, sizeof *cuts); /* To outlive the bins. */
-    *cuts = table->cuts;
-    const gb_bins_job job = {sizeof job, side->threads, table->rows, cuts, table->listing};
-    GB_TRY(CHECK_SLOT(side, histogram, create_bins, side->device, &job, bins));
-    check_defer(side, destroy_bins, *bins);
-
-    if (gb_dense_count(&job) == 0) return GB_OK;
     const check_table given =
         table->listing && check_one_in(trial, 2) ? check_table_dense_part(trial, table) : *table;
     uint32_t batches = trial->timed ? 1 : check_between(trial, 1, MOST_BATCHES);
@@ -36,11 +29,21 @@ gb_status check_bins_create(check_side *side, const check_table *table, gb_bins 
         const uint32_t left = table->rows - first;
         const uint32_t rows = batches == 1 ? left : check_between(trial, 1, left);
         const gb_matrix matrix = check_draw_matrix(trial, &given, first, rows);
-        GB_TRY(
-            CHECK_SLOT(side, histogram, bin, side->device, *bins, first, &matrix, side->threads));
+        GB_TRY(CHECK_SLOT(side, histogram, bin, side->device, bins, first, &matrix, side->threads));
         first += rows;
     }
     return GB_OK;
+}
+
+gb_status check_bins_create(check_side *side, const check_table *table, gb_bins **bins) {
+    gb_cuts *const cuts = check_allocate(side->trial, 1, sizeof *cuts); /* To outlive the bins. */
+    *cuts = table->cuts;
+    const gb_bins_job job = {sizeof job, side->threads, table->rows, cuts, table->listing};
+    GB_TRY(CHECK_SLOT(side, histogram, create_bins, side->device, &job, bins));
+    check_defer(side, destroy_bins, *bins);
+
+    if (gb_dense_count(&job) > 0) GB_TRY(bin_dense(side, table, *bins));
+    return table->listing ? CHECK_SLOT(side, histogram, list, side->device, *bins) : GB_OK;
 }
 
 static gb_status read_rows(check_side *side, const gb_bins *bins, uint32_t features,
