@@ -184,4 +184,41 @@ GB_INLINE bool gb_sum_is_zero(gb_sum sum) {
     return (sum.gradient | sum.hessian) == 0;
 }
 
+/* A gb_sum whose gradient fits 32 signed bits and whose hessian fits 32 unsigned ones. These add
+ * and subtract as integers: the hessian, in the low half, is never negative and so never borrows.
+ */
+typedef uint64_t gb_packed;
+
+GB_INLINE gb_packed gb_sum_pack(gb_sum sum) {
+    return (uint64_t)sum.gradient << 32 | (uint32_t)sum.hessian;
+}
+
+GB_INLINE gb_sum gb_sum_unpack(gb_packed packed) {
+    const gb_sum sum = {(int32_t)(packed >> 32), (uint32_t)packed};
+    return sum;
+}
+
+GB_INLINE size_t gb_cell_bytes(bool packed) {
+    return packed ? sizeof(gb_packed) : sizeof(gb_sum);
+}
+
+GB_INLINE gb_sum gb_histogram_get(const gb_histogram *histogram, size_t cell) {
+    return histogram->packed ? gb_sum_unpack(((const gb_packed *)histogram->cells)[cell])
+                             : ((const gb_sum *)histogram->cells)[cell];
+}
+
+GB_INLINE void gb_histogram_set(const gb_histogram *histogram, size_t cell, gb_sum sum) {
+    if (histogram->packed)
+        ((gb_packed *)histogram->cells)[cell] = gb_sum_pack(sum);
+    else
+        ((gb_sum *)histogram->cells)[cell] = sum;
+}
+
+/* Whether the sum of any of some rows can be packed, given that of all and gb_histogram.magnitude.
+ * The extremes are the sums of the positive gradients and of the negative ones. */
+GB_INLINE bool gb_rows_fit_packed(gb_sum sum, int64_t magnitude) {
+    return (magnitude + GB_MAX(sum.gradient, -sum.gradient)) / 2 <= INT32_MAX &&
+           sum.hessian <= UINT32_MAX;
+}
+
 #endif

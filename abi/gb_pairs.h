@@ -156,7 +156,7 @@ GB_INLINE gb_pulls gb_pulls_of_drawn(const gb_view *view, gb_objective objective
                                      const gb_pairing *pairing, gb_places group, uint32_t row) {
     const gb_places peers = gb_pair_peers(view, group, row);
     const uint32_t rivals = gb_pair_rivals(group, peers);
-    const uint64_t key = gb_random(view->key, row);
+    const uint64_t key = gb_random(view->key, view->first_row + row);
     gb_pulls pull = {0, 0, 0};
     for (uint32_t draw = 0; rivals > 0 && draw < 2 * view->loss.drawn_pairs; draw++) {
         const uint32_t pick = group.first + (uint32_t)((gb_random(key, draw) >> 32) * rivals >> 32);

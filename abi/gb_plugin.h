@@ -199,6 +199,8 @@ typedef struct gb_examples {
     const gb_buffer *starts;   /* uint32_t[groups + 1]: each group's place in `order` */
     const gb_buffer *group_of; /* uint32_t[rows] */
     gb_buffer *scratch;        /* gb_scratch_bytes (gb_passes.h), for the length of a call */
+
+    uint32_t first_row; /* GB_OPTION_WORKERS: random numbers count the rows from here. */
 } gb_examples;
 
 /* The first and second derivatives of one row's loss in one margin. Both are finite. */
@@ -254,7 +256,12 @@ typedef struct gb_objective_slots {
  *
  * Derivatives are rounded to integers at the start, so their sums are exact in any order. A row
  * whose derivatives are both zero, through its weight or through sampling, adds nothing to any
- * histogram but still reaches a leaf. */
+ * histogram but still reaches a leaf.
+ *
+ * Workers that each hold some of the rows grow a *shared* tree, and each has all of its table. Then
+ * split.read opens each step that has nodes, and in place of build and find come histogram.sum and
+ * split.search, for one batch of the open nodes after another. Between the two, the core adds up
+ * the workers' histograms. It also keeps and subtracts them, so the backend needs no pool. */
 
 /* A training table with each value replaced by the number of its bin. */
 typedef struct gb_bins gb_bins;
@@ -376,8 +383,6 @@ typedef struct gb_grower_job {
     /* The most memory to hold in histograms that wait to be subtracted from. The children of a node
      * whose histogram was not kept are both built from their rows. */
     uint64_t pool_bytes;
-    /* Whether the core may call histogram.read and .write, whatever that costs in memory. */
-    bool exposes_histograms;
     gb_tree_sink *sink;
     void *sink_context;
 
@@ -389,6 +394,8 @@ typedef struct gb_grower_job {
     uint32_t group_words;
     bool keeps_gradients; /* GB_OPTION_SAMPLING: several trees start from the same ones. */
     bool chooses_nodes;   /* GB_OPTION_CHOSEN_NODES: every partition has a list. */
+    bool shared;          /* GB_OPTION_WORKERS. `most_nodes` then goes by the rows of all. */
+    uint32_t first_row;   /* GB_OPTION_WORKERS: sampling counts the rows from here. */
 } gb_grower_job;
 
 /* The buffers are those of gb_gradient_job, and are left alone by the core until split.finish. */
@@ -413,6 +420,22 @@ typedef struct gb_step {
     const uint32_t *chosen;
     uint32_t chosen_count;
 } gb_step;
+
+/* A node's histogram in host memory: the bins of each feature in turn (gb_first_cell). */
+typedef struct gb_histogram {
+    void *cells; /* gb_sum, or gb_packed. NULL for a node that is passed over. */
+    /* The core asks for this only if the sum of any of the node's rows fits (gb_fixed.h). */
+    bool packed;
+    int64_t magnitude; /* From histogram.sum: the sum over the rows of the gradients' magnitudes. */
+} gb_histogram;
+
+/* Open nodes of a shared tree. A step's batches follow each other, and cover them all. */
+typedef struct gb_node_batch {
+    size_t size;
+    uint32_t first, count;
+    gb_histogram *histograms; /* [node - first] */
+    gb_sum root;              /* For split.search, if `first` is zero: replaces the root's sum. */
+} gb_node_batch;
 
 /* Another table, with the same cuts and on the same device, whose sums follow the trees. */
 typedef struct gb_follower {
@@ -459,11 +482,10 @@ typedef struct gb_histogram_slots {
      * open nodes. */
     gb_status (*partition)(gb_grower *grower, const gb_step *step, gb_error *error);
 
-    /* The seam between build and split.find where workers add up their histograms. `cells` holds
-     * the bins of each feature of an open node in turn: feature f begins at starts[f] + 2 f.
-     * Writing the root's histogram also replaces its sum, with the total of feature 0. */
-    gb_status (*read)(gb_grower *grower, uint32_t node, gb_sum *cells, gb_error *error);
-    gb_status (*write)(gb_grower *grower, uint32_t node, const gb_sum *cells, gb_error *error);
+    /* Optional: GB_OPTION_WORKERS. Writes the histograms of this worker's own rows, which may be
+     * none, and returns when they are there. */
+    gb_status (*sum)(gb_grower *grower, const gb_step *step, const gb_node_batch *batch,
+                     gb_error *error);
 } gb_histogram_slots;
 
 /* ---- Split ---------------------------------------------------------------------------------- */
@@ -482,6 +504,10 @@ typedef struct gb_split_slots {
     gb_status (*finish)(gb_grower *grower, const gb_finish_job *job, gb_error *error);
     /* Passes every finished tree that is still waiting to the sink. */
     gb_status (*flush)(gb_grower *grower, gb_error *error);
+    /* Optional: GB_OPTION_WORKERS. As `find`, in the given histograms, which it is done with on
+     * return. Only a node that fails gb_may_split is passed over. */
+    gb_status (*search)(gb_grower *grower, const gb_step *step, const gb_node_batch *batch,
+                        gb_error *error);
 } gb_split_slots;
 
 /* ---- Prediction and SHAP: each optional ----------------------------------------------------- */
@@ -635,7 +661,8 @@ enum {
     GB_OPTION_CATEGORICAL_SPLITS = 1 << 10,
     GB_OPTION_CHOSEN_NODES = 1 << 11,
     GB_OPTION_FOLLOWERS = 1 << 12,
-    GB_TRAINING_OPTIONS = 31 << 8,
+    GB_OPTION_WORKERS = 1 << 13,
+    GB_TRAINING_OPTIONS = 63 << 8,
 };
 
 enum {

@@ -43,7 +43,7 @@ GB_INLINE uint32_t gb_bin_count(const gb_cuts *cuts, uint32_t feature) {
     return (uint32_t)(cuts->starts[feature + 1] - cuts->starts[feature]) + 2;
 }
 
-/* Where a feature begins among the cells of histogram.read and .write. */
+/* Where a feature begins among the cells of a gb_histogram. */
 GB_INLINE uint64_t gb_first_cell(const gb_cuts *cuts, uint32_t feature) {
     return cuts->starts[feature] + 2 * (uint64_t)feature;
 }

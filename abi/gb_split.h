@@ -84,6 +84,11 @@ GB_INLINE float gb_leaf_value(const gb_criteria *tree, const gb_growth_node *nod
     return (float)(step * criteria.leaf_unit) + 0.0f; /* Never -0. */
 }
 
+/* Whether a node is heavy enough for two children. */
+GB_INLINE bool gb_may_split(const gb_criteria *criteria, gb_sum sum) {
+    return (double)sum.hessian >= 2 * criteria->least_hessian;
+}
+
 /* Whether a child with this sum of hessians certainly has min_data_in_leaf rows. The sum's low bits
  * allow only counts of one remainder; of those, the largest that is too few must be unable to reach
  * the sum. */

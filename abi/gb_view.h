@@ -6,7 +6,7 @@
 
 /* The fields are those of gb_examples and of the two jobs. */
 typedef struct gb_view {
-    uint32_t rows, outputs, targets, groups, largest_group;
+    uint32_t rows, outputs, targets, groups, largest_group, first_row;
     const double *labels, *upper_bounds, *weights, *levels, *intercepts, *offsets;
     const float *sums;
     const uint32_t *order, *starts, *group_of;
@@ -32,6 +32,7 @@ static inline gb_view gb_view_make(const gb_examples *examples, const gb_loss *l
     view.targets = examples->targets;
     view.groups = examples->groups;
     view.largest_group = examples->largest_group;
+    view.first_row = GB_HAS_FIELD(examples, first_row) ? examples->first_row : 0;
     view.labels = (const double *)address(examples->labels);
     view.upper_bounds = (const double *)address(examples->upper_bounds);
     view.weights = (const double *)address(examples->weights);

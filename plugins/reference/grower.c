@@ -3,6 +3,8 @@
 #include "gb_route.h"
 #include "reference.h"
 
+#include <stdlib.h>
+
 #define NO_ROW UINT32_MAX
 
 struct gb_grower {
@@ -21,7 +23,7 @@ struct gb_grower {
     gb_level *ranked;
     uint32_t output;
     gb_buffer *sums;
-    gb_sum *cells; /* The open nodes' histograms if they are exposed; otherwise room for one. */
+    gb_sum *cells; /* Room for one histogram. */
 };
 
 static void destroy(gb_grower *self) {
@@ -83,8 +85,8 @@ static gb_status start(gb_grower *self, const gb_tree_job *job, gb_error *error)
     self->nodes[0] = gb_split_root(&self->criteria, job->key);
     self->first_rows[0] = NO_ROW;
     for (uint32_t row = 0; row < self->bins->rows; row++) {
-        self->derivatives[row] =
-            gb_fixed_sample(gradients[first + row], &scale, &self->rules, job->key, row);
+        self->derivatives[row] = gb_fixed_sample(gradients[first + row], &scale, &self->rules,
+                                                 job->key, self->job.first_row + row);
         self->nodes[0].sum = gb_sum_add(self->nodes[0].sum, gb_sum_of(self->derivatives[row]));
         join(self, 0, row);
     }
@@ -99,46 +101,15 @@ static uint32_t bin_at(const gb_grower *self, uint32_t row, uint32_t feature) {
     return self->bins->numbers[(size_t)row * self->bins->cuts->features + feature];
 }
 
-static gb_sum *cells_of(const gb_grower *self, uint32_t node) {
-    const size_t index = self->job.exposes_histograms ? node - first_open(self) : 0;
-    return self->cells + index * self->cell_count;
-}
-
 static void sum_histogram(gb_grower *self, uint32_t node) {
     const gb_cuts *const cuts = self->bins->cuts;
-    gb_sum *const cells = cells_of(self, node);
-    memset(cells, 0, self->cell_count * sizeof *cells);
+    memset(self->cells, 0, self->cell_count * sizeof *self->cells);
     for (uint32_t row = self->first_rows[node]; row != NO_ROW; row = self->next_rows[row])
         for (uint32_t feature = 0; feature < cuts->features; feature++) {
-            gb_sum *const cell = cells + gb_first_cell(cuts, feature) + bin_at(self, row, feature);
+            gb_sum *const cell =
+                self->cells + gb_first_cell(cuts, feature) + bin_at(self, row, feature);
             *cell = gb_sum_add(*cell, gb_sum_of(self->derivatives[row]));
         }
-}
-
-/* Unless the core may look at them, histograms wait for `find`, which needs one at a time. */
-static gb_status build(gb_grower *self, const gb_step *step, gb_error *error) {
-    (void)step;
-    if (!self->job.exposes_histograms) return GB_OK;
-    gb_plugin_host->release(self->cells);
-    self->cells = gb_plugin_host->allocate(self->growth.open * self->cell_count, sizeof(gb_sum));
-    if (!self->cells) return GB_OUT_OF_MEMORY(error);
-    for (uint32_t node = first_open(self); node < self->growth.count; node++)
-        sum_histogram(self, node);
-    return GB_OK;
-}
-
-static gb_status read_histogram(gb_grower *self, uint32_t node, gb_sum *cells, gb_error *error) {
-    (void)error;
-    memcpy(cells, cells_of(self, node), self->cell_count * sizeof *cells);
-    return GB_OK;
-}
-
-static gb_status write_histogram(gb_grower *self, uint32_t node, const gb_sum *cells,
-                                 gb_error *error) {
-    (void)error;
-    memcpy(cells_of(self, node), cells, self->cell_count * sizeof *cells);
-    if (node == 0) self->nodes[0].sum = gb_sum_total(cells, gb_bin_count(self->bins->cuts, 0));
-    return GB_OK;
 }
 
 static uint32_t *levels_of(const gb_grower *self, uint32_t node) {
@@ -159,15 +130,50 @@ static gb_split best_split(const gb_grower *self, uint32_t node) {
         if (gb_feature_is_eligible(&self->rules, self->nodes, node, self->job.groups,
                                    self->job.group_words, cuts->features, feature))
             search_feature(&own, (int32_t)feature, self->job.traits ? self->job.traits[feature] : 0,
-                           cells_of(self, node) + gb_first_cell(cuts, feature),
-                           gb_bin_count(cuts, feature));
+                           self->cells + gb_first_cell(cuts, feature), gb_bin_count(cuts, feature));
     return gb_split_settle(&own.criteria, own.total, own.best);
 }
 
-static gb_status find(gb_grower *self, const gb_step *step, gb_error *error) {
+/* Searching each histogram at once saves keeping them all, and leaves `find` nothing to do. */
+static gb_status build(gb_grower *self, const gb_step *step, gb_error *error) {
     (void)step, (void)error;
     for (uint32_t node = first_open(self); node < self->growth.count; node++) {
-        if (!self->job.exposes_histograms) sum_histogram(self, node);
+        sum_histogram(self, node);
+        self->nodes[node].split = best_split(self, node);
+    }
+    return GB_OK;
+}
+
+static gb_status find(gb_grower *self, const gb_step *step, gb_error *error) {
+    (void)self, (void)step, (void)error;
+    return GB_OK;
+}
+
+static gb_status sum_batch(gb_grower *self, const gb_step *step, const gb_node_batch *batch,
+                           gb_error *error) {
+    (void)step, (void)error;
+    for (uint32_t node = batch->first; node < batch->first + batch->count; node++) {
+        gb_histogram *const histogram = &batch->histograms[node - batch->first];
+        if (!histogram->cells) continue;
+        sum_histogram(self, node);
+        for (size_t cell = 0; cell < self->cell_count; cell++)
+            gb_histogram_set(histogram, cell, self->cells[cell]);
+        histogram->magnitude = 0;
+        for (uint32_t row = self->first_rows[node]; row != NO_ROW; row = self->next_rows[row])
+            histogram->magnitude += abs(self->derivatives[row].gradient);
+    }
+    return GB_OK;
+}
+
+static gb_status search_batch(gb_grower *self, const gb_step *step, const gb_node_batch *batch,
+                              gb_error *error) {
+    (void)step, (void)error;
+    if (batch->first == 0) self->nodes[0].sum = batch->root;
+    for (uint32_t node = batch->first; node < batch->first + batch->count; node++) {
+        const gb_histogram *const histogram = &batch->histograms[node - batch->first];
+        if (!histogram->cells) continue;
+        for (size_t cell = 0; cell < self->cell_count; cell++)
+            self->cells[cell] = gb_histogram_get(histogram, cell);
         self->nodes[node].split = best_split(self, node);
     }
     return GB_OK;
@@ -240,8 +246,8 @@ const gb_histogram_slots histogram_slots = {
     .start = start,
     .build = build,
     .partition = partition,
-    .read = read_histogram,
-    .write = write_histogram,
+    .sum = sum_batch,
 };
 
-const gb_split_slots split_slots = {sizeof split_slots, find, read_growth, finish, gb_host_flush};
+const gb_split_slots split_slots = {sizeof split_slots, find,        read_growth, finish,
+                                    gb_host_flush,      search_batch};

@@ -82,18 +82,23 @@ static gb_status start(gb_grower *grower, const gb_tree_job *job, gb_error *erro
     return sound.histogram->start(grower, &latest_tree, error);
 }
 
-static gb_status read_cells(gb_grower *grower, uint32_t node, gb_sum *cells, gb_error *error) {
-    GB_TRY(sound.histogram->read(grower, node, cells, error));
-    if (has_fault("sums wrap at 32 bits"))
+static gb_status sum_batch(gb_grower *grower, const gb_step *step, const gb_node_batch *batch,
+                           gb_error *error) {
+    GB_TRY(sound.histogram->sum(grower, step, batch, error));
+    gb_histogram *const first = batch->histograms;
+    if (has_fault("magnitude is off")) first->magnitude++;
+    gb_sum *const cells = first->cells;
+    if (has_fault("sums wrap at 32 bits") && cells && !first->packed)
         for (uint64_t cell = 0; cell < latest_cuts->starts[1] + 2; cell++)
             cells[cell].gradient = (int32_t)cells[cell].gradient;
     return GB_OK;
 }
 
-static gb_status write_cells(gb_grower *grower, uint32_t node, const gb_sum *cells,
-                             gb_error *error) {
-    if (has_fault("write is ignored")) return GB_OK;
-    return sound.histogram->write(grower, node, cells, error);
+static gb_status search_batch(gb_grower *grower, const gb_step *step, const gb_node_batch *batch,
+                              gb_error *error) {
+    gb_node_batch seen = *batch;
+    if (has_fault("root keeps its sum")) seen.root = last_node(grower, error)->sum;
+    return sound.split->search(grower, step, &seen, error);
 }
 
 /* Whether two features have the same cuts, as a copy of a feature has. */
@@ -215,8 +220,8 @@ static void wrap(gb_plugin *plugin) {
     histogram.read_bins = read_bins;
     histogram.start = start;
     histogram.partition = partition;
-    histogram.read = read_cells;
-    histogram.write = write_cells;
+    histogram.sum = sum_batch;
+    split.search = search_batch;
     split.find = find;
     split.finish = finish;
     prediction.create = create_predictor;

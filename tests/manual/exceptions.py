@@ -19,7 +19,7 @@ NOT_RUN = {
 
 # The page and first line of each `text` block, and why it is not an example.
 NOT_EXAMPLES = {
-    ("conformance.md", "growth.exposed "): "the report on a broken backend",
+    ("conformance.md", "growth.shared "): "the report on a broken backend",
     ("plugins.md", "# One absolute glob pattern"): "a file for imaginary hardware",
 }
 

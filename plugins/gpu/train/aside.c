@@ -7,6 +7,14 @@ static bool is_categorical(const uint8_t *traits, const gpu_column *column) {
     return traits && traits[column->feature] == GB_NODE_CATEGORICAL;
 }
 
+bool gpu_aside_is_small(const uint8_t *traits, const gpu_column *column) {
+    return column->bins <= GPU_FEW_BINS && !is_categorical(traits, column);
+}
+
+uint32_t gpu_aside_slots(uint32_t large, uint32_t small) {
+    return GB_MIN(large + GB_DIVIDE_UP(small, 256), GPU_ASIDE_SLOTS);
+}
+
 /* Gives the categorical dense features their cells, in `exports` too. */
 static void sort_columns(gb_grower *self, const uint8_t *traits, uint32_t *exports) {
     gpu_aside *const aside = &self->aside;
@@ -22,8 +30,7 @@ static void sort_columns(gb_grower *self, const uint8_t *traits, uint32_t *expor
     }
     for (int small = 0; small < 2; small++)
         for (const gpu_column *column = all + dense; column < all + end; column++) {
-            if ((column->bins <= GPU_FEW_BINS && !is_categorical(traits, column)) != small)
-                continue;
+            if (gpu_aside_is_small(traits, column) != small) continue;
             *next++ = *column;
             ++*(small ? &aside->small : &aside->large);
             aside->widest = GB_MAX(aside->widest, column->bins);
@@ -33,9 +40,9 @@ static void sort_columns(gb_grower *self, const uint8_t *traits, uint32_t *expor
 static gb_status upload_columns(gb_grower *self, const uint32_t *exports, gb_error *error) {
     gpu_aside *const aside = &self->aside;
     const uint32_t count = aside->categorical + aside->large + aside->small;
-    const uint32_t blocks =
-        GB_MAX(aside->categorical, aside->large + GB_DIVIDE_UP(aside->small, 256));
-    self->tree.slots = GB_MIN(blocks, GPU_ASIDE_SLOTS);
+    if (!self->tree.shared)
+        self->tree.slots = GB_MAX(gpu_aside_slots(aside->categorical, 0),
+                                  gpu_aside_slots(aside->large, aside->small));
     if (count == 0) return GB_OK;
     GB_TRY(gpu_allocate_copy(self->queue, aside->columns, count * sizeof *aside->columns,
                              &aside->device_columns, error));
@@ -58,7 +65,6 @@ gb_status gpu_aside_create(gb_grower *grower, const uint8_t *traits, gb_error *e
 void gpu_aside_destroy(gb_grower *grower) {
     gpu_release(grower->queue, grower->aside.device_columns);
     gpu_release(grower->queue, grower->aside.cells);
-    gpu_release(grower->queue, grower->aside.totals);
     gpu_release(grower->queue, grower->tree.export_cells);
     gb_plugin_host->release(grower->aside.columns);
 }
@@ -90,10 +96,8 @@ static gpu_sheet listed_sheet(const gb_grower *self, uint32_t first, uint32_t en
     };
 }
 
-typedef enum listed_work { SUM = 1, SEARCH = 2 } listed_work;
-
 /* Takes the listed features for `ranks` nodes, as many at a time as fit. */
-static gb_status pass_features(gb_grower *self, uint32_t first_rank, uint32_t ranks, int work,
+static gb_status pass_features(gb_grower *self, uint32_t first_rank, uint32_t ranks,
                                gb_error *error) {
     const uint64_t *const starts = self->bins->listing->starts;
     const gpu_column *const listed = self->bins->columns + self->tree.table.dense;
@@ -105,36 +109,31 @@ static gb_status pass_features(gb_grower *self, uint32_t first_rank, uint32_t ra
             listed_sheet(self, listed[first].first_cell, last->first_cell + last->bins);
         sheet.first_rank = first_rank;
         sheet.ranks = ranks;
-        if (work & SUM)
-            GB_TRY(gpu_sum_listed(self, &sheet, starts[listed[first].feature],
-                                  starts[last->feature + 1], error));
-        if (work & SEARCH)
+        GB_TRY(gpu_sum_listed(self, &sheet, starts[listed[first].feature],
+                              starts[last->feature + 1], error));
+        if (!self->tree.shared)
             GB_TRY(gpu_search_sheet(self, &sheet, first == 0 && !self->aside.categorical, error));
     }
     return GB_OK;
 }
 
-/* Exposed histograms have to be there all at once. */
-static gb_status pass_nodes(gb_grower *self, uint32_t open, int work, gb_error *error) {
+static gb_status pass_nodes(gb_grower *self, uint32_t open, gb_error *error) {
     gpu_aside *const aside = &self->aside;
     const size_t all = (size_t)open * self->bins->listed_cells;
-    const size_t room =
-        self->tree.exposed ? all : GB_MAX(GB_MIN(all, MOST_LISTED_CELLS), aside->widest);
-    GB_TRY(
-        gpu_enlarge(self->queue, &aside->cells, &aside->cell_room, room, sizeof(gpu_cell), error));
-    if (self->tree.exposed)
-        GB_TRY(gpu_enlarge(self->queue, &aside->totals, &aside->total_room, open, sizeof(gb_sum),
-                           error));
-
+    GB_TRY(gpu_enlarge(self->queue, &aside->cells, &aside->cell_room,
+                       GB_MAX(GB_MIN(all, MOST_LISTED_CELLS), aside->widest), sizeof(gpu_cell),
+                       error));
     const uint32_t together = (uint32_t)GB_MIN(aside->cell_room / aside->widest, open);
     for (uint32_t first = 0; first < open; first += together)
-        GB_TRY(pass_features(self, first, GB_MIN(together, open - first), work, error));
+        GB_TRY(pass_features(self, first, GB_MIN(together, open - first), error));
     return GB_OK;
 }
 
-gb_status gpu_aside_build(gb_grower *grower, const gb_step *step, gb_error *error) {
-    if (!grower->tree.exposed || grower->bins->listed_cells == 0) return GB_OK;
-    return pass_nodes(grower, GB_MAX(step->most_open, 1), SUM, error);
+/* With room for all the cells, there is one pass. */
+gb_status gpu_aside_sum(gb_grower *grower, uint32_t first_rank, uint32_t ranks, gb_error *error) {
+    GB_TRY(gpu_enlarge(grower->queue, &grower->aside.cells, &grower->aside.cell_room,
+                       (size_t)ranks * grower->bins->listed_cells, sizeof(gpu_cell), error));
+    return pass_features(grower, first_rank, ranks, error);
 }
 
 gb_status gpu_aside_find(gb_grower *grower, const gb_step *step, gb_error *error) {
@@ -146,5 +145,5 @@ gb_status gpu_aside_find(gb_grower *grower, const gb_step *step, gb_error *error
                                 .large_count = grower->aside.categorical};
     if (exported.large_count > 0) GB_TRY(gpu_search_sheet(grower, &exported, true, error));
     if (grower->bins->listed_cells == 0) return GB_OK;
-    return pass_nodes(grower, open, grower->tree.exposed ? SEARCH : SUM | SEARCH, error);
+    return pass_nodes(grower, open, error);
 }

@@ -37,15 +37,20 @@ typedef struct gpu_aside {
     uint32_t widest; /* The most bins of a listed feature. */
     gpu_cell *cells; /* For listed features. */
     size_t cell_room;
-    gb_sum *totals; /* [open node]: of its own rows, when histograms are exposed. */
-    size_t total_room;
 } gpu_aside;
 
 /* aside.c */
 gb_status gpu_aside_create(gb_grower *grower, const uint8_t *traits, gb_error *error);
 void gpu_aside_destroy(gb_grower *grower);
-gb_status gpu_aside_build(gb_grower *grower, const gb_step *step, gb_error *error);
 gb_status gpu_aside_find(gb_grower *grower, const gb_step *step, gb_error *error);
+/* For a shared tree: sums the listed features of some open nodes into `cells`. */
+gb_status gpu_aside_sum(gb_grower *grower, uint32_t first_rank, uint32_t ranks, gb_error *error);
+
+/* Whether a thread searches the feature, rather than a block. */
+bool gpu_aside_is_small(const uint8_t *traits, const gpu_column *column);
+
+/* How many candidates each node needs for that many features of each kind. */
+uint32_t gpu_aside_slots(uint32_t large, uint32_t small);
 
 /* listed.cu: sums the entries from `first` up to `end` into a sheet, and completes its usual bins.
  */

@@ -113,14 +113,17 @@ GPU_KERNEL_AT(BUILD_THREADS, 1) void build_stripes(const build_arguments job) {
     }
 }
 
-gb_status gpu_build_histograms(gb_grower *grower, const gb_step *step, gb_error *error) {
-    GB_TRY(gpu_reserve(grower, step, error));
-    GB_TRY(gpu_aside_build(grower, step, error));
-    const gpu_tree &tree = grower->tree;
-    if (tree.table.dense == 0) return GB_OK;
-    if (grower->marked) GB_TRY(gpu_mark_features(grower, step, error));
-    const vendor_shape shape = {tree.stripes * tree.table.tiles, BUILD_THREADS,
+gb_status gpu_build_from(gb_grower *grower, uint32_t first, bool keeps, gb_error *error) {
+    build_arguments arguments = {grower->tree, grower->at_root, keeps};
+    arguments.tree.builds += first;
+    const vendor_shape shape = {grower->tree.stripes * grower->tree.table.tiles, BUILD_THREADS,
                                 GPU_MOST_BINS * LINE_WORDS * sizeof(uint32_t), true};
-    const build_arguments arguments = {tree, grower->at_root, !step->last};
     return gpu_launch(grower->queue, build_stripes, shape, arguments, error);
+}
+
+gb_status gpu_build_histograms(gb_grower *grower, const gb_step *step, gb_error *error) {
+    GB_TRY(gpu_reserve(grower, step->most_open, 0, error));
+    if (grower->tree.table.dense == 0) return GB_OK;
+    if (grower->marked) GB_TRY(gpu_mark_features(grower, step, error));
+    return gpu_build_from(grower, 0, !step->last, error);
 }

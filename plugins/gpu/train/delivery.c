@@ -52,6 +52,7 @@ static gb_status read_table(gb_grower *self, gb_growth *growth, gb_error *error)
     gb_growth found;
     GB_TRY(fits_parcel(self) ? read_parcel(self, &found, error) : read_copy(self, &found, error));
     self->count_bound = found.count;
+    self->first_open = found.count - found.open;
     gb_sized_copy(growth, &found);
     return GB_OK;
 }
@@ -87,6 +88,7 @@ static gb_status finish(gb_grower *self, const gb_finish_job *job, gb_error *err
 }
 
 const gb_split_slots *gpu_split_slots(void) {
-    static const gb_split_slots slots = {sizeof slots, gpu_find, read_table, finish, flush};
+    static const gb_split_slots slots = {sizeof slots, gpu_find, read_table,
+                                         finish,       flush,    gpu_search_batch};
     return &slots;
 }

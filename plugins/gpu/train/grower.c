@@ -19,16 +19,18 @@ static uint32_t count_stripes(uint32_t tiles, uint32_t processors) {
 static void measure(gb_grower *self, const gb_grower_job *job) {
     gpu_tree *const tree = &self->tree;
     tree->table = job->bins->table;
-    tree->groups = GB_DIVIDE_UP(tree->table.dense, GPU_GROUP);
+    tree->groups = job->shared ? 0 : GB_DIVIDE_UP(tree->table.dense, GPU_GROUP);
     tree->histogram_cells = gpu_histogram_cells(job->bins);
     tree->stripes = count_stripes(GB_MAX(tree->table.tiles, 1), self->processors);
-    tree->exposed = job->exposes_histograms;
+    tree->shared = job->shared;
+    self->first_row = job->first_row;
     tree->level_room = (uint32_t)gb_level_room(job->rules);
     tree->group_words = job->group_words;
 
     const gb_rules *const rules = &self->rules;
-    self->marked = job->traits || job->group_words > 0 || rules->colsample_bytree < 1 ||
-                   rules->colsample_bylevel < 1 || rules->colsample_bynode < 1;
+    self->marked =
+        !job->shared && (job->traits || job->group_words > 0 || rules->colsample_bytree < 1 ||
+                         rules->colsample_bylevel < 1 || rules->colsample_bynode < 1);
     self->chooses_nodes = job->chooses_nodes;
     self->most_nodes = job->most_nodes;
     self->most_open = job->most_nodes / 2 + 1;
@@ -39,7 +41,7 @@ static void measure(gb_grower *self, const gb_grower_job *job) {
         job->pool_bytes / (GB_MAX(tree->histogram_cells, 1) * sizeof(gpu_cell));
     const uint32_t useful = GB_MIN(job->chooses_nodes ? self->most_open : self->most_open / 4 + 1,
                                    tree->table.rows / GPU_LEAST_KEPT_ROWS);
-    tree->pool_count = tree->exposed ? 0 : (uint32_t)GB_MIN(affordable, useful);
+    tree->pool_count = tree->shared ? 0 : (uint32_t)GB_MIN(affordable, useful);
 }
 
 gb_status gpu_enlarge(gpu_queue queue, void *array, size_t *count, size_t needed, size_t item_bytes,
@@ -54,7 +56,7 @@ gb_status gpu_enlarge(gpu_queue queue, void *array, size_t *count, size_t needed
     return GB_OK;
 }
 
-static gb_status reserve(gb_grower *self, uint32_t open, uint32_t scratch, gb_error *error) {
+gb_status gpu_reserve(gb_grower *self, uint32_t open, uint32_t scratch, gb_error *error) {
     gpu_tree *const tree = &self->tree;
     const struct {
         void *array;
@@ -75,10 +77,6 @@ static gb_status reserve(gb_grower *self, uint32_t open, uint32_t scratch, gb_er
     self->open_room = GB_MAX(self->open_room, wanted);
     return gpu_enlarge(self->queue, &tree->scratch, &self->scratch_room, scratch,
                        tree->histogram_cells * sizeof(gpu_cell), error);
-}
-
-gb_status gpu_reserve(gb_grower *grower, const gb_step *step, gb_error *error) {
-    return reserve(grower, step->most_open, grower->tree.exposed ? step->most_open : 0, error);
 }
 
 /* A smaller pool only makes training slower, so it gives way when memory is short. */
@@ -111,7 +109,8 @@ static gb_status allocate_options(gb_grower *self, const gb_grower_job *job, gb_
     if (job->chooses_nodes)
         GB_TRY(gpu_stage_take(queue.ordinal, self->most_nodes * sizeof(gpu_order), 0, &self->orders,
                               error));
-    return gpu_aside_create(self, job->traits, error);
+    if (job->shared) GB_TRY(gpu_shared_create(self, job->traits, error));
+    return gpu_aside_create(self, job->shared ? NULL : job->traits, error);
 }
 
 static gb_status allocate_arrays(gb_grower *self, gb_error *error) {
@@ -137,7 +136,7 @@ static gb_status allocate_arrays(gb_grower *self, gb_error *error) {
     GB_TRY(gpu_allocate(queue, rows * sizeof *tree->list, &tree->list, error));
     GB_TRY(gpu_allocate(queue, stripe_bytes, &tree->deferred, error));
     GB_TRY(gpu_allocate_zeros(queue, stripe_bytes * tree->table.tiles, &tree->spilled, error));
-    GB_TRY(reserve(self, USUAL_OPEN, scratch, error));
+    GB_TRY(gpu_reserve(self, USUAL_OPEN, scratch, error));
     return allocate_pool(queue, tree, error);
 }
 
@@ -156,6 +155,7 @@ static void destroy_grower(gb_grower *self) {
     gpu_stage_return(self->ring); /* Releasing has waited for the kernels that write to it. */
     gpu_stage_return(self->orders);
     gpu_aside_destroy(self);
+    gpu_shared_destroy(self);
     gb_plugin_host->release(self->copy);
     gb_plugin_host->release(self->copied_levels);
     gb_plugin_host->release(self);
@@ -194,8 +194,7 @@ const gb_histogram_slots *gpu_histogram_slots(void) {
         .start = gpu_start,
         .build = gpu_build_histograms,
         .partition = gpu_partition,
-        .read = gpu_read_histogram,
-        .write = gpu_write_histogram,
+        .sum = gpu_sum_batch,
     };
     return &slots;
 }

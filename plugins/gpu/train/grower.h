@@ -4,6 +4,7 @@
 
 #include "runtime/staging.h"
 #include "train/aside.h"
+#include "train/shared.h"
 #include "train/tree.h"
 
 #ifdef __cplusplus
@@ -31,7 +32,7 @@ struct gb_grower {
     uint32_t processors;
     const gb_bins *bins;
     gb_rules rules;
-    uint32_t most_nodes, most_open;
+    uint32_t most_nodes, most_open, first_row;
     size_t open_room,
         scratch_room; /* The open nodes, and the histograms, that arrays are made for. */
     bool marked;      /* Features differ in their traits, or in where they may be used. */
@@ -39,6 +40,7 @@ struct gb_grower {
     bool narrow; /* Node numbers have 16 bits rather than 32. */
     gpu_tree tree;
     gpu_aside aside;
+    gpu_sharing sharing;
     gb_fixed *own_derivatives; /* If the exact ones are to be kept. */
     gpu_stage *orders;         /* What the host tells kernels of each node: a gpu_order. */
 
@@ -46,6 +48,7 @@ struct gb_grower {
     float *sums;
     uint32_t output;
     uint32_t count_bound;
+    uint32_t first_open;  /* As last read. */
     bool at_root;         /* No row has been moved yet. */
     uint32_t unchosen;    /* After split.find, the step's most_open; zero once splits are chosen. */
     bool forks_postponed; /* The last step leaves moving its rows to split.finish. */
@@ -65,12 +68,14 @@ struct gb_grower {
 gb_status gpu_enlarge(gpu_queue queue, void *array, size_t *count, size_t needed, size_t item_bytes,
                       gb_error *error);
 
-/* Makes room for a step. */
-gb_status gpu_reserve(gb_grower *grower, const gb_step *step, gb_error *error);
+/* Makes room for a step with `open` nodes, and for at least that many histograms in scratch. */
+gb_status gpu_reserve(gb_grower *self, uint32_t open, uint32_t scratch, gb_error *error);
 
 gb_status gpu_start(gb_grower *grower, const gb_tree_job *job, gb_error *error);
 gb_status gpu_mark_features(gb_grower *grower, const gb_step *step, gb_error *error);
 gb_status gpu_build_histograms(gb_grower *grower, const gb_step *step, gb_error *error);
+/* Launches the build kernel for the builds from `first` on, of which the state has the count. */
+gb_status gpu_build_from(gb_grower *grower, uint32_t first, bool keeps, gb_error *error);
 gb_status gpu_find(gb_grower *grower, const gb_step *step, gb_error *error);
 gb_status gpu_partition(gb_grower *grower, const gb_step *step, gb_error *error);
 
@@ -82,10 +87,6 @@ gb_status gpu_choose(gb_grower *grower, bool appends, gb_error *error);
 gb_status gpu_add_leaves(gb_grower *grower, const gb_finish_job *job, gpu_parcel *parcel,
                          gb_error *error);
 gb_status gpu_send_table(gb_grower *grower, gpu_parcel *parcel, gb_error *error);
-
-gb_status gpu_read_histogram(gb_grower *grower, uint32_t node, gb_sum *cells, gb_error *error);
-gb_status gpu_write_histogram(gb_grower *grower, uint32_t node, const gb_sum *cells,
-                              gb_error *error);
 
 #ifdef __cplusplus
 }

@@ -7,8 +7,8 @@ constexpr uint32_t THREADS = 256, MOST_BLOCKS = 1 << 16;
 struct listed_arguments {
     gpu_tree tree;
     gpu_sheet sheet;
-    uint64_t first, end; /* Entries. */
-    gb_sum *totals;      /* NULL if a node's sum is that of its own rows. */
+    uint64_t first, end;   /* Entries. */
+    const gpu_load *loads; /* NULL if a node's sum is that of its own rows. */
     bool at_root, narrow;
 };
 
@@ -39,9 +39,6 @@ GPU_KERNEL(THREADS) void add_entries(const listed_arguments job) {
         const uint32_t cell = ((const uint32_t *)listing.bins)[entry] - sheet.first_cell;
         add_row(job.tree, row, &sheet.cells[(size_t)rank * sheet.width + cell].sum);
     }
-    for (uint64_t row = thread; job.totals && row < job.tree.table.rows; row += threads)
-        if (rank_of(job, (uint32_t)row) < sheet.ranks)
-            add_row(job.tree, (uint32_t)row, &job.totals[rank_of(job, (uint32_t)row)]);
 }
 
 GPU_INLINE gb_sum sum_bins(const gpu_cell *cells, uint32_t first, uint32_t bins, uint32_t stride) {
@@ -72,7 +69,7 @@ GPU_KERNEL(THREADS) void complete_columns(const listed_arguments job) {
         if (large) gpu_block_prefix(sum_bins(cells, gpu_thread(), column.bins, THREADS), &entered);
         if (large && gpu_thread() != 0) continue;
         if (!large) entered = sum_bins(cells, 0, column.bins, 1);
-        const gb_sum total = *(job.totals ? &job.totals[rank] : &job.tree.nodes[node].sum);
+        const gb_sum total = *(job.loads ? &job.loads[rank].sum : &job.tree.nodes[node].sum);
         gb_sum *const usual = &cells[column.usual_bin].sum;
         *usual = gb_sum_add(*usual, gb_sum_subtract(total, entered));
     }
@@ -80,12 +77,10 @@ GPU_KERNEL(THREADS) void complete_columns(const listed_arguments job) {
 
 gb_status gpu_sum_listed(gb_grower *grower, const gpu_sheet *sheet, uint64_t first, uint64_t end,
                          gb_error *error) {
-    const listed_arguments job = {grower->tree,         *sheet,          first,         end,
-                                  grower->aside.totals, grower->at_root, grower->narrow};
+    const listed_arguments job = {grower->tree,          *sheet,          first,         end,
+                                  grower->sharing.loads, grower->at_root, grower->narrow};
     const size_t cells = (size_t)sheet->ranks * sheet->width;
     GB_TRY(gpu_clear(grower->queue, sheet->cells, cells * sizeof *sheet->cells, error));
-    if (job.totals)
-        GB_TRY(gpu_clear(grower->queue, job.totals, sheet->ranks * sizeof(gb_sum), error));
 
     const vendor_shape adding = {GB_MIN(gpu_blocks_for(end - first, THREADS), MOST_BLOCKS),
                                  THREADS};

@@ -11,6 +11,7 @@ struct start_arguments {
     const uint64_t *magnitudes;
     const gb_gradient *exact; /* May be where the rounded ones go. */
     uint64_t key;
+    uint32_t first_row;
 };
 
 struct start_shared {
@@ -64,7 +65,7 @@ GPU_INLINE gb_sum round_rows(const start_arguments &job, gb_scale scale) {
                 values[turn] = gpu_load_pair(job.exact + first + turn * stride);
         GPU_UNROLL
         for (uint32_t turn = 0; turn < THREAD_ROWS; turn++) {
-            const uint32_t row = (uint32_t)(first + turn * stride);
+            const uint32_t row = job.first_row + (uint32_t)(first + turn * stride);
             const gb_fixed fixed =
                 job.rules.subsample < 1
                     ? gb_fixed_sample(values[turn], &scale, &job.rules, job.key, row)
@@ -116,8 +117,12 @@ gb_status gpu_start(gb_grower *grower, const gb_tree_job *job, gb_error *error) 
     grower->forks_postponed = false;
 
     const start_arguments arguments = {
-        grower->tree, grower->rules,
-        (const uint64_t *)((const gb_magnitudes *)job->magnitudes + job->output), exact, job->key};
+        grower->tree,
+        grower->rules,
+        (const uint64_t *)((const gb_magnitudes *)job->magnitudes + job->output),
+        exact,
+        job->key,
+        grower->first_row};
     const uint32_t blocks = gpu_blocks_for(rows, THREADS * THREAD_ROWS);
     const vendor_shape shape = {GB_MIN(blocks, grower->processors), THREADS, sizeof(start_shared),
                                 true};

@@ -99,7 +99,7 @@ typedef struct gpu_tree {
     uint32_t pool_count, stripes;
     uint32_t *deferred; /* By stripe: the build that begins in it but goes on, or GPU_NONE. */
     uint32_t *spilled;  /* By block of the build kernel: whether it may have spilled. */
-    bool exposed;       /* Every open node is built, into the scratch of the same rank. */
+    bool shared;        /* With other workers; see shared.cu. */
 } gpu_tree;
 
 /* An open node's best split in each group of dense features, and then in each slot aside. */
@@ -124,7 +124,7 @@ GB_INLINE uint32_t gpu_mark(const gpu_tree *tree, uint32_t node, uint32_t featur
 /* While builds are few, all searching is left to the search kernel, which spreads it over the whole
  * device. Otherwise the build kernel searches the nodes that lie within one stripe. */
 GB_INLINE bool gpu_defers_all(const gpu_tree *tree, uint32_t builds) {
-    return tree->exposed || builds <= tree->stripes;
+    return tree->shared || builds <= tree->stripes;
 }
 
 /* With fewer rows, building both children costs less than storing and loading a histogram. */

@@ -1,7 +1,6 @@
 /* The histogram of one tile, in either of two forms.
  *
- * A *narrow* cell holds both sums in one 64-bit integer, so that a row costs one addition: the
- * hessian, which is never negative and so never borrows, below the gradient. It serves rows whose
+ * A *narrow* cell is a gb_packed, so that a row costs one addition. It serves rows whose
  * magnitudes total less than 2^31, as those of most nodes do. A *wide* cell is two doubles, which
  * hold any gb_sum exactly. */
 #ifndef GB_OPENMP_TRAIN_CELLS_H
@@ -10,7 +9,7 @@
 #include "gb_fixed.h"
 #include "train/bins.h"
 
-typedef uint64_t narrow_cell;
+typedef gb_packed narrow_cell;
 
 typedef struct narrow_bin {
     _Alignas(64) narrow_cell cells[TILE_LANES];
@@ -28,7 +27,7 @@ typedef struct tile_cells {
 } tile_cells;
 
 GB_INLINE narrow_cell narrow_pack(gb_fixed fixed) {
-    return (uint64_t)(uint32_t)fixed.gradient << 32 | (uint32_t)fixed.hessian;
+    return gb_sum_pack(gb_sum_of(fixed));
 }
 
 /* A 32-bit integer set into the fraction of 2^52 makes 2^52 plus itself. Unlike a conversion, this

@@ -71,7 +71,7 @@ static bool allocate_parts(gb_grower *self) {
         if (!equip(self, &self->workspaces[worker])) return false;
 
     const uint64_t leaves = job->most_nodes / 2 + 1;
-    const uint64_t affordable = job->pool_bytes / pool_slot_bytes(self->bins);
+    const uint64_t affordable = job->shared ? 0 : job->pool_bytes / pool_slot_bytes(self->bins);
     return rows_create(&self->lists, rows, job->threads) &&
            pool_create(&self->pool, self->bins, (uint32_t)GB_MIN(leaves, affordable));
 }
@@ -113,8 +113,7 @@ const gb_histogram_slots PER_ISA(histogram_slots) = {
     .start = tree_start,
     .build = step_build,
     .partition = tree_partition,
-    .read = exposed_read,
-    .write = exposed_write,
+    .sum = step_sum,
 };
 
 const gb_split_slots PER_ISA(split_slots) = {
@@ -123,4 +122,5 @@ const gb_split_slots PER_ISA(split_slots) = {
     .read = read_growth,
     .finish = tree_finish,
     .flush = gb_host_flush,
+    .search = step_search,
 };

@@ -66,6 +66,7 @@ struct gb_grower {
     gb_split *bests;       /* [worker][open node] */
     uint32_t *best_levels; /* Likewise. */
     size_t open_room;
+    const gb_node_batch *batch; /* In a shared tree. */
 };
 
 static inline uint32_t first_open(const gb_grower *self) {
@@ -76,9 +77,12 @@ static inline uint32_t *levels_of(const gb_grower *self, uint32_t node) {
     return self->levels + node * gb_level_room(&self->rules);
 }
 
-/* Whether the node is heavy enough for two children. */
 static inline bool may_split(const gb_grower *self, uint32_t node) {
-    return (double)self->nodes[node].sum.hessian >= 2 * self->criteria.least_hessian;
+    return gb_may_split(&self->criteria, self->nodes[node].sum);
+}
+
+static inline gb_histogram *shared_histogram(const gb_grower *self, uint32_t node) {
+    return &self->batch->histograms[node - self->batch->first];
 }
 
 #define tree_start PER_ISA(tree_start)
@@ -88,8 +92,8 @@ static inline bool may_split(const gb_grower *self, uint32_t node) {
 #define step_find PER_ISA(step_find)
 #define tree_partition PER_ISA(tree_partition)
 #define tree_finish PER_ISA(tree_finish)
-#define exposed_read PER_ISA(exposed_read)
-#define exposed_write PER_ISA(exposed_write)
+#define step_sum PER_ISA(step_sum)
+#define step_search PER_ISA(step_search)
 
 /* start.c */
 gb_status tree_start(gb_grower *self, const gb_tree_job *job, gb_error *error);
@@ -101,13 +105,13 @@ gb_status schedule_step(gb_grower *self, const gb_step *step, gb_error *error);
 /* step.c */
 gb_status step_build(gb_grower *self, const gb_step *step, gb_error *error);
 gb_status step_find(gb_grower *self, const gb_step *step, gb_error *error);
+gb_status step_sum(gb_grower *self, const gb_step *step, const gb_node_batch *batch,
+                   gb_error *error);
+gb_status step_search(gb_grower *self, const gb_step *step, const gb_node_batch *batch,
+                      gb_error *error);
 
 /* partition.c */
 gb_status tree_partition(gb_grower *self, const gb_step *step, gb_error *error);
 gb_status tree_finish(gb_grower *self, const gb_finish_job *job, gb_error *error);
-
-/* exposed.c */
-gb_status exposed_read(gb_grower *self, uint32_t node, gb_sum *cells, gb_error *error);
-gb_status exposed_write(gb_grower *self, uint32_t node, const gb_sum *cells, gb_error *error);
 
 #endif

@@ -31,13 +31,13 @@ static bool worth_keeping(const gb_grower *self, const gb_step *step, uint32_t n
 }
 
 static void add_family(gb_grower *self, const gb_step *step, family added) {
-    if (self->job.exposes_histograms || worth_keeping(self, step, added.built, added.rows))
+    if (worth_keeping(self, step, added.built, added.rows))
         self->slots[added.built] = pool_take(&self->pool);
     self->families[self->family_count++] = added;
 }
 
 static void add_alone(gb_grower *self, const gb_step *step, uint32_t node) {
-    if (self->job.exposes_histograms || may_split(self, node))
+    if (may_split(self, node))
         add_family(self, step, (family){node, rows_count(&self->lists, node), 0, NO_SLOT});
 }
 
@@ -84,23 +84,18 @@ static void cut_pieces(gb_grower *self) {
     }
 }
 
-/* The core may replace exposed histograms, so each is summed from its rows and has a slot. */
-static bool expose_open_nodes(gb_grower *self, const gb_step *step) {
-    pool_reset(&self->pool);
-    if (self->pool.capacity < self->growth.open) {
-        pool_destroy(&self->pool);
-        if (!pool_create(&self->pool, self->bins, self->growth.open)) return false;
-    }
-    for (uint32_t node = first_open(self); node < self->growth.count; node++)
-        add_alone(self, step, node);
-    return true;
+static void add_batch(gb_grower *self) {
+    for (uint32_t node = self->batch->first; node < self->batch->first + self->batch->count; node++)
+        if (shared_histogram(self, node)->cells)
+            self->families[self->family_count++] =
+                (family){node, rows_count(&self->lists, node), 0, NO_SLOT};
 }
 
 gb_status schedule_step(gb_grower *self, const gb_step *step, gb_error *error) {
     if (!make_room(self)) return GB_OUT_OF_MEMORY(error);
     self->family_count = self->pieced_count = self->piece_count = 0;
-    if (self->job.exposes_histograms) {
-        if (!expose_open_nodes(self, step)) return GB_OUT_OF_MEMORY(error);
+    if (self->job.shared) {
+        add_batch(self);
     } else if (first_open(self) == 0) {
         add_alone(self, step, 0);
     } else {

@@ -13,6 +13,7 @@ GB_INLINE void round_rows(const gb_grower *self, uint32_t first, uint32_t count,
     narrow_cell *const values = self->values + first;
     const gb_scale scale = self->growth.scale;
     const uint64_t key = self->tree.key;
+    const uint32_t number = self->job.first_row + first;
     const gb_rules rules = {.subsample = self->rules.subsample,
                             .samples_by_gradient = kind == BY_GRADIENT};
 #pragma GCC ivdep
@@ -21,7 +22,7 @@ GB_INLINE void round_rows(const gb_grower *self, uint32_t first, uint32_t count,
                                    gb_bits_float((uint32_t)(exact[i] >> 32))};
         values[i] = narrow_pack(
             kind == EVERY_ROW ? gb_fixed_round(value, &scale)
-                              : gb_fixed_sample(value, &scale, &rules, key, first + (uint32_t)i));
+                              : gb_fixed_sample(value, &scale, &rules, key, number + (uint32_t)i));
     }
 }
 

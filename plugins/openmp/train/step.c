@@ -1,9 +1,11 @@
-/* histogram.build and split.find. Unless histograms are exposed, each tile is summed, subtracted
- * and scanned while it is in the cache, and `find` only has to compare the threads' results. */
+/* histogram.build and split.find. Each tile is summed, subtracted and scanned while it is in the
+ * cache, and `find` only has to compare the threads' results. In a shared tree, a tile leaves for
+ * the core once it is summed, and is scanned as it comes back. */
 #include "gb_eligible.h"
 #include "team.h"
 #include "train/grower.h"
 #include "train/scan.h"
+#include "train/shared.h"
 
 static void scan(const gb_grower *self, uint32_t node, uint32_t tile, tile_cells cells,
                  int32_t worker) {
@@ -41,20 +43,18 @@ static void scan(const gb_grower *self, uint32_t node, uint32_t tile, tile_cells
 }
 
 static void keep(const gb_grower *self, uint32_t slot, uint32_t tile, tile_cells cells) {
-    void *const room = pool_tile(&self->pool, slot, tile).bins;
-    const bool wide = cells.wide || self->job.exposes_histograms;
-    if (wide)
-        cells_widen(room, cells);
-    else
-        memcpy(room, cells.bins, tile_bytes(cells));
-    *pool_form(&self->pool, slot, tile) = wide;
+    memcpy(pool_tile(&self->pool, slot, tile).bins, cells.bins, tile_bytes(cells));
+    *pool_form(&self->pool, slot, tile) = cells.wide;
 }
 
 /* Everything that follows from one tile of the built node's histogram. */
 static void use_tile(const gb_grower *self, const family *kin, uint32_t tile, tile_cells built,
                      int32_t worker) {
+    if (self->job.shared) {
+        shared_put(shared_histogram(self, kin->built), self->bins, tile, built);
+        return;
+    }
     if (self->slots[kin->built] != NO_SLOT) keep(self, self->slots[kin->built], tile, built);
-    if (self->job.exposes_histograms) return;
     scan(self, kin->built, tile, built, worker);
     if (!kin->derived) return;
 
@@ -64,10 +64,18 @@ static void use_tile(const gb_grower *self, const family *kin, uint32_t tile, ti
     scan(self, kin->derived, tile, cells_subtract(room, parent, built), worker);
 }
 
+/* Every panel sees the same rows, so the first speaks for all. */
+static void note_magnitude(const gb_grower *self, uint32_t node, const tally *done) {
+    if (self->job.shared && done->panel == self->bins->panels)
+        __atomic_fetch_add(&shared_histogram(self, node)->magnitude, done->magnitude,
+                           __ATOMIC_RELAXED);
+}
+
 static void sum_whole(const gb_grower *self, const family *kin, const panel *part, int32_t worker) {
     workspace *const own = &self->workspaces[worker];
     const row_cursor rows = {.lists = &self->lists, .node = kin->built, .left = kin->rows};
     tally_rows(&own->tally, part, rows, self->values, own->wide);
+    note_magnitude(self, kin->built, &own->tally);
     for (uint32_t i = 0; i < part->tiles; i++) {
         use_tile(self, kin, part->first_tile + i, tally_tile(&own->tally, i), worker);
         tally_clear(&own->tally, i);
@@ -85,6 +93,7 @@ static void sum_piece(const gb_grower *self, uint32_t index, int32_t worker) {
     tally_rows(own, &self->bins->panels[part.panel], rows, self->values,
                self->piece_cells + index * self->panel_room);
     tally_spill(own);
+    note_magnitude(self, kin->built, own);
 }
 
 /* The pieces, then each panel of each other family. */
@@ -117,47 +126,79 @@ static void join_task(void *context, int64_t index, int32_t worker) {
     }
 }
 
-gb_status step_build(gb_grower *self, const gb_step *step, gb_error *error) {
-    GB_TRY(schedule_step(self, step, error));
-    for (size_t i = 0; i < (size_t)self->growth.open * self->job.threads; i++)
-        self->bests[i] = gb_split_none();
-
+static void sum_families(gb_grower *self) {
     const int64_t wholes =
         (int64_t)(self->family_count - self->pieced_count) * self->bins->panel_count;
     team_for(self->job.threads, self->piece_count + wholes, sum_task, self);
     team_for(self->job.threads, (int64_t)self->piece_count * DENSE_TILES, join_task, self);
+}
 
+/* Here and below, the nodes from `first` up to `end` are open. */
+static void forget_bests(gb_grower *self, uint32_t first, uint32_t end) {
+    for (size_t worker = 0; worker < (size_t)self->job.threads; worker++)
+        for (uint32_t node = first; node < end; node++)
+            self->bests[worker * self->growth.open + node - first_open(self)] = gb_split_none();
+}
+
+static void settle_splits(gb_grower *self, uint32_t first, uint32_t end) {
+    const size_t open = self->growth.open, room = gb_level_room(&self->rules);
+    for (uint32_t index = first; index < end; index++) {
+        size_t best = index - first_open(self);
+        for (size_t rival = best + open; rival < open * self->job.threads; rival += open)
+            if (gb_split_precedes(&self->bests[rival], &self->bests[best])) best = rival;
+        gb_growth_node *const node = &self->nodes[index];
+        const gb_criteria criteria = gb_criteria_at(&self->criteria, node);
+        node->split = gb_split_settle(&criteria, node->sum, self->bests[best]);
+        if (node->split.flags & GB_NODE_CATEGORICAL)
+            memcpy(levels_of(self, index), self->best_levels + best * room,
+                   node->split.bin * sizeof *self->levels);
+    }
+}
+
+gb_status step_build(gb_grower *self, const gb_step *step, gb_error *error) {
+    GB_TRY(schedule_step(self, step, error));
+    forget_bests(self, first_open(self), self->growth.count);
+    sum_families(self);
     for (const family *kin = self->families; kin < self->families + self->family_count; kin++)
         if (kin->derived && self->slots[kin->derived] == NO_SLOT)
             pool_return(&self->pool, kin->parent_slot);
     return GB_OK;
 }
 
-/* Each tile of each open node. */
-static void scan_task(void *context, int64_t index, int32_t worker) {
-    const gb_grower *const self = context;
-    const uint32_t node = first_open(self) + (uint32_t)(index / self->bins->tiles);
-    const uint32_t tile = (uint32_t)(index % self->bins->tiles);
-    scan(self, node, tile, pool_tile(&self->pool, self->slots[node], tile), worker);
-}
-
 gb_status step_find(gb_grower *self, const gb_step *step, gb_error *error) {
     (void)step, (void)error;
-    const size_t open = self->growth.open;
-    if (self->job.exposes_histograms)
-        team_for(self->job.threads, (int64_t)open * self->bins->tiles, scan_task, self);
+    settle_splits(self, first_open(self), self->growth.count);
+    return GB_OK;
+}
 
-    const size_t room = gb_level_room(&self->rules);
-    for (uint32_t i = 0; i < open; i++) {
-        size_t best = i;
-        for (size_t rival = i + open; rival < open * self->job.threads; rival += open)
-            if (gb_split_precedes(&self->bests[rival], &self->bests[best])) best = rival;
-        gb_growth_node *const node = &self->nodes[first_open(self) + i];
-        const gb_criteria criteria = gb_criteria_at(&self->criteria, node);
-        node->split = gb_split_settle(&criteria, node->sum, self->bests[best]);
-        if (node->split.flags & GB_NODE_CATEGORICAL)
-            memcpy(levels_of(self, first_open(self) + i), self->best_levels + best * room,
-                   node->split.bin * sizeof *self->levels);
-    }
+gb_status step_sum(gb_grower *self, const gb_step *step, const gb_node_batch *batch,
+                   gb_error *error) {
+    self->batch = batch;
+    GB_TRY(schedule_step(self, step, error));
+    for (uint32_t i = 0; i < batch->count; i++)
+        batch->histograms[i].magnitude = 0;
+    sum_families(self);
+    return GB_OK;
+}
+
+/* Each tile of each node of the batch. */
+static void search_task(void *context, int64_t index, int32_t worker) {
+    const gb_grower *const self = context;
+    const uint32_t node = self->batch->first + (uint32_t)(index / self->bins->tiles);
+    const uint32_t tile = (uint32_t)(index % self->bins->tiles);
+    const gb_histogram *const histogram = shared_histogram(self, node);
+    if (!histogram->cells) return;
+    scan(self, node, tile,
+         shared_get(histogram, self->bins, tile, self->workspaces[worker].derived), worker);
+}
+
+gb_status step_search(gb_grower *self, const gb_step *step, const gb_node_batch *batch,
+                      gb_error *error) {
+    (void)step, (void)error;
+    self->batch = batch;
+    if (batch->first == 0) self->nodes[0].sum = batch->root;
+    forget_bests(self, batch->first, batch->first + batch->count);
+    team_for(self->job.threads, (int64_t)batch->count * self->bins->tiles, search_task, self);
+    settle_splits(self, batch->first, batch->first + batch->count);
     return GB_OK;
 }

@@ -61,6 +61,7 @@ static void add_rows(tally *self, size_t begin, size_t end) {
     if (!fits(gb_sum_add(self->magnitudes, magnitudes))) tally_spill(self);
     self->magnitudes = gb_sum_add(self->magnitudes, magnitudes);
     self->total += total;
+    self->magnitude += magnitudes.gradient;
     (self->panel->row_starts ? listed_add : dense_add)(self, begin, end);
 }
 
@@ -72,6 +73,7 @@ void tally_rows(tally *self, const panel *part, row_cursor rows, const narrow_ce
     self->spilled = false;
     self->magnitudes = (gb_sum){0, 0};
     self->total = 0;
+    self->magnitude = 0;
 
     uint32_t count = rows_take(&rows, self->rows[self->turn], BLOCK_ROWS);
     while (count > 0) {

@@ -18,6 +18,7 @@ typedef struct tally {
     bool spilled;      /* Whether the wide cells are in use. */
     gb_sum magnitudes; /* Of the rows in the narrow cells, */
     narrow_cell total; /* and their sum. */
+    int64_t magnitude; /* Of the gradients of all the rows. */
 
     int turn;
     uint32_t rows[2][BLOCK_ROWS]; /* This block's and the next's, by turns. */

@@ -161,6 +161,8 @@ gb_view check_draw_examples(check_trial *trial, gb_objective objective, uint32_t
     view.targets = levelled || objective == GB_OBJECTIVE_SOFTMAX ? 1 : view.outputs;
     view.loss = draw_loss(trial, objective);
     view.key = check_below(trial, UINT32_MAX);
+    if (trial->sides[CHECK_SUBJECT].table->options & GB_OPTION_WORKERS)
+        view.first_row = (uint32_t)view.key / 4;
     view.output = check_below(trial, view.outputs);
     draw_margins(trial, &view, tame);
     if (levelled) view.levels = draw_between(trial, view.outputs, 0.01, 0.99);

@@ -74,8 +74,6 @@ static gb_status create(check_side *side, const check_growth_case *growth, check
     gb_grower_job job = growth->job;
     job.threads = side->threads;
     job.bins = bins;
-    /* Otherwise the reference would put off its building until split.find, and be timed there. */
-    job.exposes_histograms |= side->trial->timed && side == &side->trial->sides[CHECK_REFERENCE];
     job.sink = keep_tree;
     job.sink_context = grower;
     GB_TRY(CHECK_SLOT(side, histogram, create_grower, side->device, &job, &grower->handle));

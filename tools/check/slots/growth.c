@@ -1,7 +1,7 @@
 /* The slots that grow a tree, driven in step on both sides. The three checks look less and less
  * closely, which leaves a backend more and more freedom to fuse and queue:
  *
- *     exposed   reads the histograms of every step, and in some cases writes them
+ *     shared    sees the histograms of every step, as workers do
  *     stepped   reads the node table after split.find and histogram.partition
  *     queued    reads nothing until the last of several trees
  *
@@ -10,6 +10,7 @@
 #include "draw/derivatives.h"
 #include "draw/options.h"
 #include "slots/grower.h"
+#include "slots/sharing.h"
 #include "slots/slots.h"
 
 #include "gb_fixed.h"
@@ -18,7 +19,7 @@
 
 #include <inttypes.h>
 
-typedef enum scrutiny { EXPOSED, STEPPED, QUEUED } scrutiny;
+typedef enum scrutiny { SHARED, STEPPED, QUEUED } scrutiny;
 
 typedef struct growth_shape {
     uint32_t rows, features, most_cuts, depth;
@@ -57,12 +58,10 @@ typedef struct growth_run {
     check_trial *trial;
     const growth_shape *shape;
     scrutiny scrutiny;
-    bool writes; /* Doubles each histogram, as a second worker with the same rows would. */
     check_growth_case growth;
     check_grower growers[CHECK_SIDES];
     gb_growth table; /* The reference's, as last read. */
-    size_t cell_count;
-    gb_sum *cells[CHECK_SIDES];
+    check_sharing sharing;
 } growth_run;
 
 static gb_rules *draw_rules(check_trial *trial, bool plain) {
@@ -93,10 +92,6 @@ static void draw_case(growth_run *run) {
         if (listed) growth->follower.listing = check_draw_listing(trial, &growth->follower);
     }
     growth->outputs = !trial->timed && shape->rows < 10000 ? check_between(trial, 1, 3) : 1;
-    run->writes = run->scrutiny == EXPOSED && trial->index % 2;
-    run->cell_count = gb_first_cell(&growth->table.cuts, shape->features);
-    for (int side = 0; side < CHECK_SIDES; side++)
-        run->cells[side] = check_output(trial, run->cell_count, sizeof(gb_sum));
 
     const size_t sum_count = (size_t)growth->outputs * shape->rows;
     float *const sums = check_allocate(trial, sum_count, sizeof *sums);
@@ -104,18 +99,23 @@ static void draw_case(growth_run *run) {
         sums[index] = (float)check_uniform(trial, -1, 1);
     growth->sums = sums;
 
-    const uint64_t pools[] = {256 << 20, 3 * run->cell_count * sizeof(gb_sum), 0};
+    const uint64_t cell_count = gb_first_cell(&growth->table.cuts, shape->features);
+    const uint64_t pools[] = {256 << 20, 3 * cell_count * sizeof(gb_sum), 0};
     const uint64_t leaves = GB_MIN(UINT64_C(1) << shape->depth, shape->rows);
     gb_rules *const rules = draw_rules(trial, trial->timed || check_one_in(trial, 4));
     growth->job = (gb_grower_job){.size = sizeof growth->job,
                                   .rules = rules,
                                   .most_nodes = (uint32_t)(2 * leaves - 1),
                                   .pool_bytes = pools[trial->index % GB_COUNT_OF(pools)],
-                                  .exposes_histograms = run->scrutiny == EXPOSED};
+                                  .shared = run->scrutiny == SHARED};
+    if (growth->job.shared) {
+        growth->job.first_row = check_below(trial, 1U << 30);
+        run->sharing = check_sharing_make(trial, &growth->table.cuts, run->growers);
+    }
     check_draw_options(trial, shape->features, rules, &growth->job);
     check_describe(trial, ", depth %" PRIu32, shape->depth);
     CHECK_DETAIL(trial, ", pool %" PRIu64 "%s", growth->job.pool_bytes,
-                 run->writes ? ", written histograms" : "");
+                 growth->job.shared ? ", shared" : "");
     CHECK_DETAIL(trial, ", lambda %g, alpha %g, gamma %g, child weight %g, delta step %g",
                  rules->reg_lambda, rules->reg_alpha, rules->gamma, rules->min_child_weight,
                  rules->max_delta_step);
@@ -134,50 +134,6 @@ static gb_status compare_tables(growth_run *run, const char *slot, bool splits) 
     return check_equal(run->trial, &open, &run->table.open, &tables[CHECK_SUBJECT].open);
 }
 
-static gb_status compare_histograms(growth_run *run, const char *slot, uint32_t node) {
-    const size_t bytes = run->cell_count * sizeof(gb_sum);
-    for (int side = 0; side < CHECK_SIDES; side++) {
-        const check_grower *const grower = &run->growers[side];
-        memset(run->cells[side], CHECK_POISON, bytes);
-        GB_TRY(CHECK_SLOT(grower->side, histogram, read, grower->handle, node, run->cells[side]));
-        GB_TRY(check_guards(run->trial, "histogram.read", run->cells[side], bytes));
-    }
-    const gb_cuts *const cuts = &run->growth.table.cuts;
-    if (memcmp(run->cells[CHECK_REFERENCE], run->cells[CHECK_SUBJECT], bytes) == 0) return GB_OK;
-    for (uint32_t feature = 0; feature < cuts->features; feature++) {
-        char name[96];
-        snprintf(name, sizeof name, "in node %" PRIu32 ", feature %" PRIu32 ", the bin's sum", node,
-                 feature);
-        const check_array bins = {slot, name, CHECK_I64, gb_bin_count(cuts, feature), 2};
-        const uint64_t first = gb_first_cell(cuts, feature);
-        GB_TRY(check_equal(run->trial, &bins, run->cells[CHECK_REFERENCE] + first,
-                           run->cells[CHECK_SUBJECT] + first));
-    }
-    return GB_OK;
-}
-
-static gb_status double_histogram(growth_run *run, uint32_t node) {
-    for (int side = 0; side < CHECK_SIDES; side++) {
-        const check_grower *const grower = &run->growers[side];
-        gb_sum *const cells = run->cells[side];
-        for (size_t cell = 0; cell < run->cell_count; cell++)
-            cells[cell] = gb_sum_add(cells[cell], cells[cell]);
-        GB_TRY(CHECK_SLOT(grower->side, histogram, write, grower->handle, node, cells));
-    }
-    return compare_histograms(run, "histogram.write", node);
-}
-
-static gb_status inspect_build(growth_run *run, const gb_step *step) {
-    const char *const slot = step->depth == 0 ? "histogram.build, .start or .read"
-                                              : "histogram.build or histogram.partition";
-    GB_TRY(compare_tables(run, slot, false));
-    for (uint32_t node = run->table.count - run->table.open; node < run->table.count; node++) {
-        GB_TRY(compare_histograms(run, slot, node));
-        if (run->writes) GB_TRY(double_histogram(run, node));
-    }
-    return run->writes ? compare_tables(run, "histogram.write", false) : GB_OK;
-}
-
 /* Any nodes that can be divided and that there is room for, old or new. */
 static void choose_nodes(growth_run *run, gb_step *step) {
     const gb_growth *const table = &run->table;
@@ -191,17 +147,25 @@ static void choose_nodes(growth_run *run, gb_step *step) {
     }
 }
 
-static gb_status take_step(growth_run *run, gb_step *step) {
+static gb_status search_shared(growth_run *run, const gb_step *step) {
+    GB_TRY(compare_tables(run, "histogram.start or histogram.partition", false));
+    GB_TRY(check_sharing_step(&run->sharing, step, &run->table));
+    return compare_tables(run, "split.search", true);
+}
+
+static gb_status search_alone(growth_run *run, const gb_step *step) {
     const check_grower *const first = run->growers, *const end = first + CHECK_SIDES;
     for (const check_grower *grower = first; grower < end; grower++)
         GB_TRY(CHECK_SLOT(grower->side, histogram, build, grower->handle, step));
-    if (run->scrutiny == EXPOSED) GB_TRY(inspect_build(run, step));
-
     for (const check_grower *grower = first; grower < end; grower++)
         GB_TRY(CHECK_SLOT(grower->side, split, find, grower->handle, step));
-    if (run->scrutiny == EXPOSED) GB_TRY(compare_tables(run, "split.find", true));
-    if (run->scrutiny == STEPPED || run->growth.job.chooses_nodes)
-        GB_TRY(compare_tables(run, "split.find or histogram.build", true));
+    if (run->scrutiny == QUEUED && !run->growth.job.chooses_nodes) return GB_OK;
+    return compare_tables(run, "split.find or histogram.build", true);
+}
+
+static gb_status take_step(growth_run *run, gb_step *step) {
+    const check_grower *const first = run->growers, *const end = first + CHECK_SIDES;
+    GB_TRY(run->scrutiny == SHARED ? search_shared(run, step) : search_alone(run, step));
     if (run->growth.job.chooses_nodes) choose_nodes(run, step);
     if (step->chosen && (step->chosen_count == 0 || step->depth + 1 == run->shape->depth)) {
         step->chosen_count = 0;
@@ -215,7 +179,8 @@ static gb_status take_step(growth_run *run, gb_step *step) {
 
 static gb_status grow_levels(growth_run *run) {
     for (uint32_t depth = 0; depth < run->shape->depth; depth++) {
-        const bool exact = run->scrutiny == STEPPED && depth > 0 && run->trial->index % 2;
+        const bool exact = depth > 0 && (run->scrutiny == SHARED ||
+                                         (run->scrutiny == STEPPED && run->trial->index % 2));
         if (exact && run->table.open == 0) break;
         const uint32_t bound = exact ? run->table.open : GB_MIN(1U << depth, run->shape->rows);
         gb_step step = {sizeof step, depth, bound, depth + 1 == run->shape->depth};
@@ -298,8 +263,8 @@ static gb_status run_with(check_trial *trial, scrutiny level) {
     return check_growers_agree(run->growers, &run->growth, rounds * trees_a_round(run));
 }
 
-static gb_status run_exposed(check_trial *trial) {
-    return run_with(trial, EXPOSED);
+static gb_status run_shared(check_trial *trial) {
+    return run_with(trial, SHARED);
 }
 
 static gb_status run_stepped(check_trial *trial) {
@@ -311,7 +276,9 @@ static gb_status run_queued(check_trial *trial) {
 }
 
 static gb_status run_by_turns(check_trial *trial) {
-    return run_with(trial, (scrutiny)(trial->index / 2 % 3));
+    const scrutiny level = (scrutiny)(trial->index / 2 % 3);
+    const bool shares = trial->sides[CHECK_SUBJECT].table->options & GB_OPTION_WORKERS;
+    return run_with(trial, level == SHARED && !shares ? STEPPED : level);
 }
 
 #define BY_TURNS run_by_turns, QUICK_SHAPES - 1, GB_COUNT_OF(shapes)
@@ -319,7 +286,8 @@ static gb_status run_by_turns(check_trial *trial) {
 
 /* The number of shapes is prime, so each meets another pool on every pass. */
 const check_definition check_growth[] = {
-    {"growth.exposed", run_exposed, QUICK_SHAPES, 2 * GB_COUNT_OF(shapes), .timed = NULL},
+    {"growth.shared", run_shared, QUICK_SHAPES, 2 * GB_COUNT_OF(shapes),
+     .options = GB_OPTION_WORKERS},
     {"growth.stepped", run_stepped, QUICK_SHAPES, 2 * GB_COUNT_OF(shapes), .timed = NULL},
     {"growth.queued", run_queued, QUICK_SHAPES, 3 * GB_COUNT_OF(shapes), .timed = TIMED_SLOTS},
     {"growth.listed", BY_TURNS, .bin_layouts = GB_BINS_LISTED},

@@ -30,7 +30,8 @@ static gb_status place(check_side *side, const gb_view *drawn, placed *own) {
     const size_t rows = drawn->rows, column = rows * sizeof(double);
     const size_t line = drawn->outputs * sizeof(double), numbers = rows * sizeof(uint32_t);
     *own = (placed){{sizeof(gb_examples), drawn->rows, drawn->outputs, drawn->targets,
-                     .groups = drawn->groups, .largest_group = drawn->largest_group}};
+                     .groups = drawn->groups, .largest_group = drawn->largest_group,
+                     .first_row = drawn->first_row}};
     gb_examples *const examples = &own->examples;
     GB_TRY(mirror(side, drawn->labels, drawn->targets * column, &examples->labels));
     GB_TRY(mirror(side, drawn->upper_bounds, column, &examples->upper_bounds));
