@@ -1,10 +1,9 @@
 #include "dataset.h"
 
+#include "batches.h"
 #include "errors.h"
 #include "model.h"
-#include "names.h"
 #include "params.h"
-#include "source.h"
 
 static const char capsule_name[] = "libgb.dataset";
 
@@ -44,7 +43,9 @@ static PyObject *create_dataset(PyObject *Py_UNUSED(module), PyObject *arguments
     PyObject *capsule = NULL;
     borrowed_source rows = {0};
     borrowed_names names = {0};
-    if (source_borrow(given, &rows) &&
+    borrowed_batches stream = {0};
+    rows.source = (gb_dataset_source){.size = sizeof rows.source, .batches = &stream.batches};
+    if ((PyTuple_Check(given) ? source_borrow(given, &rows) : batches_borrow(given, &stream)) &&
         (given_names == Py_None || names_borrow(given_names, &names)) &&
         (earlier == Py_None || (rows.source.earlier = model_unwrap(earlier)))) {
         rows.source.names = given_names == Py_None ? NULL : &names.names;
@@ -52,6 +53,7 @@ static PyObject *create_dataset(PyObject *Py_UNUSED(module), PyObject *arguments
         capsule = bin(&rows.source, parameters);
     }
     if (capsule && !frame_was_exact(rows.table.columns)) Py_CLEAR(capsule);
+    batches_release(&stream);
     names_release(&names);
     array_release(&rows.table);
     return capsule;

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -17,19 +17,22 @@ _TRUTHS = {"true": 1, "false": 0}
 
 
 class Categories:
-    """Names, each numbered by its place. A number finds the name that spells it.
+    """Names, each numbered by its place or as in `places`. A number finds the name that spells it.
 
     With `trims`, blanks around a word do not count, as in a table that the command read.
     """
 
-    def __init__(self, names: Sequence[str], *, trims: bool = False) -> None:
+    def __init__(
+        self, names: Sequence[str], places: Sequence[int] | None = None, *, trims: bool = False
+    ) -> None:
         self.names = tuple(names)
+        self._places = range(len(names)) if places is None else places
         self._trims = trims
 
     @functools.cached_property
     def _by_number(self) -> dict[Any, int]:
         found: dict[Any, int] = {}
-        for place, name in enumerate(self.names):
+        for name, place in self._by_name.items():
             number = _number_in(name)
             if number is not None and (number not in found or name == _name_of(number)):
                 found[number] = place
@@ -37,7 +40,7 @@ class Categories:
 
     @functools.cached_property
     def _by_name(self) -> dict[str, int]:
-        return {name: place for place, name in enumerate(self.names)}
+        return dict(zip(self.names, self._places, strict=True))
 
     @functools.cached_property
     def vocabulary(self) -> "_core.VocabularyHandle":
@@ -59,8 +62,13 @@ class Categories:
 
 def gather(column: Column, what: str, missing: float) -> Categories:
     """Name the values that occur, in the order of their bytes. An empty word is missing."""
-    absent = {"", _name_of(missing)} if column.kind == "number" else {""}
-    names = sorted(_names_in(column, what) - absent)
+    absent = {_name_of(missing)} if column.kind == "number" else set()
+    return arrange(_names_in(column, what) - absent, missing)
+
+
+def arrange(words: Iterable[str], missing: float) -> Categories:
+    """Number words as a model does."""
+    names = sorted(set(words) - {""})
     if not names or (0 <= missing < len(names) and missing.is_integer()):
         names.insert(int(missing) if names else 0, "")  # The core takes this number for missing.
     return Categories(names)

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from . import _core, _devices, _labels, _source, _tables
+from . import _batches, _core, _devices, _labels, _source, _tables
 from ._model import Model, load
 from ._parameters import by_main_name, spell
+from ._reading import Learning, Reading
+from ._workers import Team
 
 
 class Dataset:
@@ -18,6 +20,12 @@ class Dataset:
     - `base_margin`, an offset for each output, which `predict` then needs too;
     - `qid`, its group for ranking; or else `group`, the sizes of groups that follow each other;
     - `upper_bound`, for survival times of which `y` is the lower bound.
+
+    Without `y`, `X` is a table in batches, of which only one is in memory at a time: an iterable,
+    or a function that gives one, of `(X, y)` or `(X, y, {"weight": ...})`. With `label`, the name
+    of a column, each batch is a table, `weight` and the like name columns too, and `X` may also be
+    an Arrow stream, a PyArrow file or dataset, or one frame. Batches are read twice, so those of an
+    iterator or a stream are copied to a temporary file.
 
     `feature_names` names the columns of an array, or picks columns that have names. Text and
     pandas categories are categorical; `categorical` lists columns of numbers that are too.
@@ -32,8 +40,9 @@ class Dataset:
     def __init__(
         self,
         X: Any,
-        y: Any,
+        y: Any = None,
         *,
+        label: str | Sequence[str] | None = None,
         feature_names: Sequence[str] | None = None,
         categorical: Iterable[str | int] | None = None,
         reference: "Dataset | None" = None,
@@ -47,27 +56,45 @@ class Dataset:
         earlier = None if init_model is None else load(init_model)
         known: Dataset | Model | None = earlier if reference is None else reference
 
+        def create(rows: object, names: "_core._GivenNames | None" = None) -> "_core.DatasetHandle":
+            return _core.create_dataset(
+                rows,
+                names,
+                None if reference is None else reference._handle,
+                None if earlier is None else earlier._handle,
+                self._parameters,
+            )
+
         self._schema: _tables.Schema
         self._named_classes: _labels.Classes
+        self._handle: _core.DatasetHandle
+        missing = _missing(self._parameters)
+        if y is None:
+            self._roles = _batches.roles_of(label, facts)
+            batches, team = _batches.find(X, self._roles), Team(None)
+            if batches is None:
+                raise ValueError("training needs labels: give X and y, batches, or a Dataset")
+            reading = (
+                Learning(batches, team, feature_names, categorical, missing)
+                if known is None
+                else Reading(batches, team, known._schema, known._named_classes)
+            )
+            self._handle, self._rows = create(reading), reading.rows
+            self._schema, self._named_classes = reading.schema, reading.classes
+            return
+
+        if label is not None:
+            raise ValueError("give y, the labels, or label, the name of their column; not both")
+        self._roles, names = None, None
         if known is None:
-            missing = _missing(self._parameters)
             table, self._schema = _tables.survey(X, feature_names, categorical, missing)
             labels = _labels.encode(y)
             self._named_classes = labels.classes()
+            source, names = _source.make(table, labels, facts), _source.names(self._schema, labels)
         else:
             self._schema, self._named_classes = known._schema, known._named_classes
-            if self._schema.offsets and "base_margin" not in facts:
-                X, facts["base_margin"] = _tables.find_offsets(X, self._schema)
-            table = _tables.match(X, self._schema)
-            labels = _labels.match(y, self._named_classes)
-        self._rows = table.shape[0]
-        self._handle: _core.DatasetHandle = _core.create_dataset(
-            _source.make(table, labels, facts),
-            _names(self._schema, labels) if known is None else None,
-            None if reference is None else reference._handle,
-            None if earlier is None else earlier._handle,
-            self._parameters,
-        )
+            source = _source.match(X, y, facts, self._schema, self._named_classes)
+        self._handle, self._rows = create(source, names), len(source.labels)
 
 
 def _missing(parameters: dict[str, str]) -> float:
@@ -76,16 +103,3 @@ def _missing(parameters: dict[str, str]) -> float:
         return float(text)
     except ValueError:
         raise ValueError(f"missing must be a number, not {text!r}") from None
-
-
-def _names(schema: _tables.Schema, labels: _labels.Labels) -> "_core._GivenNames":
-    found = map(schema.categories.get, range(schema.count) if schema.categories else ())
-    attributes = [_labels.TYPE_ATTRIBUTE, labels.class_type] if labels.class_type else []
-    if schema.number_categories:  # An export tests these by value.
-        attributes += ["number_categories", " ".join(map(str, schema.number_categories))]
-    return (
-        schema.names or (),
-        labels.class_names,
-        tuple(attributes),
-        tuple(own.names if own else () for own in found),
-    )

@@ -32,6 +32,11 @@ class Named(NamedTuple):
                 raise ValueError(f"X has {counts[name]} columns named {name!r}")
         return [by_name[name] for name in wanted]
 
+    def without(self, positions: Sequence[int]) -> "Named":
+        kept = [at for at in range(len(self.names)) if at not in positions]
+        names = tuple(self.names[at] for at in kept)
+        return Named(names, lambda at, what: self.column(kept[at], what), self.is_row)
+
     @property
     def is_numbered(self) -> bool:
         """Whether the names are those that pandas gives to columns that have none."""
@@ -49,7 +54,7 @@ def open_named(table: Any) -> Named | None:
     if hasattr(table, "get_columns"):  # Polars would join a frame's chunks to export it whole.
         return _from_values(table.columns, table.get_columns())
     if _columns.offers_arrow(table):
-        return _from_arrow(table)
+        return from_arrow(_columns.borrow_arrow(table))
     if hasattr(table, "_fields"):
         return _from_values(table._fields, table)
     if fields := getattr(getattr(table, "dtype", None), "names", None):
@@ -76,8 +81,8 @@ def _from_pandas(table: Any) -> Named:
     return Named(_names(keys), lambda at, what: _columns.borrow(table[keys[at]], what))
 
 
-def _from_arrow(table: Any) -> Named | None:
-    fields = _columns.borrow_arrow(table)
+def from_arrow(fields: Any) -> Named | None:
+    """Take what has been borrowed from Arrow, if that is a table."""
     if not isinstance(fields, list):
         return None
     names = tuple(name or "" for name, _ in fields)

@@ -1,13 +1,14 @@
 """What is known about a table's rows, in the types and sizes that the core reads."""
 
+import hashlib
 from typing import Any, NamedTuple, TypedDict, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _labels
+from . import _core, _labels, _tables
 from ._numbers import as_array, as_floats
-from ._tables import Table
+from ._tables import Schema, Table
 
 
 class RowFacts(TypedDict, total=False):
@@ -58,6 +59,27 @@ def make(table: Table, labels: _labels.Labels, facts: RowFacts) -> Source:
     )
 
 
+def match(X: Any, y: Any, facts: RowFacts, schema: Schema, classes: _labels.Classes) -> Source:
+    """Hold a table to the columns, categories and classes of a dataset or a model."""
+    if schema.offsets and "base_margin" not in facts:
+        X, offsets = _tables.find_offsets(X, schema)
+        facts = facts | {"base_margin": offsets}
+    return make(_tables.match(X, schema), _labels.match(y, classes), facts)
+
+
+def names(schema: Schema, labels: _labels.Labels) -> "_core._GivenNames":
+    found = map(schema.categories.get, range(schema.count) if schema.categories else ())
+    attributes = [_labels.TYPE_ATTRIBUTE, labels.class_type] if labels.class_type else []
+    if schema.number_categories:  # An export tests these by value.
+        attributes += ["number_categories", " ".join(map(str, schema.number_categories))]
+    return (
+        schema.names or (),
+        labels.class_names,
+        tuple(attributes),
+        tuple(own.names if own else () for own in found),
+    )
+
+
 def per_row(values: Any, rows: int, what: str, *, several: bool = False) -> NDArray[np.float64]:
     """Give (rows, 1) or, if there may be `several`, (rows, columns)."""
     array = as_floats(values, what)
@@ -84,5 +106,18 @@ def _groups(facts: RowFacts, rows: int) -> NDArray[np.int64] | None:
         raise ValueError(f"qid has the shape {ids.shape}, but X has {rows} rows")
     _labels.refuse_missing(ids, "qid")
     if ids.dtype.kind not in "iu":
-        ids = np.unique(ids, return_inverse=True)[1]
+        distinct, places = np.unique(ids, return_inverse=True)
+        ids = np.array([_group_number(each) for each in distinct.tolist()], np.int64)[places]
     return np.ascontiguousarray(ids, np.int64)
+
+
+def _group_number(qid: Any) -> int:
+    """A group has the same number in every batch and on every worker, with no list of them kept."""
+    if (
+        isinstance(qid, int | float | np.integer | np.floating)
+        and -(2**63) <= qid < 2**63
+        and qid % 1 == 0
+    ):
+        return int(qid)
+    digest = hashlib.blake2b(str(qid).encode(errors="backslashreplace"), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any, NamedTuple, TypeAlias
 
@@ -186,7 +186,10 @@ def _categories_for(column: Column, schema: Schema, at: int, named: bool) -> Cat
         return categories
     if not named or categories is None:
         return schema.numbered.get(at)
-    if not categories.has_numbers and not np.isnan(_categories.read(column, None, what)).all():
+    if categories.has_numbers:
+        return categories
+    numbers = _categories.read(column, None, what)
+    if not (np.isnan(numbers) | (numbers == schema.missing)).all():
         raise ValueError(
             f"{what} must hold categories such as {categories.names[0]!r}, but holds numbers"
         )
@@ -201,14 +204,22 @@ def survey(
     feature_names: Sequence[str] | None,
     categorical: Iterable[str | int] | None,
     missing: float,
+    renumber: Callable[[int, Categories], Categories] = lambda _, found: found,
 ) -> tuple[Table, Schema]:
-    """Give the matrix of a table to train on, with its names and categories."""
+    """Give the matrix of a table to train on, with its names and categories.
+
+    `renumber` may give other numbers to the categories found in the feature at a position.
+    """
+
+    def gather(column: Column, at: int) -> Categories:
+        return renumber(at, _categories.gather(column, schema.what(at), missing))
+
     opened = open_table(table)
     schema = Schema(*_count_and_names(opened, feature_names), missing=missing)
     chosen = set(positions_of(schema, () if categorical is None else categorical))
     if _sparse.is_sparse(opened):
         vectors = _sparse.dense_columns(opened, sorted(chosen)) if chosen else {}
-        found = {at: _gather(_columns.borrow(vectors[at], "X"), schema, at) for at in vectors}
+        found = {at: gather(_columns.borrow(vectors[at], "X"), at) for at in vectors}
         schema = dataclasses.replace(schema, categories=found, number_categories=tuple(found))
         return match(table, schema, opened), schema
     if not chosen and (
@@ -220,7 +231,7 @@ def survey(
 
     columns = _split(opened, schema)
     found = {
-        at: _gather(column, schema, at)
+        at: gather(column, at)
         for at, column in enumerate(columns)
         if _is_categorical(column, at in chosen, schema.what(at))
     }
@@ -270,7 +281,3 @@ def _is_categorical(column: Column, chosen: bool, what: str) -> bool:
     if column.kind in ("boolean", "time"):
         return False
     return chosen or column.kind == "text" or column.entries is not None
-
-
-def _gather(column: Column, schema: Schema, at: int) -> Categories:
-    return _categories.gather(column, schema.what(at), schema.missing)

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core, _labels, _source
+from . import _batches, _core, _labels, _source
 from ._dataset import Dataset
 from ._hooks import Callback, Hooks, Metric, Objective
 from ._model import History, Model, Path, read_history
 from ._parameters import by_main_name, main_name, spell
 from ._progress import Progress
 
-_DATASET_KEYWORDS = ("feature_names", "categorical", "init_model")
+_DATASET_KEYWORDS = ("label", "feature_names", "categorical", "init_model")
 _Result = TypeVar("_Result")
 
 
@@ -44,7 +44,7 @@ def train(
 ) -> Model:
     """Train on a `Dataset`, or on the arguments for one. `libgb.parameters()` lists the others.
 
-    `valid` holds rows to measure after every round: `(X, y)`, `(X, y, {"weight": ...})`, a
+    `valid` holds rows to measure after every round: `(X, y)`, `(X, y, {"weight": ...})`, batches, a
     `Dataset` with a `reference`, a list of these, or a dict of them by name. `eval_metric` may list
     a `Metric` among its names. Each of the `callbacks` is given a `Round`.
 
@@ -192,8 +192,14 @@ class _Run:
     def _validating(self, rows: Any) -> Dataset:
         if isinstance(rows, Dataset):
             return rows
+        roles = self.dataset._roles
+        if not isinstance(rows, tuple) and _batches.find(rows, roles):
+            if rows is self._given[0]:
+                return self.dataset
+            named: dict[str, Any] = {"label": roles.label, **roles.facts} if roles else {}
+            return Dataset(rows, reference=self.dataset, **named)
         if not isinstance(rows, tuple) or len(rows) not in (2, 3):
-            raise TypeError("a validation set is (X, y), (X, y, keywords) or a Dataset")
+            raise TypeError("a validation set is (X, y), (X, y, keywords), batches or a Dataset")
         X, y = rows[:2]
         keywords: Mapping[str, Any] = rows[2] if len(rows) > 2 else {}
         if self._trains_on(X, y, keywords):
@@ -205,7 +211,8 @@ class _Run:
         own_table, own_labels, own_keywords = self._given
         classes = self.dataset._named_classes
         return (
-            _is_same(X, own_table)
+            own_labels is not None
+            and _is_same(X, own_table)
             and all(
                 value is None or _is_same(np.asarray(value), np.asarray(own_keywords.get(name)))
                 for name, value in keywords.items()
@@ -228,8 +235,6 @@ def _dataset(X: Any, y: Any, keywords: dict[str, Any]) -> Dataset:
     own = {name: keywords.pop(name, None) for name in _DATASET_KEYWORDS}
     own.update(_source.take_facts(keywords))
     if not isinstance(X, Dataset):
-        if y is None:
-            raise ValueError("training needs labels: give X and y, or a Dataset")
         return Dataset(X, y, **own, **keywords)
     if stray := [name for name, value in {"y": y, **own}.items() if value is not None]:
         raise ValueError(f"{' and '.join(stray)} would belong to the Dataset; give that there")

@@ -45,11 +45,12 @@ static bool stream_failed(arrow_stream *stream, int code) {
 }
 
 /* A producer may compute its arrays on threads that need the interpreter. */
-static bool take_stream(chunks *self, PyObject *capsule) {
+static bool take_stream(chunks *self, PyObject *capsule, int64_t most) {
     arrow_stream *const stream = PyCapsule_GetPointer(capsule, "arrow_array_stream");
     if (!stream) return false;
     int code = stream->get_schema(stream, &self->schema);
     for (; code == 0; self->count++) {
+        if (self->count == most) return true;
         arrow_array *const next = make_room(self);
         if (!next) return false;
         PyThreadState *const thread = PyEval_SaveThread();
@@ -195,9 +196,8 @@ static PyObject *borrow_table(PyObject *owner, const chunks *all) {
     return list;
 }
 
-static PyObject *borrow_arrow(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *first, *second = NULL;
-    if (!PyArg_ParseTuple(arguments, "O|O", &first, &second)) return NULL;
+/* Takes an array, or a stream's next array if `steps`, or else all that a stream has. */
+static PyObject *borrow(PyObject *first, PyObject *second, bool steps) {
     chunks *const all = PyMem_Calloc(1, sizeof *all);
     if (!all) return PyErr_NoMemory();
     PyObject *const owner = PyCapsule_New(all, capsule_name, destroy);
@@ -206,7 +206,11 @@ static PyObject *borrow_arrow(PyObject *Py_UNUSED(module), PyObject *arguments) 
         return NULL;
     }
     PyObject *result = NULL;
-    if (second ? take_array(all, first, second) : take_stream(all, first))
+    const bool taken =
+        second ? take_array(all, first, second) : take_stream(all, first, steps ? 1 : INT64_MAX);
+    if (taken && steps && all->count == 0)
+        result = Py_NewRef(Py_None);
+    else if (taken)
         result = strcmp(all->schema.format, "+s") == 0
                      ? borrow_table(owner, all)
                      : borrow_field(&(field){owner, all, &all->schema, -1});
@@ -214,7 +218,18 @@ static PyObject *borrow_arrow(PyObject *Py_UNUSED(module), PyObject *arguments) 
     return result;
 }
 
+static PyObject *borrow_arrow(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *first, *second = NULL;
+    return PyArg_ParseTuple(arguments, "O|O", &first, &second) ? borrow(first, second, false)
+                                                               : NULL;
+}
+
+static PyObject *borrow_next_arrow(PyObject *Py_UNUSED(module), PyObject *stream) {
+    return borrow(stream, NULL, true);
+}
+
 PyMethodDef arrow_functions[] = {
+    {"borrow_next_arrow", borrow_next_arrow, METH_O, NULL},
     {"borrow_arrow", borrow_arrow, METH_VARARGS, NULL},
     {0},
 };
