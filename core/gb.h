@@ -90,6 +90,9 @@ typedef struct gb_workers {
      * before each exchange, to learn whether all are still there. */
     void (*abandon)(void *context, gb_status status, const gb_error *cause);
     void *context; /* Outlives the datasets. */
+    /* Among the workers of this host. A backend that names no device takes this one, in a ring. */
+    uint32_t local_rank;
+    int32_t threads; /* If positive, the most that this worker takes unless it is told a number. */
 } gb_workers;
 
 /* ---- Datasets ------------------------------------------------------------------------------- */

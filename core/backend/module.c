@@ -161,6 +161,18 @@ gb_status gb_module_find_device(gb_module *module, int32_t ordinal, gb_module_de
     return describe_once(*device, error);
 }
 
+gb_status gb_module_take_turn(gb_module *module, uint32_t turn, gb_module_device **device,
+                              gb_error *error) {
+    GB_TRY(gb_module_find_device(module, GB_ANY_ORDINAL, device, error));
+    for (int32_t ordinal = (*device)->backend.ordinal; turn > 0; turn--) {
+        do
+            ordinal = (ordinal + 1) % module->device_count;
+        while (describe_once(&module->devices[ordinal], error) != GB_OK);
+        *device = &module->devices[ordinal];
+    }
+    return GB_OK;
+}
+
 static gb_module *module_of(const gb_backend *backend) {
     return ((const gb_module_device *)backend)->module;
 }

@@ -66,6 +66,10 @@ GB_MUST_USE gb_status gb_module_probe(gb_module *module, gb_error *error);
 GB_MUST_USE gb_status gb_module_find_device(gb_module *module, int32_t ordinal,
                                             gb_module_device **device, gb_error *error);
 
+/* Gives the device that comes `turn` after the first usable one, counting those in a ring. */
+GB_MUST_USE gb_status gb_module_take_turn(gb_module *module, uint32_t turn,
+                                          gb_module_device **device, gb_error *error);
+
 /* Finds out whether the device opens. */
 GB_MUST_USE gb_status gb_module_start_device(gb_module_device *device, gb_error *error);
 

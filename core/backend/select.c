@@ -24,6 +24,8 @@ static gb_status find_device(gb_module *module, int32_t ordinal, const gb_need *
             return GB_FAIL(error, GB_ERROR_ARGUMENT, "the matrix is on device %d", need->ordinal);
         ordinal = need->ordinal;
     }
+    if (ordinal == GB_ANY_ORDINAL)
+        return gb_module_take_turn(module, need->local_rank, device, error);
     return gb_module_find_device(module, ordinal, device, error);
 }
 

@@ -16,8 +16,9 @@ typedef struct gb_need {
     gb_job job;
     uint64_t objectives, metrics, links, options, bin_layouts; /* As in gb_plugin. */
     int32_t space, ordinal;                                    /* Of the input, as in gb_matrix. */
-    double cpu_seconds; /* An estimate for the CPU backend, with the threads that it would have. */
-    double calls;       /* How many times the job pays gb_plugin.call_seconds. */
+    double cpu_seconds;  /* An estimate for the CPU backend, with the threads that it would have. */
+    double calls;        /* How many times the job pays gb_plugin.call_seconds. */
+    uint32_t local_rank; /* As in gb_workers. */
 } gb_need;
 
 /* `request` is a `backend` argument of gb.h. Once the plugins involved have been probed this takes

@@ -74,7 +74,10 @@ static gb_status take_source(builder *self, const gb_dataset_source *given, cons
     self->dataset = gb_allocate(1, sizeof *self->dataset);
     if (!self->dataset) return GB_OUT_OF_MEMORY(error);
     GB_TRY(take_params(self, params, error));
-    self->threads = gb_threads_resolve((int32_t)self->dataset->params.threads);
+    int64_t *const threads = &self->dataset->params.threads;
+    if (*threads <= 0 && self->team.threads > 0)
+        *threads = GB_MIN(self->team.threads, gb_threads_resolve(0));
+    self->threads = gb_threads_resolve((int32_t)*threads);
     GB_TRY(gb_reader_open(&self->reader, self->source.batches, &whole, self->threads, error));
     return require_same_start(self, error);
 }

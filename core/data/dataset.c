@@ -24,6 +24,7 @@ gb_need gb_dataset_need(const gb_dataset *dataset, const gb_params *params, uint
                        (dataset->binned.job.listing ? GB_BINS_LISTED : 0),
         .cpu_seconds = trees * tree / gb_threads_resolve((int32_t)params->threads),
         .calls = trees,
+        .local_rank = dataset->labels.team.local_rank,
     };
 }
 

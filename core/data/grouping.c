@@ -2,6 +2,9 @@
 
 #include "base/memory.h"
 #include "base/order.h"
+#include "workers/team.h"
+
+#include <inttypes.h>
 
 /* `order` is already that of the keys. */
 static gb_status find_groups(gb_grouping *self, const uint64_t *keys, uint32_t rows,
@@ -21,6 +24,19 @@ static gb_status find_groups(gb_grouping *self, const uint64_t *keys, uint32_t r
     return GB_OK;
 }
 
+/* Makes each row's key the first row that has its number. */
+static gb_status key_by_first_row(uint64_t *keys, const int64_t *numbers, uint32_t rows,
+                                  gb_error *error) {
+    uint32_t *order;
+    const gb_status status = gb_order_all((const uint64_t *)numbers, rows, &order, error);
+    for (uint32_t place = 0, first = 0; status == GB_OK && place < rows; place++) {
+        if (numbers[order[place]] != numbers[order[first]]) first = place;
+        keys[order[place]] = order[first];
+    }
+    gb_release(order);
+    return status;
+}
+
 /* Without `numbers`, the labels are times. */
 static gb_status gather(gb_grouping *self, uint64_t *keys, const int64_t *numbers,
                         const double *labels, uint32_t rows, gb_error *error) {
@@ -28,24 +44,73 @@ static gb_status gather(gb_grouping *self, uint64_t *keys, const int64_t *number
         keys[row] = gb_sort_key(numbers ? -labels[row] : fabs(labels[row]));
     GB_TRY(gb_order_all(keys, rows, &self->order, error));
     if (numbers) {
-        memcpy(keys, numbers, rows * sizeof *keys);
+        GB_TRY(key_by_first_row(keys, numbers, rows, error));
         GB_TRY(gb_order_by(keys, self->order, rows, error));
     }
     return find_groups(self, keys, rows, error);
 }
 
-gb_status gb_grouping_by_number(gb_grouping *grouping, const int64_t *numbers, const double *labels,
-                                uint32_t rows, gb_error *error) {
+static gb_status make(gb_grouping *self, const int64_t *numbers, const double *labels,
+                      uint32_t rows, gb_error *error) {
     uint64_t *const keys = gb_allocate(rows, sizeof *keys);
     const gb_status status =
-        keys ? gather(grouping, keys, numbers, labels, rows, error) : GB_OUT_OF_MEMORY(error);
+        keys ? gather(self, keys, numbers, labels, rows, error) : GB_OUT_OF_MEMORY(error);
     gb_release(keys);
+    self->all_count = self->count;
     return status;
+}
+
+/* `all` holds the numbers of every worker's groups. Of two workers with one group, the later tells,
+ * because it can point to a row: the number may stand for a text that only the user knows. */
+static gb_status refuse_parted(const gb_grouping *self, const gb_gathered *all, gb_error *error) {
+    const uint64_t *const numbers = all->bytes;
+    const uint32_t end = self->first + self->count;
+    uint32_t *order;
+    gb_status status = gb_order_all(numbers, end, &order, error);
+    for (uint32_t place = 1; status == GB_OK && place < end; place++) {
+        const uint32_t group = order[place], earlier = order[place - 1];
+        if (group < self->first || numbers[group] != numbers[earlier]) continue;
+        uint32_t rank = 0, row = 0;
+        while (all->starts[rank + 1] <= earlier * sizeof *numbers)
+            rank++;
+        while (self->first + self->group_of[row] != group)
+            row++;
+        status = GB_FAIL(error, GB_ERROR_ARGUMENT,
+                         "group %" PRId64 ", which row %u (counting from 1) is in, also has rows "
+                         "on worker %u; each group must lie on one worker",
+                         (int64_t)numbers[group], row + 1, rank);
+    }
+    gb_release(order);
+    return status;
+}
+
+static gb_status share(gb_grouping *self, const int64_t *numbers, const gb_workers *team,
+                       gb_error *error) {
+    int64_t *const own = gb_allocate(self->count, sizeof *own);
+    if (!own) return GB_OUT_OF_MEMORY(error);
+    for (uint32_t group = 0; group < self->count; group++)
+        own[group] = numbers[self->order[self->starts[group]]];
+    gb_gathered all;
+    gb_status status = gb_team_gather(team, own, self->count * sizeof *own, &all, error);
+    if (status == GB_OK) {
+        self->first = (uint32_t)(all.starts[team->rank] / sizeof *own);
+        self->all_count = (uint32_t)(all.starts[team->count] / sizeof *own);
+        if (self->first > 0) status = refuse_parted(self, &all, error);
+    }
+    gb_gathered_clear(&all);
+    gb_release(own);
+    return status;
+}
+
+gb_status gb_grouping_by_number(gb_grouping *grouping, const int64_t *numbers, const double *labels,
+                                uint32_t rows, const gb_workers *team, gb_error *error) {
+    GB_TRY(make(grouping, numbers, labels, rows, error));
+    return share(grouping, numbers, team, error);
 }
 
 gb_status gb_grouping_by_time(gb_grouping *grouping, const double *labels, uint32_t rows,
                               gb_error *error) {
-    return gb_grouping_by_number(grouping, NULL, labels, rows, error);
+    return make(grouping, NULL, labels, rows, error);
 }
 
 void gb_grouping_clear(gb_grouping *grouping) {

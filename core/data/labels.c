@@ -1,6 +1,5 @@
 #include "data/labels.h"
 
-#include "base/digest.h"
 #include "base/limits.h"
 #include "base/memory.h"
 #include "gb_support.h"
@@ -139,7 +138,7 @@ gb_status gb_labels_finish(gb_labels *labels, gb_error *error) {
     if (labels->upper_bounds) GB_TRY(check_upper_bounds(labels, error));
     if (!labels->group_numbers) return GB_OK;
     GB_TRY(gb_grouping_by_number(&labels->groups, labels->group_numbers, labels->values,
-                                 labels->rows, error));
+                                 labels->rows, &labels->team, error));
     gb_release(labels->group_numbers);
     labels->group_numbers = NULL;
     return GB_OK;
@@ -163,13 +162,4 @@ void gb_labels_clear(gb_labels *labels) {
     gb_release(labels->group_numbers);
     gb_grouping_clear(&labels->groups);
     *labels = (gb_labels){0};
-}
-
-uint64_t gb_labels_digest(uint64_t digest, const gb_labels *labels) {
-    const size_t column = labels->rows * sizeof(double);
-    digest = gb_digest(digest, labels->values, labels->targets * column);
-    digest = gb_digest(digest, labels->weights, column);
-    digest = gb_digest(digest, labels->upper_bounds, column);
-    digest = gb_digest(digest, labels->offsets, labels->offset_columns * column);
-    return gb_digest(digest, labels->groups.group_of, labels->rows * sizeof(uint32_t));
 }

@@ -33,7 +33,4 @@ GB_MUST_USE gb_status gb_labels_finish(gb_labels *labels, gb_error *error);
 GB_MUST_USE gb_status gb_labels_copy(gb_labels *labels, const gb_rows *rows, gb_error *error);
 void gb_labels_clear(gb_labels *labels);
 
-/* Extends `digest` by all of it. */
-uint64_t gb_labels_digest(uint64_t digest, const gb_labels *labels);
-
 #endif

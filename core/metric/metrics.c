@@ -161,6 +161,14 @@ gb_status gb_metrics_admit(const gb_metrics *metrics, gb_targets *targets, gb_er
     return GB_OK;
 }
 
+bool gb_metrics_need_whole(const gb_metrics *metrics) {
+    for (uint32_t i = 0; i < metrics->count; i++)
+        if (gb_metric_is_curve(metrics->items[i].info) ||
+            metrics->items[i].info->metric == GB_METRIC_COX)
+            return true;
+    return false;
+}
+
 uint64_t gb_metrics_mask(const gb_metrics *metrics) {
     uint64_t mask = 0;
     for (uint32_t i = 0; i < metrics->count; i++)

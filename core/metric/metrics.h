@@ -48,6 +48,9 @@ void gb_metrics_usual(gb_metrics *metrics, const gb_problem *problem);
 GB_MUST_USE gb_status gb_metrics_admit(const gb_metrics *metrics, gb_targets *targets,
                                        gb_error *error);
 
+/* Whether one of them has no terms that workers could add up, so that it needs a gb_whole. */
+bool gb_metrics_need_whole(const gb_metrics *metrics);
+
 /* What they ask of a backend, as gb_plugin.metrics. */
 uint64_t gb_metrics_mask(const gb_metrics *metrics);
 

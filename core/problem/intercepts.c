@@ -5,6 +5,7 @@
 #include "gb_backends.h"
 #include "gb_objective.h"
 #include "problem/totals.h"
+#include "workers/team.h"
 
 enum { MOST_STEPS = 64, SAMPLE_ROWS = 1024 };
 
@@ -176,8 +177,8 @@ static void widen(bracket *span, double value) {
     span->high = GB_MAX(value, span->high);
 }
 
-/* The margins that would each fit one row. Censoring can put the best of all somewhat beyond. */
-static bracket bracket_of(const fitting *self) {
+/* The margins that would each fit one of this worker's rows. */
+static bracket own_bracket(const fitting *self) {
     const double *const bounds = self->targets->source->upper_bounds;
     const bool times = self->problem->objective->loss == GB_OBJECTIVE_AFT;
     bracket span = {INFINITY, -INFINITY};
@@ -189,15 +190,29 @@ static bracket bracket_of(const fitting *self) {
         if (times && label > DBL_MIN) widen(&span, gb_log(label) - offset);
         if (bounds && isnormal(bounds[row])) widen(&span, gb_log(bounds[row]) - offset);
     }
-    if (span.low > span.high) return (bracket){0, 0};
+    return span;
+}
+
+/* Censoring can put the best margin for all rows somewhat beyond those for each. */
+static gb_status find_bracket(const fitting *self, bracket *span, gb_error *error) {
+    *span = own_bracket(self);
+    bracket *all;
+    GB_TRY(gb_team_gather_columns(self->over.team, span, sizeof *span, 1, &all, error));
+    for (const bracket *other = all; other < all + self->over.team->count; other++)
+        *span = (bracket){GB_MIN(other->low, span->low), GB_MAX(other->high, span->high)};
+    gb_release(all);
+    const bool times = self->problem->objective->loss == GB_OBJECTIVE_AFT;
     const double beyond = times ? 5 * self->problem->loss.aft_scale : 0;
-    return (bracket){span.low - beyond, span.high + beyond};
+    *span = span->low > span->high ? (bracket){0, 0}
+                                   : (bracket){span->low - beyond, span->high + beyond};
+    return GB_OK;
 }
 
 /* Newton's method, which falls back on halving the bracket whenever it would leave it. */
 static gb_status fit_root(fitting *self, gb_error *error) {
     double *const root = &self->intercepts[self->output];
-    bracket span = bracket_of(self);
+    bracket span;
+    GB_TRY(find_bracket(self, &span, error));
     *root = (span.low + span.high) / 2;
     for (int step = 0; step < MOST_STEPS && span.low < span.high; step++) {
         double sums[2];
@@ -247,66 +262,103 @@ static double residual_of(const fitting *self, uint32_t row) {
     return label_of(self, row, self->output) - offset_of(self, row, self->output);
 }
 
-/* The first residual in `order` by which that part of the weight is reached. */
-static double quantile_of(const fitting *self, const uint32_t *order, double level) {
-    const double *const weights = self->over.weights;
+/* The rows of all workers, since a running sum of their weights depends on its order. */
+typedef struct ranking {
+    uint32_t rows;
+    double *weights;
+    uint64_t *keys; /* Of the residuals. */
+    uint32_t *order;
+} ranking;
+
+/* The first residual by which that part of the weight is reached. */
+static double quantile_of(const ranking *all, double level) {
     double total = 0, reached = 0;
-    for (uint32_t place = 0; place < self->over.rows; place++)
-        total += weights ? weights[order[place]] : 1;
+    for (uint32_t place = 0; place < all->rows; place++)
+        total += all->weights ? all->weights[all->order[place]] : 1;
     uint32_t place = 0;
-    for (; place + 1 < self->over.rows; place++) {
-        reached += weights ? weights[order[place]] : 1;
+    for (; place + 1 < all->rows; place++) {
+        reached += all->weights ? all->weights[all->order[place]] : 1;
         if (reached > 0 && reached >= level * total) break;
     }
-    return residual_of(self, order[place]);
+    return gb_sort_value(all->keys[all->order[place]]);
 }
 
-static gb_status order_residuals(const fitting *self, uint32_t **order, gb_error *error) {
+static gb_status order_residuals(const fitting *self, ranking *all, gb_error *error) {
     uint64_t *const keys = gb_allocate(self->over.rows, sizeof *keys);
     if (!keys) return GB_OUT_OF_MEMORY(error);
     for (uint32_t row = 0; row < self->over.rows; row++)
         keys[row] = gb_sort_key(residual_of(self, row));
-    gb_release(*order);
-    const gb_status status = gb_order_all(keys, self->over.rows, order, error);
+    gb_release(all->keys);
+    const gb_status status = gb_team_gather_columns(
+        self->over.team, keys, self->over.rows * sizeof *keys, 1, &all->keys, error);
     gb_release(keys);
-    return status;
+    GB_TRY(status);
+    gb_release(all->order);
+    return gb_order_all(all->keys, all->rows, &all->order, error);
 }
 
-static gb_status fit_quantiles(fitting *self, gb_error *error) {
+static gb_status find_quantiles(fitting *self, ranking *all, gb_error *error) {
     const gb_problem *const problem = self->problem;
     const bool median = problem->objective->loss != GB_OBJECTIVE_QUANTILE;
     const bool shared = problem->targets == 1 && !self->targets->source->offsets;
-    uint32_t *order = NULL;
-    gb_status status = GB_OK;
+    if (self->over.weights)
+        GB_TRY(gb_team_gather_columns(self->over.team, self->over.weights,
+                                      self->over.rows * sizeof(double), 1, &all->weights, error));
     for (self->output = 0; self->output < problem->outputs; self->output++) {
-        if (!order || !shared) status = order_residuals(self, &order, error);
-        if (status != GB_OK) break;
+        if (self->output == 0 || !shared) GB_TRY(order_residuals(self, all, error));
         self->intercepts[self->output] =
-            quantile_of(self, order, median ? 0.5 : problem->levels[self->output]);
+            quantile_of(all, median ? 0.5 : problem->levels[self->output]);
     }
-    gb_release(order);
+    return GB_OK;
+}
+
+static gb_status fit_quantiles(fitting *self, gb_error *error) {
+    ranking all = {.rows = self->targets->source->all_rows};
+    const gb_status status = find_quantiles(self, &all, error);
+    gb_release(all.weights);
+    gb_release(all.keys);
+    gb_release(all.order);
+    return status;
+}
+
+/* Writes the keys of the residuals of evenly spaced rows, of all workers. */
+static gb_status sample_residuals(const fitting *self, uint64_t keys[SAMPLE_ROWS], uint32_t *count,
+                                  gb_error *error) {
+    const gb_labels *const labels = self->targets->source;
+    const uint32_t stride = GB_DIVIDE_UP(labels->all_rows, SAMPLE_ROWS);
+    uint32_t own = 0;
+    for (uint32_t row = GB_ROUND_UP(labels->first_row, stride) - labels->first_row;
+         row < labels->rows; row += stride)
+        if (!self->over.weights || self->over.weights[row] > 0)
+            keys[own++] = gb_sort_key(residual_of(self, row));
+    gb_gathered all;
+    const gb_status status = gb_team_gather(self->over.team, keys, own * sizeof *keys, &all, error);
+    *count = status == GB_OK ? (uint32_t)(all.starts[self->over.team->count] / sizeof *keys) : 0;
+    if (*count > 0) memcpy(keys, all.bytes, *count * sizeof *keys);
+    gb_gathered_clear(&all);
     return status;
 }
 
 /* Whether a few huge labels have dragged the intercept so far from the middle half of the rows that
  * the trees' float32 sum, in cancelling it, would have no digits left for those. */
-static bool is_stranded(const fitting *self) {
-    uint64_t keys[SAMPLE_ROWS], spare[SAMPLE_ROWS];
-    uint32_t count = 0;
-    for (uint32_t row = 0; row < self->over.rows; row += GB_DIVIDE_UP(self->over.rows, SAMPLE_ROWS))
-        if (!self->over.weights || self->over.weights[row] > 0)
-            keys[count++] = gb_sort_key(residual_of(self, row));
+static bool is_stranded(double intercept, uint64_t *keys, uint32_t count) {
+    uint64_t spare[SAMPLE_ROWS];
     if (count == 0) return false;
     const uint64_t *const sorted = gb_sort(keys, spare, count);
     const double low = gb_sort_value(sorted[count / 4]),
                  high = gb_sort_value(sorted[3 * count / 4]);
-    return high > low && fabs(self->intercepts[self->output] - low) > furthest_mean * (high - low);
+    return high > low && fabs(intercept - low) > furthest_mean * (high - low);
 }
 
 static gb_status fit_squared_error(fitting *self, gb_error *error) {
     GB_TRY(fit_means(self, error));
-    for (self->output = 0; self->output < self->problem->outputs; self->output++)
-        if (is_stranded(self)) return fit_quantiles(self, error);
+    for (self->output = 0; self->output < self->problem->outputs; self->output++) {
+        uint64_t keys[SAMPLE_ROWS];
+        uint32_t count;
+        GB_TRY(sample_residuals(self, keys, &count, error));
+        if (is_stranded(self->intercepts[self->output], keys, count))
+            return fit_quantiles(self, error);
+    }
     return GB_OK;
 }
 
@@ -338,7 +390,10 @@ gb_status gb_intercepts_fit(double *intercepts, const gb_targets *targets, const
 
     const gb_objective objective = problem->objective->loss;
     const int32_t threads = gb_threads_resolve((int32_t)params->threads);
-    fitting self = {problem, targets, {targets->source->rows, weights, threads}, intercepts};
+    fitting self = {problem,
+                    targets,
+                    {targets->source->rows, weights, threads, &targets->source->team},
+                    intercepts};
     /* Ranking and Cox's model see only differences between margins. */
     if (problem->objective == &gb_custom_objective || objective == GB_OBJECTIVE_COX ||
         gb_objective_ranks(objective))

@@ -4,6 +4,7 @@
 #include "gb_objective.h"
 #include "gb_route.h"
 #include "problem/settings.h"
+#include "workers/team.h"
 
 static const double poisson_max_delta_step = 0.7;
 
@@ -69,22 +70,32 @@ static void number_classes(gb_problem *problem, uint32_t count) {
         problem->class_labels[i] = i;
 }
 
-/* The classes are the labels that occur. */
-static gb_status discover_classes(gb_problem *problem, const gb_labels *labels, gb_error *error) {
+static gb_status note_class(gb_problem *problem, double label, gb_error *error) {
     double *const known = problem->class_labels;
-    for (uint32_t row = 0; row < labels->rows; row++) {
-        const double label = labels->values[row];
-        const uint32_t rank = gb_problem_class_rank(problem, label);
-        if (rank < problem->class_count && known[rank] == label) continue;
-        if (label != trunc(label))
-            return gb_label_refuse(labels, row, problem->objective->name, "whole numbers", error);
-        if (problem->class_count == GB_MOST_OUTPUTS)
-            return GB_FAIL(error, GB_ERROR_ARGUMENT, "the labels have more than %d classes",
-                           GB_MOST_OUTPUTS);
-        memmove(known + rank + 1, known + rank, (problem->class_count++ - rank) * sizeof *known);
-        known[rank] = label;
-    }
+    const uint32_t rank = gb_problem_class_rank(problem, label);
+    if (rank < problem->class_count && known[rank] == label) return GB_OK;
+    if (problem->class_count == GB_MOST_OUTPUTS)
+        return GB_FAIL(error, GB_ERROR_ARGUMENT, "the labels have more than %d classes",
+                       GB_MOST_OUTPUTS);
+    memmove(known + rank + 1, known + rank, (problem->class_count++ - rank) * sizeof *known);
+    known[rank] = label;
     return GB_OK;
+}
+
+/* The classes are the labels that occur, on any worker. */
+static gb_status discover_classes(gb_problem *problem, const gb_labels *labels, gb_error *error) {
+    for (uint32_t row = 0; row < labels->rows; row++) {
+        if (labels->values[row] != trunc(labels->values[row]))
+            return gb_label_refuse(labels, row, problem->objective->name, "whole numbers", error);
+        GB_TRY(note_class(problem, labels->values[row], error));
+    }
+    gb_gathered all;
+    gb_status status = gb_team_gather(&labels->team, problem->class_labels,
+                                      problem->class_count * sizeof(double), &all, error);
+    for (size_t i = 0; status == GB_OK && i < all.starts[labels->team.count] / sizeof(double); i++)
+        status = note_class(problem, ((const double *)all.bytes)[i], error);
+    gb_gathered_clear(&all);
+    return status;
 }
 
 static void inherit_classes(gb_problem *problem, const gb_model_info *model) {

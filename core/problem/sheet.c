@@ -4,6 +4,7 @@
 #include "gb_backends.h"
 #include "gb_exact_sum.h"
 #include "gb_passes.h"
+#include "workers/team.h"
 
 enum { TASK_ROWS = 8192 };
 
@@ -17,7 +18,7 @@ static gb_status allocate(gb_sheet *self, size_t bytes, gb_buffer **buffer, gb_e
 static gb_status mirror(gb_sheet *self, const void *source, size_t bytes, const gb_buffer **buffer,
                         gb_error *error) {
     *buffer = NULL;
-    if (!source) return GB_OK;
+    if (!source || self->examples.rows == 0) return GB_OK;
     gb_buffer **const made = &self->owned[self->owned_count];
     GB_TRY(self->site.table->memory->mirror(self->site.device, source, bytes, made, error));
     self->owned_count++;
@@ -34,14 +35,17 @@ static bool counts_for_group(const gb_targets *targets, uint32_t row) {
 static gb_status weigh(gb_sheet *self, const double *weights, gb_error *error) {
     const gb_targets *const targets = self->source.targets;
     const uint32_t rows = self->examples.rows;
-    gb_exact_sum all = {0}, groups = {0};
+    enum { ROWS, GROUPS, TOTALS };
+    gb_exact_sum totals[TOTALS] = {0};
     for (uint32_t row = 0; weights && row < rows; row++)
-        gb_exact_add(&all, weights[row]);
+        gb_exact_add(&totals[ROWS], weights[row]);
     for (uint32_t row = 0; targets->grouping && row < rows; row++)
-        if (counts_for_group(targets, row)) gb_exact_add(&groups, weights ? weights[row] : 1);
+        if (counts_for_group(targets, row))
+            gb_exact_add(&totals[GROUPS], weights ? weights[row] : 1);
+    GB_TRY(gb_team_sum(gb_sheet_team(self), totals, (size_t)TOTALS * GB_EXACT_LIMBS, error));
     self->source.weights = weights;
-    self->weight = weights ? gb_exact_value(&all) : rows;
-    self->group_weight = gb_exact_value(&groups);
+    self->weight = weights ? gb_exact_value(&totals[ROWS]) : targets->source->all_rows;
+    self->group_weight = gb_exact_value(&totals[GROUPS]);
     return mirror(self, weights, rows * sizeof *weights, &self->examples.weights, error);
 }
 
@@ -60,13 +64,13 @@ static gb_status place_groups(gb_sheet *self, const gb_grouping *grouping, gb_er
 static gb_status place_margins(gb_sheet *self, gb_error *error) {
     gb_examples *const examples = &self->examples;
     const gb_sheet_source *const source = &self->source;
-    const size_t cells = (size_t)examples->rows * examples->outputs;
+    const size_t cells = (size_t)GB_MAX(examples->rows, 1) * examples->outputs;
     GB_TRY(mirror(self, source->intercepts, examples->outputs * sizeof(double),
                   &examples->intercepts, error));
     GB_TRY(mirror(self, source->offsets, cells * sizeof(double), &examples->offsets, error));
     GB_TRY(allocate(self, cells * sizeof(float), &self->sums, error));
     examples->sums = self->sums;
-    if (!source->sums) return GB_OK;
+    if (!source->sums || examples->rows == 0) return GB_OK;
     return self->site.table->memory->upload(self->site.device, self->sums, 0, source->sums,
                                             cells * sizeof(float), error);
 }
@@ -80,13 +84,14 @@ gb_status gb_sheet_open(gb_sheet *sheet, gb_site site, const gb_sheet_source *so
         (gb_sheet){site, *source, {sizeof(gb_examples), rows, problem->outputs, problem->targets}};
 
     gb_examples *const examples = &sheet->examples;
+    examples->first_row = targets->source->first_row;
     const size_t column = rows * sizeof(double);
     GB_TRY(mirror(sheet, targets->labels, problem->targets * column, &examples->labels, error));
     GB_TRY(mirror(sheet, targets->source->upper_bounds, column, &examples->upper_bounds, error));
     GB_TRY(mirror(sheet, problem->levels, problem->outputs * sizeof(double), &examples->levels,
                   error));
     GB_TRY(weigh(sheet, source->weights, error));
-    if (targets->grouping) GB_TRY(place_groups(sheet, targets->grouping, error));
+    if (targets->grouping && rows > 0) GB_TRY(place_groups(sheet, targets->grouping, error));
     GB_TRY(allocate(sheet, sizeof(gb_exact_sum), &sheet->total, error));
     return place_margins(sheet, error);
 }
@@ -110,9 +115,13 @@ gb_status gb_sheet_total(const gb_sheet *sheet, gb_metric_job job, double *total
     job.threads = site->threads;
     job.examples = &sheet->examples;
     job.total = sheet->total;
-    gb_exact_sum sum;
-    GB_TRY(site->table->objective->measure(site->device, &job, error));
-    GB_TRY(site->table->memory->download(site->device, sheet->total, 0, &sum, sizeof sum, error));
+    gb_exact_sum sum = {0};
+    if (sheet->examples.rows > 0) {
+        GB_TRY(site->table->objective->measure(site->device, &job, error));
+        GB_TRY(
+            site->table->memory->download(site->device, sheet->total, 0, &sum, sizeof sum, error));
+    }
+    GB_TRY(gb_team_sum(gb_sheet_team(sheet), &sum, GB_EXACT_LIMBS, error));
     *total = gb_exact_value(&sum);
     return GB_OK;
 }

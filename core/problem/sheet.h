@@ -1,4 +1,5 @@
-/* A table's targets and margins as a backend holds them. */
+/* A table's targets and margins as a backend holds them. A worker without rows has only `sums`, for
+ * the one blank row of its bins. */
 #ifndef GB_PROBLEM_SHEET_H
 #define GB_PROBLEM_SHEET_H
 
@@ -24,12 +25,16 @@ typedef struct gb_sheet {
     gb_sheet_source source;
     gb_examples examples;
     gb_buffer *sums, *total;
-    double weight;       /* Of all rows. */
+    double weight;       /* Of all workers' rows. */
     double group_weight; /* Of all groups where rows are ranked, or of the events in Cox's model. */
 
     uint32_t owned_count;
     gb_buffer *owned[12];
 } gb_sheet;
+
+static inline const gb_workers *gb_sheet_team(const gb_sheet *sheet) {
+    return &sheet->source.targets->source->team;
+}
 
 /* After a failure of either too, `sheet` is to be closed. */
 GB_MUST_USE gb_status gb_sheet_open(gb_sheet *sheet, gb_site site, const gb_sheet_source *source,
@@ -41,7 +46,7 @@ GB_MUST_USE gb_status gb_sheet_reweigh(gb_sheet *sheet, const gb_sheet *other,
 
 void gb_sheet_close(gb_sheet *sheet);
 
-/* Has the backend add up a metric's terms. `job` needs only its metric, loss, link and output. */
+/* Adds up a metric's terms over all workers. `job` needs only its metric, loss, link and output. */
 GB_MUST_USE gb_status gb_sheet_total(const gb_sheet *sheet, gb_metric_job job, double *total,
                                      gb_error *error);
 

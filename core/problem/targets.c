@@ -110,7 +110,7 @@ gb_status gb_targets_require_range(const gb_targets *targets, gb_label_range ran
 gb_status gb_targets_require_groups(gb_targets *targets, const char *who, gb_error *error) {
     const gb_labels *const labels = targets->source;
     const gb_grouping *const groups = &labels->groups;
-    if (groups->count == 0)
+    if (groups->all_count == 0)
         return GB_FAIL(error, GB_ERROR_ARGUMENT, "%s needs to be told each row's group", who);
     for (uint32_t row = 0; labels->weights && row < labels->rows; row++) {
         const uint32_t other = groups->order[groups->starts[groups->group_of[row]]];

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "gb_backends.h"
+#include "workers/team.h"
 
 enum { ROWS_A_TASK = 1 << 15, DOUBLES_A_LINE = 8 };
 
@@ -25,21 +26,25 @@ static void total_rows(void *context, int64_t index, int32_t worker) {
     }
 }
 
+static gb_status add_up(job *self, size_t workers, double *totals, gb_error *error) {
+    gb_parallel_for((int32_t)workers, GB_DIVIDE_UP(self->over.rows, ROWS_A_TASK), total_rows, self);
+    for (size_t i = self->count; i < workers * self->count; i++)
+        gb_exact_merge(&self->sums[i % self->count], &self->sums[i]);
+    GB_TRY(gb_team_sum(self->over.team, self->sums, self->count * GB_EXACT_LIMBS, error));
+    for (size_t i = 0; i < self->count; i++)
+        totals[i] = gb_exact_value(&self->sums[i]);
+    return GB_OK;
+}
+
 gb_status gb_totals_take(const gb_totalling *over, gb_row_terms *terms, const void *context,
                          uint32_t count, double *totals, gb_error *error) {
-    const uint32_t tasks = GB_DIVIDE_UP(over->rows, ROWS_A_TASK);
-    const size_t workers = GB_MIN((uint32_t)over->threads, tasks);
+    const size_t workers = GB_MIN((uint32_t)over->threads, over->rows / ROWS_A_TASK + 1);
     job self = {*over, terms, context, count, GB_ROUND_UP(count, DOUBLES_A_LINE)};
     self.sums = gb_allocate(workers * count, sizeof *self.sums);
     self.room = gb_allocate(workers * self.room_count, sizeof *self.room);
-    const bool allocated = self.sums && self.room;
-    if (allocated) gb_parallel_for((int32_t)workers, tasks, total_rows, &self);
-    for (size_t i = 0; allocated && i < count; i++) {
-        for (size_t worker = 1; worker < workers; worker++)
-            gb_exact_merge(&self.sums[i], &self.sums[worker * count + i]);
-        totals[i] = gb_exact_value(&self.sums[i]);
-    }
+    const gb_status status =
+        self.sums && self.room ? add_up(&self, workers, totals, error) : GB_OUT_OF_MEMORY(error);
     gb_release(self.sums);
     gb_release(self.room);
-    return allocated ? GB_OK : GB_OUT_OF_MEMORY(error);
+    return status;
 }

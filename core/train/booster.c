@@ -1,12 +1,15 @@
 #include "train/booster.h"
 
+#include "base/memory.h"
 #include "gb_objective.h"
 #include "train/streams.h"
+#include "workers/team.h"
 
 gb_status gb_booster_open(gb_booster *booster, const gb_session *session, const gb_sheet *sheet,
                           gb_error *error) {
     const gb_dataset *const dataset = session->training.dataset;
-    const size_t outputs = session->problem.outputs, cells = outputs * sheet->examples.rows;
+    const size_t outputs = session->problem.outputs,
+                 cells = outputs * session->training.binned->job.rows;
     *booster = (gb_booster){
         .session = session,
         .sheet = sheet,
@@ -36,6 +39,60 @@ static gb_status measure_scales(const gb_booster *self, gb_error *error) {
     return GB_OK;
 }
 
+/* Every worker rounds its derivatives by the same scale. */
+static gb_status add_up_magnitudes(gb_booster *self, gb_error *error) {
+    const gb_site *const site = &self->sheet->site;
+    const size_t bytes = self->sheet->examples.outputs * sizeof *self->counts;
+    if (!self->counts) self->counts = gb_allocate(bytes, 1);
+    if (!self->counts) return GB_OUT_OF_MEMORY(error);
+    memset(self->counts, 0, bytes);
+    if (self->sheet->examples.rows > 0)
+        GB_TRY(site->table->memory->download(site->device, self->magnitudes, 0, self->counts, bytes,
+                                             error));
+    GB_TRY(gb_team_sum(gb_sheet_team(self->sheet), self->counts, bytes / sizeof(int64_t), error));
+    return site->table->memory->upload(site->device, self->magnitudes, 0, self->counts, bytes,
+                                       error);
+}
+
+/* In Cox's model every row depends on every other, so each worker differentiates all of them and
+ * keeps its own. There is one output. */
+static gb_status differentiate_whole(gb_booster *self, gb_gradient_job job, gb_error *error) {
+    const gb_site *const site = &self->sheet->site;
+    const gb_memory_slots *const memory = site->table->memory;
+    const gb_examples *const own = &self->sheet->examples;
+    const gb_sheet *all;
+    GB_TRY(gb_whole_update(&self->whole, self->sheet, &all, error));
+    if (!self->whole_gradients)
+        GB_TRY(memory->allocate(site->device, all->examples.rows * sizeof(gb_gradient),
+                                &self->whole_gradients, error));
+    job.examples = &all->examples;
+    job.gradients = self->whole_gradients;
+    GB_TRY(site->table->objective->gradients(site->device, &job, error));
+    if (own->rows == 0) return GB_OK;
+
+    const size_t bytes = own->rows * sizeof(gb_gradient);
+    void *const part = gb_allocate(bytes, 1);
+    if (!part) return GB_OUT_OF_MEMORY(error);
+    gb_status status = memory->download(site->device, job.gradients,
+                                        own->first_row * sizeof(gb_gradient), part, bytes, error);
+    if (status == GB_OK)
+        status = memory->upload(site->device, self->gradients, 0, part, bytes, error);
+    gb_release(part);
+    return status;
+}
+
+/* Without rows, the blank one keeps its derivatives of zero. */
+static gb_status differentiate_own(gb_booster *self, const gb_gradient_job *job, gb_error *error) {
+    const gb_session *const session = self->session;
+    const gb_site *const site = &self->sheet->site;
+    if (self->scales && !session->options.objective) GB_TRY(measure_scales(self, error));
+    if (self->sheet->examples.rows == 0) return GB_OK;
+    if (!session->options.objective)
+        return site->table->objective->gradients(site->device, job, error);
+    return gb_custom_differentiate(&self->custom, &session->options, session->training.dataset,
+                                   self->sheet, job, error);
+}
+
 static gb_status differentiate(gb_booster *self, uint32_t number, gb_error *error) {
     const gb_session *const session = self->session;
     const gb_site *const site = &self->sheet->site;
@@ -50,11 +107,11 @@ static gb_status differentiate(gb_booster *self, uint32_t number, gb_error *erro
         .gradients = self->gradients,
         .magnitudes = self->magnitudes,
     };
-    if (session->options.objective)
-        return gb_custom_differentiate(&self->custom, &session->options, session->training.dataset,
-                                       self->sheet, &job, error);
-    if (self->scales) GB_TRY(measure_scales(self, error));
-    return site->table->objective->gradients(site->device, &job, error);
+    if (gb_session_team(session)->count == 1) return differentiate_own(self, &job, error);
+    if (job.objective == GB_OBJECTIVE_COX && !session->options.objective)
+        return differentiate_whole(self, job, error);
+    GB_TRY(differentiate_own(self, &job, error));
+    return add_up_magnitudes(self, error);
 }
 
 gb_status gb_booster_round(gb_booster *booster, uint32_t number, const gb_follower *followers,
@@ -86,7 +143,10 @@ void gb_booster_close(gb_booster *booster) {
     gb_growing_close(&booster->growing);
     gb_harvest_clear(&booster->harvest);
     gb_custom_clear(&booster->custom);
-    gb_buffer *const buffers[] = {booster->gradients, booster->magnitudes, booster->scales};
+    gb_whole_clear(&booster->whole);
+    gb_release(booster->counts);
+    gb_buffer *const buffers[] = {booster->gradients, booster->magnitudes, booster->scales,
+                                  booster->whole_gradients};
     for (size_t i = 0; i < GB_COUNT_OF(buffers); i++)
         if (buffers[i]) site->table->memory->release(site->device, buffers[i]);
     *booster = (gb_booster){0};

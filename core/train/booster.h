@@ -2,6 +2,7 @@
 #ifndef GB_TRAIN_BOOSTER_H
 #define GB_TRAIN_BOOSTER_H
 
+#include "problem/whole.h"
 #include "train/custom.h"
 #include "train/grow.h"
 #include "train/session.h"
@@ -13,6 +14,11 @@ typedef struct gb_booster {
     gb_growing growing;
     gb_harvest harvest;
     gb_buffer *gradients, *magnitudes, *scales;
+
+    /* Among workers. */
+    gb_magnitudes *counts;      /* [output]: on the host, to be added up. */
+    gb_whole whole;             /* For Cox's model, */
+    gb_buffer *whole_gradients; /* as these are. */
     gb_custom custom;
 } gb_booster;
 

@@ -7,7 +7,7 @@
 #include "train/run.h"
 
 typedef struct gb_checkpoints {
-    const char *path; /* NULL for none. */
+    const char *path; /* NULL for none, as on every worker but the first. */
     uint32_t interval;
     uint32_t first_round; /* Of this training, whether or not it has been broken off. */
     char mark[32];

@@ -4,6 +4,7 @@
 #include "gb_support.h"
 #include "train/folds.h"
 #include "train/loop.h"
+#include "workers/team.h"
 
 #include <math.h>
 
@@ -52,6 +53,22 @@ static gb_status run_folds(gb_cross_validation *result, const gb_session *sessio
     return summarise(result, runs, error);
 }
 
+/* A worker without rows has no folds to give, and goes by the others. */
+static gb_status take_folds(uint32_t *folds, uint32_t count, const uint32_t *given,
+                            const gb_session *session, gb_error *error) {
+    const gb_labels *const labels = &session->training.dataset->labels;
+    bool deals = !given && labels->rows > 0;
+    GB_TRY(gb_team_any(&labels->team, &deals, error));
+    if (deals && given && labels->rows > 0)
+        return GB_FAIL(error, GB_ERROR_ARGUMENT, "folds are given here, but not on every worker");
+    if (deals) GB_TRY(gb_folds_deal(folds, count, session, error));
+    if (!deals && given) memcpy(folds, given, labels->rows * sizeof *folds);
+    uint32_t weightless;
+    GB_TRY(gb_folds_check(folds, count, labels, &weightless, error));
+    if (weightless == count) return GB_OK;
+    return GB_FAIL(error, GB_ERROR_ARGUMENT, "fold %u has no row with any weight", weightless);
+}
+
 static gb_status cross(gb_cross_validation *result, const gb_session *session,
                        const uint32_t *given, gb_error *error) {
     if (session->options.checkpoint || session->options.resume)
@@ -60,11 +77,7 @@ static gb_status cross(gb_cross_validation *result, const gb_session *session,
     uint32_t *const folds = gb_allocate(labels->rows, sizeof *folds);
     result->folds = folds;
     if (!folds) return GB_OUT_OF_MEMORY(error);
-    if (given)
-        memcpy(folds, given, labels->rows * sizeof *folds);
-    else
-        GB_TRY(gb_folds_deal(folds, result->fold_count, session, error));
-    GB_TRY(gb_folds_check(folds, result->fold_count, labels, error));
+    GB_TRY(take_folds(folds, result->fold_count, given, session, error));
 
     gb_run *const runs = gb_allocate(result->fold_count, sizeof *runs);
     const gb_status status = run_folds(result, session, runs, error);
@@ -74,24 +87,33 @@ static gb_status cross(gb_cross_validation *result, const gb_session *session,
     return status;
 }
 
+static gb_status validate(gb_cross_validation *result, const gb_dataset *dataset,
+                          const gb_params *params, const gb_train_options *options,
+                          const uint32_t *folds, gb_error *error) {
+    if (result->fold_count < 2 || result->fold_count > GB_MOST_FOLDS)
+        return GB_FAIL(error, GB_ERROR_ARGUMENT,
+                       "cross-validation needs from 2 to %d folds, not %u", GB_MOST_FOLDS,
+                       result->fold_count);
+    const gb_float_mode mode = gb_float_mode_enter();
+    gb_session session;
+    gb_status status =
+        gb_session_open(&session, dataset, params, options, result->fold_count, error);
+    if (status == GB_OK) status = cross(result, &session, folds, error);
+    gb_session_close(&session);
+    gb_float_mode_leave(mode);
+    return status;
+}
+
 gb_status gb_cross_validate(const gb_dataset *dataset, const gb_params *params,
                             const gb_train_options *options, uint32_t fold_count,
                             const uint32_t *folds, gb_cross_validation **result, gb_error *error) {
     *result = NULL;
-    if (fold_count < 2 || fold_count > GB_MOST_FOLDS)
-        return GB_FAIL(error, GB_ERROR_ARGUMENT,
-                       "cross-validation needs from 2 to %d folds, not %u", GB_MOST_FOLDS,
-                       fold_count);
+    if (!dataset) return GB_FAIL(error, GB_ERROR_ARGUMENT, "the dataset is NULL");
     gb_cross_validation *const made = gb_allocate(1, sizeof *made);
-    if (!made) return GB_OUT_OF_MEMORY(error);
-    made->fold_count = fold_count;
-
-    const gb_float_mode mode = gb_float_mode_enter();
-    gb_session session;
-    gb_status status = gb_session_open(&session, dataset, params, options, fold_count, error);
-    if (status == GB_OK) status = cross(made, &session, folds, error);
-    gb_session_close(&session);
-    gb_float_mode_leave(mode);
+    if (made) made->fold_count = fold_count;
+    gb_status status =
+        made ? validate(made, dataset, params, options, folds, error) : GB_OUT_OF_MEMORY(error);
+    status = gb_team_agree(&dataset->labels.team, status, error);
     if (status == GB_OK)
         *result = made;
     else

@@ -1,6 +1,6 @@
 #include "train/defaults.h"
 
-#include "gb_exact_sum.h"
+#include "problem/totals.h"
 
 #include <math.h>
 
@@ -43,20 +43,26 @@ static void choose_shape(gb_params *params, const gb_dataset *dataset) {
     if (!GIVEN(params, rules.colsample_bytree) && !GIVEN(params, rules.colsample_bylevel) &&
         !GIVEN(params, rules.colsample_bynode))
         rules->colsample_bynode = GB_MIN(GB_MAX(ceil(100 * drawn) / 100, 0.5), 1);
-    if (!GIVEN(params, max_depth) && dataset->labels.rows >= MANY_ROWS) params->max_depth = 8;
+    if (!GIVEN(params, max_depth) && dataset->labels.all_rows >= MANY_ROWS) params->max_depth = 8;
+}
+
+static void weight_terms(const void *context, uint32_t row, double weight, gb_exact_sum *sums,
+                         double *room) {
+    (void)context, (void)row, (void)room;
+    gb_exact_add(&sums[0], weight);
+    gb_exact_add(&sums[1], 1);
 }
 
 /* The two that are in the unit of the weights take one row's, so that the unit does not matter. */
-static void choose_unit(gb_params *params, const gb_labels *labels) {
-    gb_exact_sum total = {0};
-    double rows = 0;
-    for (uint32_t row = 0; row < labels->rows; row++) {
-        gb_exact_add(&total, labels->weights[row]);
-        rows += labels->weights[row] > 0;
-    }
-    const double unit = gb_exact_value(&total) / rows;
+static gb_status choose_unit(gb_params *params, const gb_labels *labels, int32_t threads,
+                             gb_error *error) {
+    const gb_totalling over = {labels->rows, labels->weights, threads, &labels->team};
+    double totals[2];
+    GB_TRY(gb_totals_take(&over, weight_terms, NULL, 2, totals, error));
+    const double unit = totals[0] / totals[1];
     if (!GIVEN(params, rules.min_child_weight)) params->rules.min_child_weight = unit;
     if (!GIVEN(params, rules.reg_lambda)) params->rules.reg_lambda = unit;
+    return GB_OK;
 }
 
 /* A checkpoint says what its rehearsal chose. That does not count as given, so the same is
@@ -84,10 +90,11 @@ gb_status gb_defaults_settle(gb_session *session, bool stops_itself, gb_error *e
         return GB_OK;
     }
     choose_shape(params, dataset);
-    if (dataset->labels.weights) choose_unit(params, &dataset->labels);
+    if (dataset->labels.weights)
+        GB_TRY(choose_unit(params, &dataset->labels, session->threads, error));
     if (stops_itself && gb_session_metric_count(session) > 0) {
         if (!GIVEN(params, rules.learning_rate))
-            *rate = dataset->labels.rows >= MANY_ROWS ? 0.1 : 0.04;
+            *rate = dataset->labels.all_rows >= MANY_ROWS ? 0.1 : 0.04;
         if (params->early_stopping_rounds == 0)
             params->early_stopping_rounds = gb_defaults_patience(*rate);
         params->rounds = GB_MOST_CHOSEN_ROUNDS;

@@ -10,8 +10,9 @@
 GB_MUST_USE gb_status gb_folds_deal(uint32_t *folds, uint32_t count, const gb_session *session,
                                     gb_error *error);
 
-/* Refuses folds that do not exist, that part a group, or that have no weight. */
+/* Refuses folds that do not exist or that part a group. Gives the first fold that has no weight on
+ * any worker, or else `count`. */
 GB_MUST_USE gb_status gb_folds_check(const uint32_t *folds, uint32_t count, const gb_labels *labels,
-                                     gb_error *error);
+                                     uint32_t *weightless, gb_error *error);
 
 #endif

@@ -10,7 +10,7 @@ enum { BLIND_DEPTH = 10 };
 /* With a budget of leaves, the backend's table has room for this many times as many. */
 enum { GUESSING_ROOM = 3 };
 
-/* A step costs a device a wait, so it pays to guess more there. */
+/* A step costs a device or a team a wait, so it pays to guess more there. */
 static const double host_boldness = 0.15, device_boldness = 0.6;
 static const uint64_t host_pool_bytes = (uint64_t)600 << 20, device_pool_bytes = (uint64_t)2 << 30;
 
@@ -70,11 +70,13 @@ static gb_status ignore_tree(void *context, const gb_growth *tree, gb_error *err
 gb_status gb_growing_open(gb_growing *growing, gb_device *device, const gb_dataset *dataset,
                           const gb_binned *binned, const gb_params *params, gb_harvest *harvest,
                           gb_error *error) {
-    gb_frontier_limits limits = limits_of(params, binned->job.rows);
+    const gb_labels *const labels = &dataset->labels;
+    const bool shared = labels->team.count > 1;
+    gb_frontier_limits limits = limits_of(params, labels->all_rows);
     *growing = (gb_growing){
         .table = binned->backend->table,
         .harvest = harvest,
-        .rows = binned->job.rows,
+        .rows = labels->all_rows,
         .max_depth = limits.depth,
         .parallel_trees = (uint32_t)params->num_parallel_tree,
         .seed = (uint64_t)params->seed,
@@ -83,7 +85,7 @@ gb_status gb_growing_open(gb_growing *growing, gb_device *device, const gb_datas
     gb_harvest_prepare(harvest, &dataset->survey.cuts, &growing->rules, growing->parallel_trees);
 
     const bool on_host = growing->table->space == GB_SPACE_HOST;
-    limits.boldness = !limits.by_gain ? 1 : on_host ? host_boldness : device_boldness;
+    limits.boldness = !limits.by_gain ? 1 : on_host && !shared ? host_boldness : device_boldness;
     if (limits.leaves) GB_TRY(gb_frontier_open(&growing->frontier, limits, &growing->rules, error));
     const gb_grower_job job = {
         .size = sizeof job,
@@ -99,25 +101,34 @@ gb_status gb_growing_open(gb_growing *growing, gb_device *device, const gb_datas
         .group_words = growing->constraints.group_words,
         .keeps_gradients = growing->parallel_trees > 1,
         .chooses_nodes = limits.leaves > 0,
+        .shared = shared,
+        .first_row = labels->first_row,
     };
-    return growing->table->histogram->create_grower(device, &job, &growing->grower, error);
+    GB_TRY(growing->table->histogram->create_grower(device, &job, &growing->grower, error));
+    if (!shared) return GB_OK;
+    return gb_exchange_open(&growing->exchange, &labels->team, growing->table, growing->grower,
+                            &job, &dataset->survey.cuts, error);
 }
 
-static gb_status search(const gb_growing *self, const gb_step *step, gb_error *error) {
+/* Gives the open nodes their splits. If it has to look first, it sets `most_open` to their count,
+ * which may be zero. */
+static gb_status search(gb_growing *self, gb_step *step, bool looks, gb_error *error) {
+    if (looks || self->exchange.team) {
+        gb_growth growth = {.size = sizeof growth};
+        GB_TRY(self->table->split->read(self->grower, &growth, error));
+        step->most_open = growth.open;
+        if (growth.open == 0) return GB_OK;
+        if (self->exchange.team) return gb_exchange_step(&self->exchange, step, &growth, error);
+    }
     GB_TRY(self->table->histogram->build(self->grower, step, error));
     return self->table->split->find(self->grower, step, error);
 }
 
-static gb_status grow_by_levels(const gb_growing *self, gb_error *error) {
+static gb_status grow_by_levels(gb_growing *self, gb_error *error) {
     for (gb_step step = {.size = sizeof step, .most_open = 1}; !step.last; step.depth++) {
-        if (step.depth > BLIND_DEPTH) {
-            gb_growth growth = {.size = sizeof growth};
-            GB_TRY(self->table->split->read(self->grower, &growth, error));
-            if (growth.open == 0) break;
-            step.most_open = growth.open;
-        }
         step.last = step.depth + 1 == self->max_depth;
-        GB_TRY(search(self, &step, error));
+        GB_TRY(search(self, &step, step.depth > BLIND_DEPTH, error));
+        if (step.most_open == 0) break;
         GB_TRY(self->table->histogram->partition(self->grower, &step, error));
         step.most_open = GB_MIN(2 * step.most_open, self->rows);
     }
@@ -128,7 +139,7 @@ static gb_status grow_to_budget(gb_growing *self, gb_error *error) {
     gb_growth growth = {.size = sizeof growth};
     for (uint32_t steps = 0, open = 1; open > 0; steps++) {
         gb_step step = {.size = sizeof step, .depth = steps, .most_open = open};
-        GB_TRY(search(self, &step, error));
+        GB_TRY(search(self, &step, false, error));
         GB_TRY(self->table->split->read(self->grower, &growth, error));
         step.chosen = self->frontier.chosen;
         step.chosen_count = gb_frontier_choose(&self->frontier, &growth);
@@ -160,6 +171,7 @@ gb_status gb_growing_flush(gb_growing *growing, gb_error *error) {
 
 void gb_growing_close(gb_growing *growing) {
     if (growing->grower) growing->table->histogram->destroy_grower(growing->grower);
+    gb_exchange_close(&growing->exchange);
     gb_frontier_close(&growing->frontier);
     gb_constraints_clear(&growing->constraints);
     *growing = (gb_growing){0};

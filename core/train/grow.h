@@ -4,6 +4,7 @@
 
 #include "data/dataset.h"
 #include "train/constraints.h"
+#include "train/exchange.h"
 #include "train/frontier.h"
 #include "train/harvest.h"
 
@@ -15,6 +16,7 @@ typedef struct gb_growing {
     gb_rules rules;
     gb_constraints constraints;
     gb_frontier frontier; /* Open only if there is a budget of leaves. */
+    gb_exchange exchange; /* Open only among workers. */
     uint32_t rows, max_depth, parallel_trees;
     uint64_t seed;
 } gb_growing;

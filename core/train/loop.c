@@ -1,7 +1,6 @@
 #include "train/loop.h"
 
 #include "base/memory.h"
-#include "gb_float_mode.h"
 #include "gb_support.h"
 #include "train/checkpoint.h"
 
@@ -53,16 +52,11 @@ static bool is_over(const looping *self) {
            (patience > 0 && self->done - self->best_rounds >= patience);
 }
 
-/* Gives whether to go on. */
-static bool report(const looping *self) {
-    const gb_train_options *const options = &self->runs->session->options;
-    if (!options->progress) return true;
+static gb_status report(const looping *self, bool *stops, gb_error *error) {
     gb_progress progress = {sizeof progress, self->done, self->course.rounds, self->best_rounds,
                             gb_record_history(&self->runs->record, 1)};
     progress.latest.values = self->means;
-    const bool wanted = options->progress(options->context, &progress);
-    (void)gb_float_mode_enter(); /* The callback may have changed it. */
-    return wanted;
+    return gb_session_report(self->runs->session, &progress, stops, error);
 }
 
 /* A round that a checkpoint already holds is judged again, but neither grown nor reported. */
@@ -76,7 +70,9 @@ static gb_status go_round(looping *self, bool *going, gb_error *error) {
         self->means[series] = gb_runs_mean(self->runs, self->count, round, series);
     if (self->course.patience > 0) GB_TRY(judge(self, error));
 
-    *going = (!fresh || report(self)) && !is_over(self);
+    bool stops = false;
+    if (fresh) GB_TRY(report(self, &stops, error));
+    *going = !stops && !is_over(self);
     if (fresh && checkpoints->path && (!*going || self->done % checkpoints->interval == 0))
         GB_TRY(gb_checkpoints_write(checkpoints, self->runs, error));
     return GB_OK;

@@ -4,7 +4,6 @@
 
 #include "base/log.h"
 #include "base/memory.h"
-#include "gb_float_mode.h"
 #include "gb_link.h"
 #include "gb_support.h"
 #include "train/defaults.h"
@@ -42,14 +41,6 @@ typedef struct outcome {
     double loss;
 } outcome;
 
-/* The caller sees no round done, but can stop. */
-static void report(rehearsal *self) {
-    const gb_train_options *const options = &self->session.options;
-    const gb_progress progress = {sizeof progress, 0, GB_MOST_CHOSEN_ROUNDS};
-    self->stopped = options->progress && !options->progress(options->context, &progress);
-    (void)gb_float_mode_enter(); /* The callback may have changed it. */
-}
-
 static gb_status follow_runs(rehearsal *self, gb_run *runs, outcome *best, gb_error *error) {
     const uint32_t patience = gb_defaults_patience(self->session.params.rules.learning_rate);
     for (uint32_t done = 1;
@@ -61,7 +52,9 @@ static gb_status follow_runs(rehearsal *self, gb_run *runs, outcome *best, gb_er
             gb_runs_mean(runs, self->runs, record->rounds - 1, record->names.count - 1);
         const double loss = gb_session_maximises(&self->session) ? -mean : mean;
         if (loss < best->loss) *best = (outcome){best->shape, done, loss};
-        report(self);
+        /* The caller sees no round done, but can stop. */
+        const gb_progress progress = {sizeof progress, 0, GB_MOST_CHOSEN_ROUNDS};
+        GB_TRY(gb_session_report(&self->session, &progress, &self->stopped, error));
     }
     return GB_OK;
 }
@@ -106,7 +99,8 @@ static gb_status try_depths(rehearsal *self, outcome *best, gb_error *error) {
     /* A model that needs many rounds at the usual depth is short of depth, not of caution. */
     if (best->rounds * params->rules.learning_rate < 30)
         GB_TRY(try_depth(self, SHALLOW, best, error));
-    if (best->shape.depth == usual && self->session.training.dataset->labels.rows >= ENOUGH_HELD)
+    if (best->shape.depth == usual &&
+        self->session.training.dataset->labels.all_rows >= ENOUGH_HELD)
         GB_TRY(try_depth(self, DEEP, best, error));
     return GB_OK;
 }
@@ -139,20 +133,21 @@ static void adopt(gb_params *params, outcome best, double rehearsed_rate) {
 
 static gb_status rehearse(rehearsal *self, gb_params *params, gb_error *error) {
     const gb_labels *const labels = &self->session.training.dataset->labels;
-    const uint32_t fold_count = labels->rows < LARGE_TABLE ? MOST_RUNS : 10;
+    const uint32_t fold_count = labels->all_rows < LARGE_TABLE ? MOST_RUNS : 10;
     GB_TRY(gb_folds_deal(self->folds, fold_count, &self->session, error));
-    gb_error unusable; /* As when a fold has no weight. */
-    if (gb_folds_check(self->folds, fold_count, labels, &unusable) != GB_OK) return GB_OK;
-    self->runs = GB_MIN(GB_DIVIDE_UP(ENOUGH_HELD * fold_count, labels->rows), MOST_RUNS);
+    uint32_t weightless;
+    GB_TRY(gb_folds_check(self->folds, fold_count, labels, &weightless, error));
+    if (weightless < fold_count) return GB_OK;
+    self->runs = GB_MIN(GB_DIVIDE_UP(ENOUGH_HELD * fold_count, labels->all_rows), MOST_RUNS);
 
     double *const rate = &self->session.params.rules.learning_rate;
     if (!gb_params_given(params, &params->rules.learning_rate))
-        *rate = labels->rows < 10000 ? 0.1 : 0.15;
+        *rate = labels->all_rows < 10000 ? 0.1 : 0.15;
     const shape usual = {params->max_depth, params->rules.colsample_bynode,
                          params->rules.min_child_weight};
     outcome best = {usual, 0, INFINITY};
     GB_TRY(try_shape(self, usual, &best, error));
-    if (labels->rows < LARGE_TABLE) {
+    if (labels->all_rows < LARGE_TABLE) {
         GB_TRY(try_depths(self, &best, error));
         if (gb_link_mixes(self->session.problem.link)) GB_TRY(try_finer(self, &best, error));
     }
@@ -163,7 +158,8 @@ static gb_status rehearse(rehearsal *self, gb_params *params, gb_error *error) {
 
 gb_status gb_rehearse(gb_session *session, gb_error *error) {
     const gb_labels *const labels = &session->training.dataset->labels;
-    if ((labels->groups.count ? labels->groups.count : labels->rows) < FEWEST_UNITS) return GB_OK;
+    if ((labels->groups.all_count ? labels->groups.all_count : labels->all_rows) < FEWEST_UNITS)
+        return GB_OK;
     rehearsal self = {*session, gb_allocate(labels->rows, sizeof *self.folds),
                       .most_rounds = GB_MOST_CHOSEN_ROUNDS};
     if (!self.folds) return GB_OUT_OF_MEMORY(error);

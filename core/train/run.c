@@ -99,8 +99,11 @@ gb_status gb_run_round(gb_run *run, gb_error *error) {
     double *values;
     GB_TRY(gb_record_add_round(&run->record, &values, error));
     for (gb_watched *rows = run->watched; rows < run->watched + run->watched_count; rows++) {
-        GB_TRY(gb_measure(&rows->sheet, &session->metrics, values, error));
-        GB_TRY(gb_custom_measure(&rows->custom, &session->options, rows->dataset, &rows->sheet,
+        const gb_sheet *sheet = &rows->sheet;
+        if (session->options.metric_count > 0 || gb_metrics_need_whole(&session->metrics))
+            GB_TRY(gb_whole_update(&rows->whole, &rows->sheet, &sheet, error));
+        GB_TRY(gb_measure(sheet, &session->metrics, values, error));
+        GB_TRY(gb_custom_measure(&rows->custom, &session->options, rows->dataset, sheet,
                                  values + session->metrics.count, error));
         values += gb_session_metric_count(session);
     }
@@ -111,6 +114,7 @@ void gb_run_close(gb_run *run) {
     gb_booster_close(&run->booster);
     for (uint32_t i = 0; i < run->watched_count; i++) {
         gb_custom_clear(&run->watched[i].custom);
+        gb_whole_clear(&run->watched[i].whole);
         gb_sheet_close(&run->watched[i].sheet);
     }
     gb_sheet_close(&run->sheet);

@@ -15,6 +15,7 @@ typedef struct gb_holdout {
 typedef struct gb_watched {
     const gb_dataset *dataset;
     gb_sheet sheet;
+    gb_whole whole;
     gb_custom custom;
 } gb_watched;
 

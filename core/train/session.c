@@ -5,8 +5,11 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/sized.h"
+#include "gb_float_mode.h"
 #include "gb_objective.h"
 #include "train/defaults.h"
+#include "train/fingerprint.h"
+#include "workers/team.h"
 
 enum { MOST_VALIDATION_SETS = 1000 };
 
@@ -63,6 +66,7 @@ static gb_status admit_set(gb_session *self, gb_table *table, const gb_dataset *
     if (dataset == training)
         return gb_metrics_admit(&self->metrics, &self->training.targets, error);
     if (gb_dataset_cuts_digest(dataset) != gb_dataset_cuts_digest(training) ||
+        dataset->labels.team.count != training->labels.team.count ||
         !gb_earlier_is_same(&dataset->earlier, &training->earlier))
         return GB_FAIL(error, GB_ERROR_ARGUMENT,
                        "it was not made with the training set as its reference");
@@ -101,6 +105,7 @@ static gb_need need_of(const gb_session *self, uint32_t models, bool measures) {
         need.options |= GB_OPTION_FOLLOWERS;
         need.bin_layouts |= gb_dataset_need(follower, &self->params, 1).bin_layouts;
     }
+    if (gb_session_team(self)->count > 1) need.options |= GB_OPTION_WORKERS;
     if (measures)
         need.metrics = gb_metrics_mask(&self->metrics) | gb_metrics_mask(&self->rehearsal_metrics);
     if (self->options.objective) return need;
@@ -133,10 +138,12 @@ static gb_status place(gb_session *self, const gb_need *need, gb_error *error) {
 gb_status gb_session_open(gb_session *session, const gb_dataset *dataset, const gb_params *params,
                           const gb_train_options *options, uint32_t holdouts, gb_error *error) {
     *session = (gb_session){.training.dataset = dataset};
-    if (!dataset) return GB_FAIL(error, GB_ERROR_ARGUMENT, "the dataset is NULL");
     GB_TRY(accept_options(&session->options, options, error));
     GB_TRY(gb_dataset_settle(dataset, params, &session->params, error));
     session->threads = gb_threads_resolve((int32_t)session->params.threads);
+    GB_TRY(gb_fingerprint_compare(session, holdouts, error));
+    session->reports = session->options.progress;
+    GB_TRY(gb_team_any(gb_session_team(session), &session->reports, error));
 
     const bool measures = holdouts > 0 || session->options.validation_count > 0;
     GB_TRY(pose(session, error));
@@ -153,6 +160,15 @@ gb_status gb_session_open(gb_session *session, const gb_dataset *dataset, const 
     const gb_need need =
         need_of(session, rehearses ? REHEARSAL_COST : GB_MAX(holdouts, 1), measures || rehearses);
     return place(session, &need, error);
+}
+
+gb_status gb_session_report(const gb_session *session, const gb_progress *progress, bool *stops,
+                            gb_error *error) {
+    const gb_train_options *const options = &session->options;
+    *stops = options->progress && !options->progress(options->context, progress);
+    if (!session->reports) return GB_OK;
+    (void)gb_float_mode_enter(); /* The callback may have changed it. */
+    return gb_team_any(gb_session_team(session), stops, error);
 }
 
 static void clear_table(gb_table *table) {

@@ -23,6 +23,7 @@ typedef struct gb_session {
     const gb_backend *backend;
     int32_t threads;
     uint32_t trees_per_round;
+    bool reports; /* Some worker has a progress callback. */
 
     gb_table training;
     gb_table *validation; /* One for each set; empty where that is the training set. */
@@ -34,6 +35,14 @@ GB_MUST_USE gb_status gb_session_open(gb_session *session, const gb_dataset *dat
                                       const gb_params *params, const gb_train_options *options,
                                       uint32_t holdouts, gb_error *error);
 void gb_session_close(gb_session *session);
+
+/* Calls any progress callback, and gives whether that of any worker wants to stop. */
+GB_MUST_USE gb_status gb_session_report(const gb_session *session, const gb_progress *progress,
+                                        bool *stops, gb_error *error);
+
+static inline const gb_workers *gb_session_team(const gb_session *session) {
+    return &session->training.dataset->labels.team;
+}
 
 /* Built in and custom, for each set of rows. */
 static inline uint32_t gb_session_metric_count(const gb_session *session) {

@@ -1,15 +1,17 @@
 /* gb_train: one run on all rows, after any rehearsal. */
 #include "base/log.h"
 #include "gb_float_mode.h"
+#include "gb_support.h"
 #include "train/defaults.h"
 #include "train/loop.h"
 #include "train/rehearsal.h"
+#include "workers/team.h"
 
 static void mention_stumps(const gb_session *session, const gb_model *model) {
     const gb_forest *const forest = gb_model_describe(model)->forest;
     const gb_labels *const labels = &session->training.dataset->labels;
-    if (forest->tree_count > 0 && forest->node_count == forest->tree_count &&
-        labels->lowest != labels->highest)
+    if (labels->team.rank == 0 && forest->tree_count > 0 &&
+        forest->node_count == forest->tree_count && labels->lowest != labels->highest)
         gb_say(GB_LOG_NOTICE,
                "no tree found a split, so the model is a constant. If the features do tell rows "
                "apart, "
@@ -31,6 +33,7 @@ static gb_status train(const gb_session *session, gb_model **model, gb_error *er
 gb_status gb_train(const gb_dataset *dataset, const gb_params *params,
                    const gb_train_options *options, gb_model **model, gb_error *error) {
     *model = NULL;
+    if (!dataset) return GB_FAIL(error, GB_ERROR_ARGUMENT, "the dataset is NULL");
     const gb_float_mode mode = gb_float_mode_enter();
     gb_session session;
     gb_status status = gb_session_open(&session, dataset, params, options, 0, error);
@@ -39,5 +42,10 @@ gb_status gb_train(const gb_dataset *dataset, const gb_params *params,
     if (status == GB_OK) status = train(&session, model, error);
     gb_session_close(&session);
     gb_float_mode_leave(mode);
+    status = gb_team_agree(&dataset->labels.team, status, error);
+    if (status != GB_OK) {
+        gb_model_destroy(*model);
+        *model = NULL;
+    }
     return status;
 }

@@ -18,6 +18,9 @@ gb_status gb_team_accept(gb_workers *team, const gb_workers *given, gb_error *er
             error, GB_ERROR_ARGUMENT,
             "this is worker %u of %u, but ranks count from 0 and the limit is %d workers",
             copy.rank, copy.count, GB_MOST_WORKERS);
+    if (copy.local_rank >= GB_MOST_WORKERS)
+        return GB_FAIL(error, GB_ERROR_ARGUMENT, "local_rank is %u, but must be below %d",
+                       copy.local_rank, GB_MOST_WORKERS);
     if (copy.count > 1 && (!copy.sum || !copy.gather))
         return GB_FAIL(error, GB_ERROR_ARGUMENT, "gb_workers needs both sum and gather");
     *team = copy;
@@ -31,7 +34,7 @@ static int64_t token_of(uint64_t value) {
 }
 
 /* What the workers sum before each exchange, so that none waits for one that has gone. */
-enum { ROLL_LEAVING, ROLL_FAILED, ROLL_TOKEN, ROLL_LENGTH };
+enum { ROLL_LEAVING, ROLL_NESTED, ROLL_FAILED, ROLL_TOKEN, ROLL_LENGTH };
 
 /* `purpose` tells the exchange that is to follow from others. */
 static gb_status call_roll(const gb_workers *team, uint64_t purpose, gb_error *error) {
@@ -73,28 +76,44 @@ static gb_status share_cause(const gb_workers *team, gb_status status, gb_error 
     return gb_error_context((gb_status)statuses[first], error, "worker %u", first);
 }
 
-/* Answers the roll until all are leaving. Whoever meant to go on learns there that it cannot. */
-static gb_status leave_together(const gb_workers *team, gb_status status, gb_error *error) {
+/* Answers the roll until all are leaving. Whoever meant to go on learns there that it cannot.
+ * `*nested` says whether this worker may be back to conclude, and then whether any may. */
+static gb_status leave_together(const gb_workers *team, gb_status status, bool *nested,
+                                gb_error *error) {
+    const bool own = *nested;
+    *nested = false;
     for (;;) {
-        int64_t roll[ROLL_LENGTH] = {[ROLL_LEAVING] = 1, [ROLL_FAILED] = status != GB_OK};
+        int64_t roll[ROLL_LENGTH] = {
+            [ROLL_LEAVING] = 1, [ROLL_NESTED] = own, [ROLL_FAILED] = status != GB_OK};
         gb_error lost;
         if (team->sum(team->context, roll, ROLL_LENGTH, &lost) != GB_OK) {
             if (status != GB_OK && status != failed_elsewhere) return status;
             *error = lost;
             return GB_ERROR_IO;
         }
-        if (roll[ROLL_LEAVING] == team->count)
-            return roll[ROLL_FAILED] > 0 ? share_cause(team, status, error) : GB_OK;
+        if (roll[ROLL_LEAVING] < team->count) continue;
+        *nested = roll[ROLL_NESTED] > 0;
+        return roll[ROLL_FAILED] > 0 ? share_cause(team, status, error) : GB_OK;
     }
 }
 
 gb_status gb_team_agree(const gb_workers *team, gb_status status, gb_error *error) {
     if (team->count == 1) return status;
-    if (!team->abandon) return leave_together(team, status, error);
+    if (!team->abandon) return leave_together(team, status, &(bool){true}, error);
     int64_t nothing = 0;
     if (status == GB_OK) return team->sum(team->context, &nothing, 1, error);
     gb_error cause = *error;
     team->abandon(team->context, gb_error_context(status, &cause, "worker %u", team->rank), &cause);
+    return status;
+}
+
+gb_status gb_team_conclude(const gb_workers *team, gb_status status, gb_error *error) {
+    if (team->count == 1 || team->abandon) return gb_team_agree(team, status, error);
+    bool nested;
+    do {
+        nested = false;
+        status = leave_together(team, status, &nested, error);
+    } while (nested);
     return status;
 }
 
@@ -130,6 +149,42 @@ void gb_gathered_clear(gb_gathered *all) {
     gb_release(all->bytes);
     gb_release(all->starts);
     *all = (gb_gathered){0};
+}
+
+/* NULL if memory ran out. */
+static void *join_columns(const gb_gathered *parts, uint32_t count, size_t columns) {
+    char *const joined = gb_allocate(parts->starts[count], 1), *next = joined;
+    for (size_t column = 0; joined && column < columns; column++)
+        for (const uint64_t *start = parts->starts; start < parts->starts + count; start++) {
+            const size_t bytes = (start[1] - start[0]) / columns;
+            memcpy(next, (const char *)parts->bytes + start[0] + column * bytes, bytes);
+            next += bytes;
+        }
+    return joined;
+}
+
+gb_status gb_team_gather_columns(const gb_workers *team, const void *own, size_t bytes,
+                                 size_t columns, void *all, gb_error *error) {
+    gb_gathered parts;
+    void *joined = NULL;
+    gb_status status = gb_team_gather(team, own, bytes * columns, &parts, error);
+    if (status == GB_OK && columns == 1) {
+        joined = parts.bytes;
+        parts.bytes = NULL;
+    } else if (status == GB_OK) {
+        joined = join_columns(&parts, team->count, columns);
+        if (!joined) status = GB_OUT_OF_MEMORY(error);
+    }
+    gb_gathered_clear(&parts);
+    memcpy(all, &joined, sizeof joined);
+    return status;
+}
+
+gb_status gb_team_any(const gb_workers *team, bool *claim, gb_error *error) {
+    int64_t claims = *claim;
+    GB_TRY(gb_team_sum(team, &claims, 1, error));
+    *claim = claims > 0;
+    return GB_OK;
 }
 
 gb_status gb_team_count(const gb_workers *team, uint64_t own, uint64_t *before, uint64_t *total,

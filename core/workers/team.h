@@ -16,6 +16,9 @@ GB_MUST_USE gb_status gb_team_accept(gb_workers *team, const gb_workers *given, 
  * its rank unless all have the same cause. Agreeing on that result again changes nothing. */
 GB_MUST_USE gb_status gb_team_agree(const gb_workers *team, gb_status status, gb_error *error);
 
+/* The same, for a job with collective jobs within it, which a worker that fails may never reach. */
+GB_MUST_USE gb_status gb_team_conclude(const gb_workers *team, gb_status status, gb_error *error);
+
 /* `values` holds `count` 64-bit integers, which become their sums over the team. */
 GB_MUST_USE gb_status gb_team_sum(const gb_workers *team, void *values, size_t count,
                                   gb_error *error);
@@ -30,6 +33,14 @@ typedef struct gb_gathered {
 GB_MUST_USE gb_status gb_team_gather(const gb_workers *team, const void *own, size_t bytes,
                                      gb_gathered *all, gb_error *error);
 void gb_gathered_clear(gb_gathered *all);
+
+/* Each worker has `columns` columns of `bytes`, one after another. Makes `*all`, a pointer of any
+ * type, in which each column is those of all workers joined. A failure leaves it NULL. */
+GB_MUST_USE gb_status gb_team_gather_columns(const gb_workers *team, const void *own, size_t bytes,
+                                             size_t columns, void *all, gb_error *error);
+
+/* Makes `*claim` true if any worker's is. */
+GB_MUST_USE gb_status gb_team_any(const gb_workers *team, bool *claim, gb_error *error);
 
 /* Of things that each worker has `own` of: how many those of lower rank have, and all. */
 GB_MUST_USE gb_status gb_team_count(const gb_workers *team, uint64_t own, uint64_t *before,
