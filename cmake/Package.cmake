@@ -3,6 +3,7 @@
 #
 #   runtime       libgb.so.0 and the plugins, which is all that a wheel takes
 #   command       bin/gb
+#   mpi           libgb-mpi, which neither the archive nor a wheel takes
 #   development   headers, the link libgb.so, and the files for find_package and pkg-config
 
 include(CMakePackageConfigHelpers)

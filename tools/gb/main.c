@@ -3,6 +3,8 @@
 #include "help.h"
 #include "output/console.h"
 #include "output/interrupt.h"
+#include "workers.h"
+#include "workers/team.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -19,14 +21,24 @@ static const command *find_command(const char *name) {
     return NULL;
 }
 
-static int execute(const command *chosen, const settings *given) {
+static gb_status work(const command *chosen, settings *given, gb_error *error) {
+    GB_TRY(gb_team_accept(&given->team, NULL, error));
+    if (chosen->trains) GB_TRY(workers_join(given, error));
+    console_start(given->quiet || given->team.rank > 0);
+    return gb_team_conclude(&given->team, chosen->run(given, error), error);
+}
+
+/* Every worker has the same cause, and none leaves before the first has told it. */
+static int execute(const command *chosen, settings *given) {
     gb_error error;
-    console_start(given->quiet);
-    if (chosen->run(given, &error) == GB_OK) return EXIT_SUCCESS;
-    console_end_progress();
-    fflush(stdout);
-    fprintf(stderr, "gb: %s\n", error.message);
-    return EXIT_FAILURE;
+    const gb_status status = work(chosen, given, &error);
+    if (status != GB_OK && given->team.rank == 0) {
+        console_end_progress();
+        fflush(stdout);
+        fprintf(stderr, "gb: %s\n", error.message);
+    }
+    workers_leave();
+    return status == GB_OK ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static int run(const command *chosen, char **arguments) {

@@ -25,7 +25,8 @@ typedef struct settings {
     bool weight_file, resume, history, margin, leaves, probability, interactions, approximate;
     bool json, bench, quick, quiet, help;
     table_options table;
-    gb_params *parameters; /* For a command that trains. */
+    gb_params *parameters; /* For a command that trains, */
+    gb_workers team;       /* as this is. For any other it is of one. */
     /* Two of those parameters bear on how a table is read. `missing` is NaN if not given. */
     const char *objective;
     double missing;

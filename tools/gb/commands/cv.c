@@ -22,13 +22,16 @@ static bool after_round(void *context, const gb_progress *progress) {
 }
 
 static gb_status validate(validating *self, const settings *given, gb_error *error) {
-    GB_TRY(output_open(&self->target, given->output, given->operands, MAX_OPERANDS, error));
+    const bool writes = given->team.rank == 0;
+    if (writes)
+        GB_TRY(output_open(&self->target, given->output, given->operands, MAX_OPERANDS, error));
     GB_TRY(training_load(&self->sets, given, NULL, error));
     const gb_train_options options = {.size = sizeof options, .progress = after_round};
     console_end_progress();
     GB_TRY(gb_cross_validate(self->sets.training, given->parameters, &options,
                              given->folds ? given->folds : DEFAULT_FOLDS, NULL, &self->result,
                              error));
+    if (!writes) return GB_OK;
     const gb_cross_validation *const result = self->result;
     console_note("objective", "%s", gb_model_describe(result->models[0])->objective);
     console_note("backend", "%s", gb_backend_last_used());

@@ -5,6 +5,7 @@
 #include "output/console.h"
 #include "output/interrupt.h"
 #include "output/metrics.h"
+#include "workers/team.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,7 +17,7 @@ typedef struct training {
     char other_path[PATH_MAX];
     training_sets sets;
     gb_model *earlier, *model;
-    bool resumes;
+    bool resumes, interrupted;
 } training;
 
 static bool exists(const char *path) {
@@ -56,6 +57,19 @@ static gb_status open_earlier(training *self, const settings *given, gb_error *e
     return GB_OK;
 }
 
+/* The first worker alone has read it, so the others need not see its files. */
+static gb_status share_earlier(training *self, const gb_workers *team, gb_error *error) {
+    GB_TRY(gb_team_any(team, &self->resumes, error));
+    size_t count = 0;
+    const void *const bytes = self->earlier ? gb_model_bytes(self->earlier, &count) : NULL;
+    gb_gathered all;
+    gb_status status = gb_team_gather(team, bytes, count, &all, error);
+    if (status == GB_OK && team->rank > 0 && all.starts[1] > 0)
+        status = gb_model_from_bytes(all.bytes, all.starts[1], &self->earlier, error);
+    gb_gathered_clear(&all);
+    return status;
+}
+
 static bool after_round(void *context, const gb_progress *progress) {
     (void)context;
     metrics_progress(progress);
@@ -74,7 +88,7 @@ static gb_status step_aside(training *self, const char *suffix, gb_error *error)
 
 /* A file is replaced only by a finished model, and only if -o named it. */
 static gb_status save(training *self, const settings *given, gb_error *error) {
-    const bool interrupted = interrupt_exit_code() != 0;
+    const bool interrupted = self->interrupted;
     const bool replaces = self->target.file.staging[0] && exists(self->target.path);
     if (replaces && (interrupted || !given->output))
         GB_TRY(step_aside(self, interrupted ? "partial" : "new", error));
@@ -94,8 +108,12 @@ static gb_status save(training *self, const settings *given, gb_error *error) {
 }
 
 static gb_status train(training *self, const settings *given, gb_error *error) {
-    GB_TRY(open_target(self, given, error));
-    GB_TRY(open_earlier(self, given, error));
+    const gb_workers *const team = &given->team;
+    if (team->rank == 0) {
+        GB_TRY(open_target(self, given, error));
+        GB_TRY(open_earlier(self, given, error));
+    }
+    GB_TRY(share_earlier(self, team, error));
     GB_TRY(training_load(&self->sets, given, self->earlier, error));
 
     const gb_validation measured = {NULL, self->sets.validation};
@@ -111,13 +129,17 @@ static gb_status train(training *self, const settings *given, gb_error *error) {
     console_end_progress();
     interrupt_defer(true);
     GB_TRY(gb_train(self->sets.training, given->parameters, &options, &self->model, error));
-    if (interrupt_exit_code() != 0 && gb_model_describe(self->model)->forest->tree_count == 0) {
+    self->interrupted = interrupt_exit_code() != 0;
+    GB_TRY(gb_team_any(team, &self->interrupted, error));
+    if (team->rank > 0) return GB_OK;
+    if (self->interrupted && gb_model_describe(self->model)->forest->tree_count == 0) {
         console_insist();
         console_note("model", "none: interrupted before the first round");
         return GB_OK;
     }
     metrics_report(gb_model_describe(self->model));
     console_note("backend", "%s", gb_backend_last_used());
+    if (team->count > 1) console_note("workers", "%u", team->count);
     return save(self, given, error);
 }
 

@@ -1,0 +1,136 @@
+/* This file is also installed, since it has to be compiled for each make of MPI. */
+#include "gb_mpi.h"
+
+#include "gb_support.h"
+
+#include <mpi.h>
+#include <sched.h>
+#include <stdlib.h>
+
+/* MPI counts in an int. */
+enum { MOST_ITEMS = 1 << 27 };
+
+typedef struct ranks {
+    gb_workers workers;
+    MPI_Comm communicator;
+    bool started_mpi;
+    int failure; /* The first, after which nothing more is tried. */
+} ranks;
+
+static gb_status check(int code, gb_error *error) {
+    if (code == MPI_SUCCESS) return GB_OK;
+    char text[MPI_MAX_ERROR_STRING] = "";
+    int length;
+    MPI_Error_string(code, text, &length);
+    return GB_FAIL(error, GB_ERROR_IO, "MPI failed: %.1000s", text);
+}
+
+/* Takes the result of starting `request`. MPI's own waits spin, which holds up the very rank that
+ * is awaited if the two share a core. */
+static int await(int code, MPI_Request *request) {
+    int done = 0;
+    while (code == MPI_SUCCESS &&
+           (code = MPI_Test(request, &done, MPI_STATUS_IGNORE)) == MPI_SUCCESS && !done)
+        sched_yield();
+    return code;
+}
+
+static gb_status sum(void *context, int64_t *values, size_t count, gb_error *error) {
+    ranks *const self = context;
+    for (size_t first = 0; first < count && self->failure == MPI_SUCCESS; first += MOST_ITEMS) {
+        const int items = (int)GB_MIN(count - first, MOST_ITEMS);
+        MPI_Request request;
+        self->failure = await(MPI_Iallreduce(MPI_IN_PLACE, values + first, items, MPI_INT64_T,
+                                             MPI_SUM, self->communicator, &request),
+                              &request);
+    }
+    return check(self->failure, error);
+}
+
+/* By broadcasts, because MPI_Allgatherv cannot place a part beyond 2 GB. */
+static gb_status gather(void *context, void *bytes, const uint64_t *starts, gb_error *error) {
+    ranks *const self = context;
+    for (uint32_t rank = 0; rank < self->workers.count; rank++)
+        for (uint64_t first = starts[rank];
+             first < starts[rank + 1] && self->failure == MPI_SUCCESS; first += MOST_ITEMS) {
+            const int items = (int)GB_MIN(starts[rank + 1] - first, MOST_ITEMS);
+            MPI_Request request;
+            self->failure = await(MPI_Ibcast((char *)bytes + first, items, MPI_BYTE, (int)rank,
+                                             self->communicator, &request),
+                                  &request);
+        }
+    return check(self->failure, error);
+}
+
+/* A rank's threads are its part of each core that it may run on. */
+static gb_status divide_host(gb_workers *workers, MPI_Comm host, gb_error *error) {
+    int rank, users[CPU_SETSIZE];
+    GB_TRY(check(MPI_Comm_rank(host, &rank), error));
+    workers->local_rank = (uint32_t)rank;
+
+    cpu_set_t own;
+    if (sched_getaffinity(0, sizeof own, &own) != 0) CPU_ZERO(&own);
+    for (int core = 0; core < CPU_SETSIZE; core++)
+        users[core] = CPU_ISSET(core, &own) != 0;
+    GB_TRY(check(MPI_Allreduce(MPI_IN_PLACE, users, CPU_SETSIZE, MPI_INT, MPI_SUM, host), error));
+    int most_users = 1;
+    for (int core = 0; core < CPU_SETSIZE; core++)
+        if (CPU_ISSET(core, &own)) most_users = GB_MAX(users[core], most_users);
+    if (most_users > 1) workers->threads = GB_MAX(CPU_COUNT(&own) / most_users, 1);
+    return GB_OK;
+}
+
+static gb_status start_mpi(ranks *self, gb_error *error) {
+    int started, ended, level;
+    GB_TRY(check(MPI_Finalized(&ended), error));
+    if (ended) return GB_FAIL(error, GB_ERROR_ARGUMENT, "MPI has ended, and cannot start again");
+    GB_TRY(check(MPI_Initialized(&started), error));
+    if (!started) GB_TRY(check(MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &level), error));
+    self->started_mpi = !started;
+    return GB_OK;
+}
+
+static gb_status join(ranks *self, const MPI_Comm *given, gb_error *error) {
+    int rank, count;
+    GB_TRY(start_mpi(self, error));
+    GB_TRY(check(MPI_Comm_dup(given ? *given : MPI_COMM_WORLD, &self->communicator), error));
+    GB_TRY(check(MPI_Comm_set_errhandler(self->communicator, MPI_ERRORS_RETURN), error));
+    GB_TRY(check(MPI_Comm_rank(self->communicator, &rank), error));
+    GB_TRY(check(MPI_Comm_size(self->communicator, &count), error));
+    self->workers.rank = (uint32_t)rank;
+    self->workers.count = (uint32_t)count;
+
+    MPI_Comm host;
+    GB_TRY(check(
+        MPI_Comm_split_type(self->communicator, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &host),
+        error));
+    const gb_status status = divide_host(&self->workers, host, error);
+    MPI_Comm_free(&host);
+    return status;
+}
+
+gb_status gb_mpi_join(const void *communicator, gb_workers **workers, gb_error *error) {
+    *workers = NULL;
+    ranks *const self = malloc(sizeof *self);
+    if (!self) return GB_OUT_OF_MEMORY(error);
+    *self = (ranks){{.size = sizeof self->workers, .sum = sum, .gather = gather, .context = self},
+                    MPI_COMM_NULL,
+                    false,
+                    MPI_SUCCESS};
+    const gb_status status = join(self, communicator, error);
+    if (status == GB_OK)
+        *workers = &self->workers;
+    else
+        free(self); /* Anything else would wait for ranks that may never come. */
+    return status;
+}
+
+void gb_mpi_leave(gb_workers *workers) {
+    if (!workers) return;
+    ranks *const self = workers->context;
+    if (self->failure == MPI_SUCCESS) {
+        MPI_Comm_free(&self->communicator);
+        if (self->started_mpi) MPI_Finalize();
+    }
+    free(self);
+}

@@ -1,0 +1,25 @@
+/* MPI ranks as the workers of gb.h. This is the library libgb-mpi, which libgb does not link. The
+ * conventions are those of gb.h. */
+#ifndef GB_MPI_H
+#define GB_MPI_H
+
+#include "gb.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Makes workers of the ranks of the MPI_Comm that `communicator` points to, or of MPI_COMM_WORLD if
+ * it is NULL. All of them make this call. It starts MPI if the program has not. The workers'
+ * messages never meet the program's own. */
+GB_API GB_MUST_USE gb_status gb_mpi_join(const void *communicator, gb_workers **workers,
+                                         gb_error *error);
+
+/* All make this call too, after destroying their datasets. It ends MPI if joining started it. */
+GB_API void gb_mpi_leave(gb_workers *workers);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,53 @@
+#include "workers.h"
+
+#include "gb_backends.h"
+#include "gb_mpi.h"
+#include "gb_support.h"
+#include "workers/team.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+#define LIBRARY "libgb-mpi.so"
+
+static gb_workers *joined;
+static __typeof__(gb_mpi_leave) *leave;
+
+/* As MPICH's launcher, and its kin, or Open MPI's says. */
+static unsigned long launched_count(void) {
+    const char *text = getenv("PMI_SIZE");
+    if (!text) text = getenv("OMPI_COMM_WORLD_SIZE");
+    return text ? strtoul(text, NULL, 10) : 1;
+}
+
+/* Open MPI's own modules need its symbols to be global. */
+static gb_status join_mpi(unsigned long count, gb_error *error) {
+    void *const library = dlopen(LIBRARY, RTLD_NOW | RTLD_GLOBAL);
+    __typeof__(gb_mpi_join) *const join = library ? dlsym(library, "gb_mpi_join") : NULL;
+    leave = join ? dlsym(library, "gb_mpi_leave") : NULL;
+    if (!leave)
+        return GB_FAIL(error, GB_ERROR_UNAVAILABLE,
+                       "this is one of %lu MPI ranks, which need " LIBRARY
+                       " to train together: %s; 'man gb' says how to build it",
+                       count, dlerror());
+    GB_TRY(join(NULL, &joined, error));
+    if (joined->count == count) return GB_OK;
+    return GB_FAIL(error, GB_ERROR_UNAVAILABLE,
+                   "%lu ranks were started, but MPI sees %u; " LIBRARY
+                   " must be built with the MPI that mpirun belongs to",
+                   count, joined->count);
+}
+
+gb_status workers_join(settings *given, gb_error *error) {
+    const unsigned long count = launched_count();
+    if (count > 1) GB_TRY(join_mpi(count, error));
+    GB_TRY(gb_team_accept(&given->team, joined, error));
+    if (given->threads == 0 && given->team.threads > 0)
+        given->threads = (uint32_t)GB_MIN(given->team.threads, gb_threads_resolve(0));
+    return GB_OK;
+}
+
+void workers_leave(void) {
+    if (joined) leave(joined);
+    joined = NULL;
+}
