@@ -708,8 +708,10 @@ typedef struct gb_plugin {
     const gb_shap_slots *shap;
 
     /* A feature is listed, given GB_BINS_LISTED, if less than this part of its rows lies outside
-     * its usual bin. */
+     * its usual bin; but only if that makes at least so many, or another has to be listed anyway.
+     */
     double listed_share;
+    uint32_t fewest_listed;
 
     const gb_resident_slots *resident;
 } gb_plugin;

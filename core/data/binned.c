@@ -39,7 +39,8 @@ gb_status gb_binned_begin(gb_binned *binned, const gb_backend *backend, const gb
                           uint32_t rows, int32_t threads, gb_error *error) {
     const gb_plugin *const table = backend->table;
     if (table->bin_layouts & GB_BINS_LISTED)
-        GB_TRY(gb_lister_create(survey, table->listed_share, threads, &binned->lister, error));
+        GB_TRY(gb_lister_create(survey, gb_listed_share(survey, table), threads, &binned->lister,
+                                error));
     binned->job = (gb_bins_job){sizeof binned->job, threads, GB_MAX(rows, 1), &survey->cuts,
                                 gb_lister_listing(binned->lister)};
     GB_TRY(create(binned, backend, error));

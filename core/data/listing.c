@@ -58,6 +58,14 @@ uint64_t gb_layouts_needed(const gb_survey *survey) {
     return layouts;
 }
 
+double gb_listed_share(const gb_survey *survey, const gb_plugin *table) {
+    uint32_t rare = 0;
+    for (uint32_t feature = 0; feature < survey->cuts.features; feature++)
+        rare += survey->usual[feature].other_share < table->listed_share;
+    const bool repays = rare >= table->fewest_listed || gb_layouts_needed(survey) & GB_BINS_LISTED;
+    return repays ? table->listed_share : 0;
+}
+
 static bool is_usual(const rule *own, double value) {
     return (own->usually_missing & (value != value)) |
            ((value > own->above) & (value <= own->up_to));

@@ -7,6 +7,9 @@
 /* The GB_BINS_* that the features' numbers of bins call for. */
 uint64_t gb_layouts_needed(const gb_survey *survey);
 
+/* The plugin's listed_share, or zero if too few features would be listed to repay a second kind. */
+double gb_listed_share(const gb_survey *survey, const gb_plugin *table);
+
 /* Makes a listing from a table's rows, a run at a time. */
 typedef struct gb_lister gb_lister;
 

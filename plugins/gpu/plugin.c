@@ -17,6 +17,7 @@ gb_status gb_plugin_entry(const gb_host *host, gb_plugin *table, gb_error *error
                    GB_OPTION_LEAVES | GB_EXPLAINING_OPTIONS | GB_TRAINING_OPTIONS,
         .bin_layouts = GB_BINS_DENSE_8 | GB_BINS_DENSE_16 | GB_BINS_LISTED,
         .listed_share = 0.02,
+        .fewest_listed = 256,
         .device = gpu_device_slots(),
         .memory = gpu_memory_slots(),
         .objective = gpu_objective_slots(),

@@ -85,6 +85,7 @@ gb_status gb_plugin_entry(const gb_host *host, gb_plugin *table, gb_error *error
                      GB_EXPLAINING_OPTIONS | GB_TRAINING_OPTIONS;
     plugin.bin_layouts = GB_BINS_DENSE_8 | GB_BINS_DENSE_16 | GB_BINS_LISTED;
     plugin.listed_share = 0.25;
+    plugin.fewest_listed = 64;
     plugin.device = &device_slots;
     plugin.memory = gb_host_memory_slots();
     gb_plugin_publish(table, &plugin);

@@ -56,16 +56,32 @@ static void place_features(gb_bins *bins) {
             gb_bin_count(bins->job.cuts, bins->feature_at[tile * TILE_LANES]);
 }
 
+static stack stack_from(const gb_bins *bins, uint32_t tile) {
+    stack made = {tile, 1, tile_bins(bins, tile)};
+    while (++tile * TILE_LANES < bins->dense &&
+           made.bins * tile_bins(bins, tile) <= MOST_STACKED_BINS) {
+        made.tiles++;
+        made.bins *= tile_bins(bins, tile);
+    }
+    return made;
+}
+
 static bool make_dense_panels(gb_bins *bins) {
     bins->bin_bytes = bins->dense > 0 && tile_bins(bins, 0) > 256 ? 2 : 1;
     size_t row_bytes = 0;
-    for (uint32_t first = 0; first < bins->dense; first += DENSE_PLACES) {
-        const uint32_t places = GB_MIN(bins->dense - first, DENSE_PLACES);
-        const uint32_t tiles = GB_DIVIDE_UP(places, TILE_LANES);
-        const uint32_t width = (tiles > 2 ? DENSE_TILES : tiles) * TILE_LANES * bins->bin_bytes;
-        bins->panels[bins->panel_count++] = (panel){first / TILE_LANES, tiles, places, width};
-        row_bytes += width;
+    for (uint32_t tile = 0; tile * TILE_LANES < bins->dense;) {
+        panel *const part = &bins->panels[bins->panel_count++];
+        part->first_tile = tile;
+        while (part->stack_count < PANEL_STACKS && tile * TILE_LANES < bins->dense) {
+            part->stacks[part->stack_count] = stack_from(bins, tile);
+            tile += part->stacks[part->stack_count++].tiles;
+        }
+        part->tiles = tile - part->first_tile;
+        part->width = (part->stack_count > 2 ? PANEL_STACKS : part->stack_count) * TILE_LANES *
+                      bins->bin_bytes;
+        row_bytes += part->width;
     }
+    bins->dense_panels = bins->panel_count;
     bins->by_column = gb_plugin_host->allocate(bins->dense, bins->stride * bins->bin_bytes);
     bins->by_row = gb_plugin_host->allocate(row_bytes, bins->stride);
     if (!bins->by_column || !bins->by_row) return false;

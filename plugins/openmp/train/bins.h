@@ -2,25 +2,35 @@
  *
  * Features are put in *places*, the dense ones and then the listed ones, each by falling number of
  * bins, so that few-valued ones lie together and cost little. A *tile* is eight places, whose
- * histogram is scanned a feature to a vector lane. A *panel* is a run of tiles whose bins for one
- * row lie together: four dense tiles, or enough listed ones for a row to have some entries. */
+ * histogram is scanned a feature to a vector lane. A *stack* is a run of dense tiles whose bins
+ * are so few that those of a lane, taken as digits, make a number that fits a byte; one addition
+ * then serves them all. Most stacks are one tile. A *panel* is a run of tiles whose bins for one
+ * row lie together: four stacks, or enough listed tiles for a row to have some entries. */
 #ifndef GB_OPENMP_TRAIN_BINS_H
 #define GB_OPENMP_TRAIN_BINS_H
 
 #include "gb_route.h"
 #include "isa.h"
 
-enum { TILE_LANES = 8, DENSE_TILES = 4, DENSE_PLACES = TILE_LANES * DENSE_TILES };
+enum { TILE_LANES = 8, PANEL_STACKS = 4, MOST_STACKED_BINS = 256 };
 
 #define NO_FEATURE UINT32_MAX
 
+typedef struct stack {
+    uint32_t first_tile, tiles; /* The first gives the lowest digit. */
+    uint32_t bins;              /* The product of theirs. */
+} stack;
+
 typedef struct panel {
     uint32_t first_tile, tiles;
-    uint32_t places; /* Those with a feature, which come first. */
+    uint32_t places; /* Listed: those with a feature, which come first. */
+    uint32_t stack_count;
+    stack stacks[PANEL_STACKS];
     /* Dense: a row's bytes, a power of two so that no row straddles a cache line. Listed: an
      * entry's. */
     uint32_t width;
-    /* Dense: each row's bins. Listed: each row's entries, as cells counted from the panel's first.
+    /* Dense: each row's numbers, a stack's lanes at a time. Listed: each row's entries, as cells
+     * counted from the panel's first.
      */
     void *rows;
     uint64_t *row_starts; /* NULL for a dense panel. */
@@ -30,7 +40,7 @@ struct gb_bins {
     gb_bins_job job;
     uint32_t dense;     /* Features. */
     uint32_t bin_bytes; /* Of each of theirs: two if any has more than 256 bins. */
-    uint32_t tiles, panel_count;
+    uint32_t tiles, panel_count, dense_panels;
     size_t stride;         /* The rows, rounded up to whole cache lines. */
     uint32_t *feature_at;  /* [place], or NO_FEATURE */
     uint32_t *place_of;    /* [feature] */

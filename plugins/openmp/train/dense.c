@@ -26,33 +26,62 @@ static void search_wide(const binning *self, const row_run *run, size_t place, u
             gb_matrix_at(&matrix, run->first + i, self->columns[place], run->marker));
 }
 
-/* Bins one tile of a run of rows. `row` is the first one's number in the table, and `bytes` is the
- * table's bin_bytes, as a constant. */
-GB_INLINE void bin_tile(const binning *self, const row_run *run, size_t row, size_t tile,
-                        size_t bytes) {
-    const gb_bins *const bins = self->bins;
-    uint16_t room[TILE_LANES * RUN_ROWS];
-    uint8_t *const lanes = memset(room, 0, bytes * TILE_LANES * RUN_ROWS);
-    for (size_t lane = 0; lane < TILE_LANES && tile * TILE_LANES + lane < bins->dense; lane++) {
-        const size_t place = tile * TILE_LANES + lane;
-        uint8_t *const numbers = lanes + lane * RUN_ROWS * bytes;
-        if (bytes == 1)
-            search_run(&self->searches[place], run, self->columns[place], numbers);
-        else
-            search_wide(self, run, place, room + lane * RUN_ROWS);
-        memcpy(bins->by_column + (place * bins->stride + row) * bytes, numbers, run->count * bytes);
-    }
+/* A run of rows of one place or lane, in the table's width. */
+typedef union bin_run {
+    uint8_t narrow[RUN_ROWS];
+    uint16_t wide[RUN_ROWS];
+} bin_run;
 
-    uint8_t turned[sizeof room];
+/* Here and below, `bytes` is the table's bin_bytes, as a constant. */
+GB_INLINE void bin_lane(const binning *self, const row_run *run, const stack *pile, size_t lane,
+                        bin_run *stacked, size_t bytes) {
+    const gb_bins *const bins = self->bins;
+    const size_t row = self->first_row + (size_t)run->first;
+    uint32_t unit = 1;
+    for (uint32_t tile = pile->first_tile; tile < pile->first_tile + pile->tiles; tile++) {
+        const size_t place = (size_t)tile * TILE_LANES + lane;
+        if (place >= bins->dense) return;
+        uint8_t *const column = bins->by_column + (place * bins->stride + row) * bytes;
+        if (bytes == 1)
+            search_run(&self->searches[place], run, self->columns[place], column);
+        else
+            search_wide(self, run, place, (uint16_t *)column);
+        for (size_t i = 0, count = run->count; i < count; i++)
+            if (bytes == 1)
+                stacked->narrow[i] += (uint8_t)(unit * column[i]);
+            else
+                stacked->wide[i] += (uint16_t)(unit * ((const uint16_t *)column)[i]);
+        unit *= tile_bins(bins, tile);
+    }
+}
+
+GB_INLINE void bin_stack(const binning *self, const row_run *run, const panel *part, size_t index,
+                         size_t bytes) {
+    bin_run lanes[TILE_LANES];
+    for (size_t lane = 0; lane < TILE_LANES; lane++) {
+        memset(&lanes[lane], 0, RUN_ROWS * bytes);
+        bin_lane(self, run, &part->stacks[index], lane, &lanes[lane], bytes);
+    }
+    uint8_t turned[sizeof lanes];
     for (size_t i = 0; i < RUN_ROWS; i++)
         for (size_t lane = 0; lane < TILE_LANES; lane++)
-            memcpy(turned + (i * TILE_LANES + lane) * bytes, lanes + (lane * RUN_ROWS + i) * bytes,
+            memcpy(turned + (i * TILE_LANES + lane) * bytes, (uint8_t *)&lanes[lane] + i * bytes,
                    bytes);
-    const panel *const part = &bins->panels[tile / DENSE_TILES];
-    const size_t width = part->width, count = run->count, tile_width = TILE_LANES * bytes;
-    uint8_t *const first = (uint8_t *)part->rows + row * width + tile % DENSE_TILES * tile_width;
+    const size_t width = part->width, count = run->count, stack_width = TILE_LANES * bytes;
+    uint8_t *const first = (uint8_t *)part->rows + (self->first_row + (size_t)run->first) * width +
+                           index * stack_width;
     for (size_t i = 0; i < count; i++)
-        memcpy(first + i * width, turned + i * tile_width, tile_width);
+        memcpy(first + i * width, turned + i * stack_width, stack_width);
+}
+
+static void bin_panels(const binning *self, const row_run *run) {
+    const gb_bins *const bins = self->bins;
+    for (const panel *part = bins->panels; part < bins->panels + bins->dense_panels; part++)
+        for (size_t index = 0; index < part->stack_count; index++)
+            if (bins->bin_bytes == 1)
+                bin_stack(self, run, part, index, 1);
+            else
+                bin_stack(self, run, part, index, 2);
 }
 
 static void bin_task(void *context, int64_t index, int32_t worker) {
@@ -63,11 +92,7 @@ static void bin_task(void *context, int64_t index, int32_t worker) {
     for (row_run run = {self->matrix, marker, index * TASK_ROWS}; run.first < end;
          run.first += RUN_ROWS) {
         run.count = (uint32_t)GB_MIN(end - run.first, RUN_ROWS);
-        for (size_t tile = 0; tile * TILE_LANES < self->bins->dense; tile++)
-            if (self->bins->bin_bytes == 1)
-                bin_tile(self, &run, self->first_row + (size_t)run.first, tile, 1);
-            else
-                bin_tile(self, &run, self->first_row + (size_t)run.first, tile, 2);
+        bin_panels(self, &run);
     }
 }
 

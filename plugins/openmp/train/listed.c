@@ -56,8 +56,7 @@ static bool make_room(panel *part, uint32_t rows) {
 
 bool listed_fill(gb_bins *bins) {
     const uint32_t rows = bins->job.rows, features = bins->job.cuts->features;
-    const uint32_t first = GB_DIVIDE_UP(bins->dense, DENSE_PLACES),
-                   count = bins->panel_count - first;
+    const uint32_t first = bins->dense_panels, count = bins->panel_count - first;
     const uint64_t column_entries = bins->job.listing->starts[features] / (features - bins->dense);
     turning self = {bins, bins->panels + first,
                     1 + (int64_t)GB_MIN(rows / BAND_ROWS, column_entries / FEWEST_BAND_ENTRIES)};

@@ -110,13 +110,13 @@ static void sum_task(void *context, int64_t index, int32_t worker) {
 /* A panel's pieces share out its tiles, each piece's over a few tasks. */
 static void join_task(void *context, int64_t index, int32_t worker) {
     const gb_grower *const self = context;
-    const piece own = self->pieces[index / DENSE_TILES];
+    const piece own = self->pieces[index / PANEL_STACKS];
     const panel *const part = &self->bins->panels[own.panel];
     wide_bin *const first =
-        self->piece_cells + (index / DENSE_TILES - own.index) * self->panel_room;
+        self->piece_cells + (index / PANEL_STACKS - own.index) * self->panel_room;
 
-    for (uint32_t tile = own.index * DENSE_TILES + index % DENSE_TILES; tile < part->tiles;
-         tile += own.count * DENSE_TILES) {
+    for (uint32_t tile = own.index * PANEL_STACKS + index % PANEL_STACKS; tile < part->tiles;
+         tile += own.count * PANEL_STACKS) {
         wide_bin *const bins = first + panel_bins_before(self->bins, part, tile);
         const uint32_t count = tile_bins(self->bins, part->first_tile + tile);
         for (uint32_t i = 1; i < own.count; i++)
@@ -130,7 +130,7 @@ static void sum_families(gb_grower *self) {
     const int64_t wholes =
         (int64_t)(self->family_count - self->pieced_count) * self->bins->panel_count;
     team_for(self->job.threads, self->piece_count + wholes, sum_task, self);
-    team_for(self->job.threads, (int64_t)self->piece_count * DENSE_TILES, join_task, self);
+    team_for(self->job.threads, (int64_t)self->piece_count * PANEL_STACKS, join_task, self);
 }
 
 /* Here and below, the nodes from `first` up to `end` are open. */

@@ -29,6 +29,7 @@ void tally_clear(tally *self, uint32_t tile) {
 
 void tally_spill(tally *self) {
     if (self->spilled && gb_sum_is_zero(self->magnitudes)) return;
+    dense_unstack(self);
     for (uint32_t tile = 0; tile < self->panel->tiles; tile++) {
         const tile_cells narrow = settled_tile(self, tile);
         (self->spilled ? cells_add : cells_widen)(wide_tile(self, tile), narrow);
@@ -83,5 +84,5 @@ void tally_rows(tally *self, const panel *part, row_cursor rows, const narrow_ce
         self->turn = !self->turn;
         count = next_count;
     }
-    if (self->spilled) tally_spill(self);
+    (self->spilled ? tally_spill : dense_unstack)(self);
 }

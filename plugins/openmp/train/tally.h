@@ -25,9 +25,10 @@ typedef struct tally {
     narrow_cell values[BLOCK_ROWS];
     union {
         /* A word for each byte of a bin. Padded, so as not to share cache sets. */
-        uint64_t tiles[DENSE_TILES][2 * BLOCK_ROWS + 8];
+        uint64_t stacks[PANEL_STACKS][2 * BLOCK_ROWS + 8];
         uint64_t spans[BLOCK_ROWS][2]; /* Of each row's entries in a listed panel. */
     };
+    narrow_bin stacked[PANEL_STACKS][MOST_STACKED_BINS]; /* For stacks of several tiles. */
 } tally;
 
 #define tally_rows PER_ISA(tally_rows)
@@ -36,6 +37,7 @@ typedef struct tally {
 #define tally_clear PER_ISA(tally_clear)
 #define dense_gather PER_ISA(dense_gather)
 #define dense_add PER_ISA(dense_add)
+#define dense_unstack PER_ISA(dense_unstack)
 #define listed_gather PER_ISA(listed_gather)
 #define listed_add PER_ISA(listed_add)
 #define listed_settle PER_ISA(listed_settle)
@@ -57,6 +59,9 @@ void dense_gather(tally *self, size_t count);
 void dense_add(tally *self, size_t begin, size_t end);
 void listed_gather(tally *self, size_t count);
 void listed_add(tally *self, size_t begin, size_t end);
+
+/* Moves the stacked cells to the narrow ones of their tiles. */
+void dense_unstack(tally *self);
 
 /* Puts the rows that have no entry for a feature of the tile in its usual bin. */
 void listed_settle(const tally *self, uint32_t tile, tile_cells narrow);

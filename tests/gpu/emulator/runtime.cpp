@@ -92,6 +92,7 @@ template <typename Object> int destroy(Object *object) {
 
 void vendor_declare(gb_plugin *plugin) {
     plugin->space = dlpack_extension_device;
+    plugin->fewest_listed = 1; // So that small tables take both ways.
 }
 
 gb_status vendor_count(int32_t *count, gb_error *) {
