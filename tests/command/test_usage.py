@@ -18,7 +18,7 @@ PREDICT = ["predict", "absent.gb", "absent.csv"]
         (["trian"], "unknown command 'trian'"),
         (["train", "absent.csv", "--label"], "--label needs a value"),
         ([*TRAIN, "--label", "z"], "twice"),
-        ([*TRAIN, "more.csv"], "unexpected argument 'more.csv'"),
+        (["inspect", "absent.gb", "more.csv"], "unexpected argument 'more.csv'"),
         ([*TRAIN, "--max-dept", "3"], "max_depth"),
         ([*TRAIN, "--max-depth", "deep"], "'deep'"),
         ([*TRAIN, "--wieght", "w"], "--weight"),

@@ -12,6 +12,8 @@ typedef struct parser {
     settings *given;
     option_set seen;
     int operand_count;
+    char *const *after_valid; /* The argument that follows the value of --valid. */
+    bool runs_on;             /* Whether that is an operand. */
 } parser;
 
 /* `spelling` has its dashes. Returns OPTION_COUNT if the command has no such option. */
@@ -85,6 +87,7 @@ static gb_status parse_option(parser *state, const char *argument, gb_error *err
     const excerpt spelling = excerpt_of((span){argument, length});
     const char *value = argument[length] ? argument + length + 1 : NULL;
     const option_id id = find_option(state->chosen, spelling.text);
+    if (id == OPTION_VALID) state->after_valid = value ? NULL : state->next + 1;
     if (id != OPTION_COUNT) return set_option(state, id, value, error);
 
     const char *const name = spelling.text + strspn(spelling.text, "-");
@@ -99,6 +102,11 @@ static gb_status parse_option(parser *state, const char *argument, gb_error *err
 }
 
 static gb_status add_operand(parser *state, const char *argument, gb_error *error) {
+    if (state->chosen->trains) {
+        state->operand_count++;
+        state->runs_on |= state->next - 1 == state->after_valid;
+        return files_expand(&state->given->tables, argument, error);
+    }
     if (state->operand_count == state->chosen->most_operands)
         return GB_FAIL(error, GB_ERROR_ARGUMENT, "unexpected argument '%s'", EXCERPT(argument));
     state->given->operands[state->operand_count++] = argument;
@@ -130,11 +138,22 @@ static gb_status check_combinations(option_set seen, gb_error *error) {
     return GB_OK;
 }
 
-static gb_status check_inputs(const settings *given, gb_error *error) {
-    const input_files inputs = settings_inputs(given);
+static gb_status list_inputs(settings *given, gb_error *error) {
+    if (given->valid) GB_TRY(files_expand(&given->valid_tables, given->valid, error));
+    const char *const others[] = {given->operands[0], given->operands[1], given->earlier,
+                                  given->background};
+    const file_list lists[] = {
+        given->tables.list, given->valid_tables.list, {others, GB_COUNT_OF(others)}};
+    for (const file_list *list = lists; list < lists + GB_COUNT_OF(lists); list++)
+        for (size_t i = 0; i < list->count; i++)
+            if (list->paths[i]) GB_TRY(files_add(&given->inputs, list->paths[i], error));
+    return GB_OK;
+}
+
+static gb_status check_inputs(file_list inputs, gb_error *error) {
     int piped = 0;
-    for (int i = 0; i < MAX_INPUTS; i++)
-        piped += inputs.paths[i] && strcmp(inputs.paths[i], "-") == 0;
+    for (size_t i = 0; i < inputs.count; i++)
+        piped += strcmp(inputs.paths[i], "-") == 0;
     return piped < 2 ? GB_OK
                      : GB_FAIL(error, GB_ERROR_ARGUMENT, "only one table can be standard input");
 }
@@ -148,7 +167,17 @@ static gb_status check_complete(const parser *state, gb_error *error) {
         if (option_is_in(chosen->required & ~state->seen, id))
             return GB_FAIL(error, GB_ERROR_ARGUMENT, "--%s is needed: %s", option_table[id].name,
                            option_table[id].help);
-    GB_TRY(check_inputs(state->given, error));
+    /* Validation files that the shell has spread out must not become files to train on. */
+    if (state->runs_on && state->operand_count > 1)
+        return GB_FAIL(
+            error, GB_ERROR_ARGUMENT,
+            "--valid takes one file or a quoted pattern, but '%s' follows; put the files "
+            "to train on before it",
+            EXCERPT(*state->after_valid));
+    GB_TRY(list_inputs(state->given, error));
+    GB_TRY(check_inputs(state->given->inputs.list, error));
+    files_sort(&state->given->tables);
+    files_sort(&state->given->valid_tables);
     return check_combinations(state->seen, error);
 }
 

@@ -93,7 +93,7 @@ const option_info option_table[OPTION_COUNT] = {
     [OPTION_WEIGHT] = {"weight", 0, "COLUMN", &text, FIELD(weight),
                        "the column that holds each row's weight"},
     [OPTION_VALID] = {"valid", 0, "FILE", &text, FIELD(valid),
-                      "a table to measure after every round"},
+                      "a table to measure after every round; or a quoted pattern"},
     [OPTION_FOLDS] = {"folds", 0, "N", &positive, FIELD(folds), "the number of folds (default: 5)"},
     [OPTION_METRIC] = {"metric", 0, "LIST", &text, FIELD(metrics),
                        "such as auc,logloss (default: the objective's usual metric)"},
@@ -172,12 +172,10 @@ const option_info option_table[OPTION_COUNT] = {
                          "such as windows-1252 or utf-16 (default: utf-8)"},
 };
 
-input_files settings_inputs(const settings *given) {
-    return (input_files){
-        {given->operands[0], given->operands[1], given->valid, given->earlier, given->background}};
-}
-
 void settings_destroy(settings *given) {
+    files_destroy(&given->tables);
+    files_destroy(&given->valid_tables);
+    files_destroy(&given->inputs);
     dictionary_destroy(&given->categorical);
     dictionary_destroy(&given->ignore);
     dictionary_destroy(&given->use);

@@ -4,9 +4,10 @@
 #define GB_OPTIONS_H
 
 #include "gb.h"
+#include "table/files.h"
 #include "table/options.h"
 
-enum { MAX_OPERANDS = 2, MAX_INPUTS = MAX_OPERANDS + 3 };
+enum { MAX_OPERANDS = 2 };
 
 typedef struct round_range {
     uint32_t first, end;
@@ -15,6 +16,9 @@ typedef struct round_range {
 /* A command line, parsed. Whatever was not given is zero, unless it says otherwise. */
 typedef struct settings {
     const char *operands[MAX_OPERANDS];
+    /* A command that trains has these in place of operands: what they and --valid match, sorted. */
+    file_set tables, valid_tables;
+    file_set inputs; /* Every file that the command line gives to read. */
     const char *label, *weight, *group, *offset;     /* A column, or several joined by commas. */
     dictionary ignore, use, categorical, text, keep; /* Each word is such a list. */
     const char *output, *valid, *earlier, *checkpoint, *background, *report;
@@ -115,11 +119,5 @@ typedef struct option_info {
 extern const option_info option_table[OPTION_COUNT];
 
 void settings_destroy(settings *given);
-
-typedef struct input_files {
-    const char *paths[MAX_INPUTS]; /* NULL where none was given. */
-} input_files;
-
-input_files settings_inputs(const settings *given);
 
 #endif

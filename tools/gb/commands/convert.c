@@ -20,7 +20,7 @@ static gb_status run_convert(const settings *given, gb_error *error) {
     if (strcmp(given->output, "-") == 0)
         return GB_FAIL(error, GB_ERROR_ARGUMENT,
                        "a converted model needs a file; name one with -o");
-    GB_TRY(output_spare_inputs(given->output, given->operands, 1, error));
+    GB_TRY(output_spare_inputs(given->output, given->inputs.list, error));
     gb_model *model;
     GB_TRY(gb_model_load(given->operands[0], &model, error));
     /* Only the library knows its staging file, so a signal waits for it to finish. */

@@ -23,8 +23,7 @@ static bool after_round(void *context, const gb_progress *progress) {
 
 static gb_status validate(validating *self, const settings *given, gb_error *error) {
     const bool writes = given->team.rank == 0;
-    if (writes)
-        GB_TRY(output_open(&self->target, given->output, given->operands, MAX_OPERANDS, error));
+    if (writes) GB_TRY(output_open(&self->target, given->output, given->inputs.list, error));
     GB_TRY(training_load(&self->sets, given, NULL, error));
     const gb_train_options options = {.size = sizeof options, .progress = after_round};
     console_end_progress();
@@ -57,7 +56,7 @@ static gb_status run_cv(const settings *given, gb_error *error) {
 
 const command cv_command = {
     .name = "cv",
-    .synopsis = "FILE --label COLUMN",
+    .synopsis = "FILE... --label COLUMN",
     .summary = "Cross-validate training on a table",
     .description = "Trains as gb train does, once for each fold of the rows with that fold held "
                    "out, and writes CSV with the mean and deviation of each metric at the best "
@@ -65,7 +64,6 @@ const command cv_command = {
     .examples = "  gb cv loans.csv --label defaulted --rounds 300 --metric auc,logloss\n"
                 "  gb cv visits.csv --label cost --group patient --early-stopping 20 --history\n",
     .fewest_operands = 1,
-    .most_operands = 1,
     .options = TRAINING_OPTIONS | OPTION(FOLDS) | OPTION(HISTORY),
     .trains = true,
     .run = run_cv,

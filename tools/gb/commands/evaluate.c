@@ -17,15 +17,28 @@ typedef struct evaluating {
 static gb_status evaluate(evaluating *self, const settings *given, gb_error *error) {
     GB_TRY(gb_params_create(&self->parameters, error));
     if (given->metrics) GB_TRY(gb_params_set(self->parameters, "metric", given->metrics, error));
-    GB_TRY(output_open(&self->target, given->output, given->operands, MAX_OPERANDS, error));
+    GB_TRY(output_open(&self->target, given->output, given->inputs.list, error));
     GB_TRY(subject_open(&self->model, given, error));
-    GB_TRY(feed_open(&self->rows.table, &self->model.known, given->operands[1], given, error));
-    GB_TRY(examples_read(&self->rows, given, error));
+    GB_TRY(feed_open(&self->rows.table, &self->model.known, file_list_of(&given->operands[1]),
+                     given, error));
+    GB_TRY(examples_read_all(&self->rows, given, error));
     examples_report(&self->rows);
 
+    const gb_batch *const all = &self->rows.batch;
+    const gb_dataset_source source = {
+        .size = sizeof source,
+        .matrix = all->matrix,
+        .labels = all->labels,
+        .weights = all->weights,
+        .targets = all->targets,
+        .offset_columns = all->offset_columns,
+        .offsets = all->offsets,
+        .upper_bounds = all->upper_bounds,
+        .groups = all->groups,
+    };
     gb_scores scores;
-    GB_TRY(gb_evaluate(self->model.model, &self->rows.source, self->parameters, &self->model.run,
-                       &scores, error));
+    GB_TRY(gb_evaluate(self->model.model, &source, self->parameters, &self->model.run, &scores,
+                       error));
     csv_line(&self->lines, (const char *const[]){"metric", "value", NULL});
     for (uint32_t i = 0; i < scores.count; i++) {
         csv_text(&self->lines, span_of(scores.metrics[i].name));

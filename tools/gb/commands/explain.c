@@ -24,7 +24,8 @@ static gb_status read_background(explaining *self, feed *table, gb_error *error)
                               .threads = self->given->threads,
                               .ignore = self->given->ignore,
                               .offset = self->given->offset};
-    GB_TRY(feed_open(table, &self->model.known, self->given->background, &options, error));
+    GB_TRY(feed_open(table, &self->model.known, file_list_of(&self->given->background), &options,
+                     error));
     do
         GB_TRY(feed_read(table, error));
     while (table->rows.fresh > 0);
@@ -206,9 +207,7 @@ static gb_status explain(explaining *self, gb_error *error) {
     const settings *const given = self->given;
     if (given->report && given->output && output_is_same(given->report, given->output))
         return GB_FAIL(error, GB_ERROR_ARGUMENT, "--report and -o name the same file");
-    if (given->report)
-        GB_TRY(output_open(&self->page, given->report, settings_inputs(given).paths, MAX_INPUTS,
-                           error));
+    if (given->report) GB_TRY(output_open(&self->page, given->report, given->inputs.list, error));
     GB_TRY(subject_open(&self->model, given, error));
     const scorer *const method = given->top ? &reasons : &values;
     return scoring_run(given->interactions ? &interactions : method, &self->model, self, given,

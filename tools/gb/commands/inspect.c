@@ -84,7 +84,7 @@ static gb_status tabulate_importances(inspecting *self, gb_error *error) {
 }
 
 static gb_status inspect(inspecting *self, const settings *given, gb_error *error) {
-    GB_TRY(output_open(&self->target, given->output, given->operands, MAX_OPERANDS, error));
+    GB_TRY(output_open(&self->target, given->output, given->inputs.list, error));
     GB_TRY(subject_open(&self->model, given, error));
     report_model(&self->model);
     if (given->history)

@@ -31,7 +31,7 @@ static gb_status open_target(training *self, const settings *given, gb_error *er
                        DEFAULT_MODEL
                        " exists; name another file with -o, or replace it with -o " DEFAULT_MODEL);
     GB_TRY(output_open(&self->target, given->output ? given->output : DEFAULT_MODEL,
-                       settings_inputs(given).paths, MAX_INPUTS, error));
+                       given->inputs.list, error));
     if (isatty(fileno(self->target.stream)))
         return GB_FAIL(error, GB_ERROR_ARGUMENT,
                        "a model is not text, so it is not written to a terminal");
@@ -42,7 +42,7 @@ static gb_status open_target(training *self, const settings *given, gb_error *er
 static gb_status open_earlier(training *self, const settings *given, gb_error *error) {
     const char *const checkpoint = given->checkpoint;
     if (checkpoint) {
-        GB_TRY(output_spare_inputs(checkpoint, settings_inputs(given).paths, MAX_INPUTS, error));
+        GB_TRY(output_spare_inputs(checkpoint, given->inputs.list, error));
         self->resumes = exists(checkpoint);
     }
     if (self->resumes && !given->resume)
@@ -83,7 +83,7 @@ static gb_status step_aside(training *self, const char *suffix, gb_error *error)
     for (int attempt = 2; exists(self->other_path); attempt++)
         snprintf(self->other_path, sizeof self->other_path, "%s.%s-%d", path, suffix, attempt);
     output_discard(&self->target);
-    return output_open(&self->target, self->other_path, NULL, 0, error);
+    return output_open(&self->target, self->other_path, (file_list){0}, error);
 }
 
 /* A file is replaced only by a finished model, and only if -o named it. */
@@ -155,21 +155,23 @@ static gb_status run_train(const settings *given, gb_error *error) {
 
 const command train_command = {
     .name = "train",
-    .synopsis = "FILE --label COLUMN",
+    .synopsis = "FILE... --label COLUMN",
     .summary = "Train a model on a table",
     .description =
         "Trains a model to predict one column of a table from the others. FILE is CSV, "
-        "TSV, or LIBSVM, which needs no --label; plain or gzip; or - for standard input. Text or "
+        "TSV, or LIBSVM, which needs no --label; plain or gzip; or - for standard input. Several "
+        "files, "
+        "or those that a quoted pattern matches, are one table, in sorted order. Text or "
         "two-valued labels classify "
         "and other numbers regress, unless --objective says otherwise. Without -o the "
         "model goes to " DEFAULT_MODEL ", which must not exist. Ctrl-C keeps the finished rounds.",
     .examples = "  gb train loans.csv --label defaulted -o loans.gb\n"
                 "  gb train events.tsv.gz --label 1 --rounds 500 --max-depth 8 --eta 0.05\n"
                 "  gb train 2023.csv --label sold --valid 2024.csv --early-stopping 20\n"
+                "  gb train 'part-*.csv' --label clicked -o clicks.gb\n"
                 "  gb train queries.svm --objective rank:ndcg\n"
                 "  gb train trial.csv --label earliest,latest --objective survival:aft\n",
     .fewest_operands = 1,
-    .most_operands = 1,
     .options = TRAINING_OPTIONS | OPTION(VALID) | OPTION(CONTINUE) | OPTION(CHECKPOINT) |
                OPTION(CHECKPOINT_ROUNDS) | OPTION(RESUME),
     .trains = true,

@@ -1,15 +1,18 @@
 #include "data/beside.h"
 
+#include "base/limits.h"
 #include "base/memory.h"
 #include "gb_support.h"
 #include "table/table.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <math.h>
 #include <unistd.h>
 
 typedef struct number_file {
     char path[PATH_MAX + sizeof BESIDE_WEIGHTS];
+    const char *paths; /* A list of that one. */
     table_reader input;
     table_rows rows;
 } number_file;
@@ -23,7 +26,7 @@ bool beside_exists(const char *table, const char *suffix) {
 static gb_status read_numbers(number_file *file, gb_error *error) {
     const table_options plain = {.delimiter = ',', .decimal_mark = '.', .no_header = true};
     const dictionary no_names = {0};
-    GB_TRY(table_open(&file->input, file->path, &plain, &no_names, 1, error));
+    GB_TRY(table_open(&file->input, file_list_of(&file->paths), &plain, &no_names, 1, error));
     if (file->input.column_count != 1)
         return GB_FAIL(error, GB_ERROR_FORMAT, "%s must have one number on each line",
                        file->input.text.input.name);
@@ -34,50 +37,56 @@ static gb_status read_numbers(number_file *file, gb_error *error) {
     return GB_OK;
 }
 
-typedef gb_status spreader(const number_file *file, size_t rows, double *values, gb_error *error);
-
-static gb_status spread_groups(const number_file *file, size_t rows, double *groups,
-                               gb_error *error) {
-    double total = 0;
-    for (size_t group = 0, row = 0; group < file->rows.count; group++) {
-        const double size = file->rows.values[group];
-        if (!(size >= 0) || size != trunc(size))
-            return GB_FAIL(error, GB_ERROR_FORMAT, "%s has %g for the size of a group",
-                           file->input.text.input.name, size);
-        for (total += size; (double)row < total && row < rows; row++)
-            groups[row] = (double)group;
+static gb_status take_numbers(beside_file *self, const number_file *file, gb_error *error) {
+    snprintf(self->name, sizeof self->name, "%s", file->input.text.input.name);
+    self->count = file->rows.count;
+    self->numbers = gb_duplicate(file->rows.values, self->count, sizeof *self->numbers);
+    if (!self->numbers) return GB_OUT_OF_MEMORY(error);
+    for (size_t i = 0; i < self->count; i++) {
+        const double size = self->has_sizes ? self->numbers[i] : 1;
+        if (!(size >= 0 && size <= GB_MOST_ROWS) || size != trunc(size))
+            return GB_FAIL(error, GB_ERROR_FORMAT, "%s has %g for the size of a group", self->name,
+                           size);
+        self->rows += (uint64_t)size;
     }
-    if (total == (double)rows) return GB_OK;
-    return GB_FAIL(error, GB_ERROR_FORMAT, "the groups in %s have %.0f rows, but the table has %zu",
-                   file->input.text.input.name, total, rows);
-}
-
-static gb_status spread_weights(const number_file *file, size_t rows, double *weights,
-                                gb_error *error) {
-    if (file->rows.count != rows)
-        return GB_FAIL(error, GB_ERROR_FORMAT, "%s has %zu weights, but the table has %zu rows",
-                       file->input.text.input.name, file->rows.count, rows);
-    memcpy(weights, file->rows.values, rows * sizeof *weights);
     return GB_OK;
 }
 
-static gb_status read_beside(const char *table, const char *suffix, spreader *spread, size_t rows,
-                             double *values, gb_error *error) {
-    number_file *const file = gb_allocate(1, sizeof *file);
-    if (!file) return GB_OUT_OF_MEMORY(error);
-    snprintf(file->path, sizeof file->path, "%s%s", table, suffix);
-    gb_status status = read_numbers(file, error);
-    if (status == GB_OK) status = spread(file, rows, values, error);
-    table_close(&file->input);
-    table_rows_destroy(&file->rows);
-    gb_release(file);
+gb_status beside_open(beside_file *file, const char *table, const char *suffix, gb_error *error) {
+    *file = (beside_file){.has_sizes = strcmp(suffix, BESIDE_GROUPS) == 0};
+    number_file *const text = gb_allocate(1, sizeof *text);
+    if (!text) return GB_OUT_OF_MEMORY(error);
+    snprintf(text->path, sizeof text->path, "%s%s", table, suffix);
+    text->paths = text->path;
+    gb_status status = read_numbers(text, error);
+    if (status == GB_OK) status = take_numbers(file, text, error);
+    table_close(&text->input);
+    table_rows_destroy(&text->rows);
+    gb_release(text);
     return status;
 }
 
-gb_status beside_read_groups(const char *table, size_t rows, double *groups, gb_error *error) {
-    return read_beside(table, BESIDE_GROUPS, spread_groups, rows, groups, error);
+void beside_read(beside_file *file, size_t rows, double *values) {
+    for (size_t i = 0; i < rows; i++, file->used++) {
+        const bool has_row = file->used < file->rows;
+        while (has_row && file->has_sizes && file->used == file->group_end)
+            file->group_end += (uint64_t)file->numbers[file->group++];
+        values[i] = has_row && !file->has_sizes ? file->numbers[file->used] : (double)file->group;
+    }
 }
 
-gb_status beside_read_weights(const char *table, size_t rows, double *weights, gb_error *error) {
-    return read_beside(table, BESIDE_WEIGHTS, spread_weights, rows, weights, error);
+gb_status beside_check_end(const beside_file *file, gb_error *error) {
+    if (file->used == file->rows) return GB_OK;
+    if (file->has_sizes)
+        return GB_FAIL(error, GB_ERROR_FORMAT,
+                       "the groups in %s have %" PRIu64 " rows, but the table has %" PRIu64,
+                       file->name, file->rows, file->used);
+    return GB_FAIL(error, GB_ERROR_FORMAT,
+                   "%s has %" PRIu64 " weights, but the table has %" PRIu64 " rows", file->name,
+                   file->rows, file->used);
+}
+
+void beside_close(beside_file *file) {
+    gb_release(file->numbers);
+    *file = (beside_file){0};
 }

@@ -74,10 +74,11 @@ static int compare_names(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* `names` has room for one more than the set holds. */
-static gb_status adopt_sorted(categories *sorted, const categories *set, double avoided,
-                              const char **names, gb_error *error) {
+gb_status categories_sort(categories *sorted, const categories *set, double avoided,
+                          gb_error *error) {
     size_t count = set->names.count;
+    const char **const names = gb_allocate(count + 1, sizeof *names);
+    if (!names) return GB_OUT_OF_MEMORY(error);
     for (size_t i = 0; i < count; i++)
         names[i] = set->names.words[i];
     qsort(names, count, sizeof *names, compare_names);
@@ -86,24 +87,8 @@ static gb_status adopt_sorted(categories *sorted, const categories *set, double 
         memmove(names + gap + 1, names + gap, (count++ - gap) * sizeof *names);
         names[gap] = "";
     }
-    return categories_adopt(sorted, names, count, error);
-}
-
-gb_status categories_sort(categories *set, double avoided, double *values, size_t count,
-                          size_t stride, gb_error *error) {
-    categories sorted = {0};
-    const char **const names = gb_allocate(set->names.count + 1, sizeof *names);
-    int32_t *const ranks = gb_allocate(set->names.count + 1, sizeof *ranks);
-    const gb_status status = names && ranks ? adopt_sorted(&sorted, set, avoided, names, error)
-                                            : GB_OUT_OF_MEMORY(error);
-    for (size_t i = 0; status == GB_OK && i < set->names.count; i++)
-        ranks[i] = dictionary_find(&sorted.names, span_of(set->names.words[i]));
-    for (size_t i = 0; status == GB_OK && i < count; i++)
-        if (!isnan(values[i * stride])) values[i * stride] = ranks[(size_t)values[i * stride]];
+    const gb_status status = categories_adopt(sorted, names, count, error);
     gb_release(names);
-    gb_release(ranks);
-    categories_destroy(set);
-    *set = sorted;
     return status;
 }
 

@@ -19,15 +19,15 @@ GB_MUST_USE gb_status categories_adopt(categories *set, const char *const *names
 void categories_destroy(categories *set);
 
 /* Gives the number of the name that `cell` is, in whichever Unicode form. Otherwise a new name is
- * added, and so the numbers hold only until the set is sorted. */
+ * added. */
 GB_MUST_USE gb_status categories_learn(categories *set, span cell, int32_t *number,
                                        gb_error *error);
 
-/* Puts the names in the order of their bytes, so that the order of rows does not matter, and
- * renumbers `count` values that lie `stride` apart. No name gets the number `avoided`, which may be
- * NaN; an empty name takes that place, or fills a set that has no other. */
-GB_MUST_USE gb_status categories_sort(categories *set, double avoided, double *values, size_t count,
-                                      size_t stride, gb_error *error);
+/* Fills an empty set with the names of another in the order of their bytes, so that the order of
+ * rows does not matter. No name gets the number `avoided`, which may be NaN; an empty name takes
+ * that place, or fills a set that has no other. */
+GB_MUST_USE gb_status categories_sort(categories *sorted, const categories *set, double avoided,
+                                      gb_error *error);
 
 /* Gives the number of the name that `cell` is or, failing that, means: "10.0" finds "10". That is
  * NaN for a missing value, and NOT_FOUND for a stranger. */

@@ -1,106 +1,175 @@
 #include "data/examples.h"
 
 #include "base/memory.h"
-#include "data/beside.h"
-#include "gb_support.h"
+#include "gb_random.h"
 #include "output/console.h"
 
-#include <math.h>
-
-static gb_status settle_classes(examples *rows, gb_error *error) {
-    const feed *const table = &rows->table;
-    categories *const classes = &table->known->classes;
-    const table_column *const label = &table->input.columns[table->chosen.of[ROLE_LABEL].items[0]];
-    twins alike;
-    GB_TRY(categories_find_twins(classes, &alike, error));
-    if (alike.first && label->reading != TEXT_LITERAL)
-        return GB_FAIL(error, GB_ERROR_FORMAT,
-                       "the labels '%s' and '%s' in %s look like one class; spell them alike, or "
-                       "name the column in --text if they are two",
-                       EXCERPT(alike.first), EXCERPT(alike.second), table->input.text.input.name);
-    return categories_sort(classes, NAN, rows->found.values[ROLE_LABEL], table->rows.count, 1,
-                           error);
+static const char *head_path(const examples *rows) {
+    return rows->table.input.files.paths[rows->table.input.head_file];
 }
 
-static gb_status read_rows(examples *rows, gb_error *error) {
+gb_status examples_begin(examples *rows, const settings *given, gb_error *error) {
     feed *const table = &rows->table;
+    rows->has_weight_files = given->weight_file;
+    if (given->weight_file) table->chosen.of[ROLE_WEIGHT].count = 0;
     for (column_role role = 0; role < ROLE_FEATURE; role++)
         if (role != ROLE_IGNORED) GB_TRY(targets_want(&rows->found, table, role, error));
-    do {
-        GB_TRY(feed_read(table, error));
-        if (table->rows.count == 0)
-            return GB_FAIL(error, GB_ERROR_FORMAT, "%s has a header but no rows",
-                           table->input.text.input.name);
-        GB_TRY(targets_read(&rows->found, table, error));
-        console_progress("reading", table->input.rows, 0, "rows");
-    } while (table->rows.fresh > 0);
-    return table->learns && table->known->classes.names.count ? settle_classes(rows, error) : GB_OK;
+    rows->has_group_files =
+        table->chosen.of[ROLE_GROUP].count == 0 && beside_exists(head_path(rows), BESIDE_GROUPS);
+    return GB_OK;
 }
 
-static gb_status read_beside(examples *rows, const settings *given, gb_error *error) {
-    const char *const path = rows->table.path;
-    const size_t count = rows->table.rows.count;
-    double **const values = rows->found.values;
-    if (!values[ROLE_GROUP] && beside_exists(path, BESIDE_GROUPS)) {
-        values[ROLE_GROUP] = gb_allocate(count, sizeof(double));
-        if (!values[ROLE_GROUP]) return GB_OUT_OF_MEMORY(error);
-        GB_TRY(beside_read_groups(path, count, values[ROLE_GROUP], error));
-    }
-    if (!given->weight_file) return GB_OK;
-    gb_release(values[ROLE_WEIGHT]);
-    rows->table.chosen.of[ROLE_WEIGHT].count = 0;
-    values[ROLE_WEIGHT] = gb_allocate(count, sizeof(double));
-    if (!values[ROLE_WEIGHT]) return GB_OUT_OF_MEMORY(error);
-    return beside_read_weights(path, count, values[ROLE_WEIGHT], error);
+bool examples_have(const examples *rows, column_role role) {
+    return (rows->found.is_read[role] && rows->table.chosen.of[role].count > 0) ||
+           (role == ROLE_WEIGHT && rows->has_weight_files) ||
+           (role == ROLE_GROUP && rows->has_group_files);
+}
+
+/* ---- Reading -------------------------------------------------------------------------------- */
+
+/* Goes on to the files beside the one that the latest rows are from, if there are any rows. */
+static gb_status follow_beside(examples *rows, gb_error *error) {
+    const table_reader *const input = &rows->table.input;
+    const size_t end = rows->table.rows.fresh > 0 ? input->file + 1 : 0;
+    if (end == rows->beside_end) return GB_OK;
+    GB_TRY(beside_check_end(&rows->sizes, error));
+    GB_TRY(beside_check_end(&rows->weights, error));
+    beside_close(&rows->sizes);
+    beside_close(&rows->weights);
+    rows->beside_end = end;
+    if (end == 0) return GB_OK;
+    const char *const path = input->files.paths[input->file];
+    if (rows->has_group_files) GB_TRY(beside_open(&rows->sizes, path, BESIDE_GROUPS, error));
+    return rows->has_weight_files ? beside_open(&rows->weights, path, BESIDE_WEIGHTS, error)
+                                  : GB_OK;
+}
+
+static gb_status read_beside(examples *rows, column_role role, beside_file *file, gb_error *error) {
+    const table_rows *const held = &rows->table.rows;
+    double **const values = &rows->found.values[role];
+    if (!file->numbers) return GB_OK;
+    if (!gb_reserve(values, &rows->found.capacities[role], held->count, sizeof **values))
+        return GB_OUT_OF_MEMORY(error);
+    beside_read(file, held->fresh, *values + held->count - held->fresh);
+    return GB_OK;
+}
+
+/* A group has the same number on every worker: a hash of its name, or its place in its file. */
+static int64_t group_number(const examples *rows, double place) {
+    if (rows->has_group_files) return (int64_t)(rows->table.input.file << 32) + (int64_t)place;
+    uint64_t hash = 0;
+    for (const char *letter = rows->found.groups.aliases.words[(size_t)place]; *letter; letter++)
+        hash = gb_random(hash, (uint8_t)*letter);
+    return (int64_t)hash;
 }
 
 static gb_status number_groups(examples *rows, gb_error *error) {
-    const double *const groups = rows->found.values[ROLE_GROUP];
-    if (!groups) return GB_OK;
-    rows->source.groups = rows->groups = gb_allocate(rows->table.rows.count, sizeof *rows->groups);
-    if (!rows->groups) return GB_OUT_OF_MEMORY(error);
-    for (size_t row = 0; row < rows->table.rows.count; row++)
-        rows->groups[row] = (int64_t)groups[row];
+    const double *const places = rows->found.values[ROLE_GROUP];
+    const size_t end = rows->table.rows.count, first = end - rows->table.rows.fresh;
+    if (!places) return GB_OK;
+    if (!gb_reserve(&rows->groups, &rows->group_capacity, end, sizeof *rows->groups))
+        return GB_OUT_OF_MEMORY(error);
+    for (size_t row = first; row < end; row++)
+        rows->groups[row] = row > first && places[row] == places[row - 1]
+                                ? rows->groups[row - 1]
+                                : group_number(rows, places[row]);
     return GB_OK;
+}
+
+/* Adds to the rows that are held. */
+static gb_status read_block(examples *rows, gb_error *error) {
+    feed *const table = &rows->table;
+    GB_TRY(feed_read(table, error));
+    GB_TRY(follow_beside(rows, error));
+    if (table->rows.fresh == 0) return GB_OK;
+    console_progress("reading", table->input.rows, 0, "rows");
+    GB_TRY(targets_read(&rows->found, table, error));
+    GB_TRY(read_beside(rows, ROLE_WEIGHT, &rows->weights, error));
+    GB_TRY(read_beside(rows, ROLE_GROUP, &rows->sizes, error));
+    return number_groups(rows, error);
 }
 
 static gb_status part_bounds(examples *rows, gb_error *error) {
-    if (!rows->table.known->has_bounds || rows->source.targets != 2) return GB_OK;
-    rows->upper_bounds = gb_allocate(rows->table.rows.count, sizeof *rows->upper_bounds);
-    if (!rows->upper_bounds) return GB_OUT_OF_MEMORY(error);
+    const size_t count = rows->table.rows.count;
+    if (!rows->table.known->has_bounds || rows->batch.targets != 2) return GB_OK;
+    if (!gb_reserve(&rows->upper_bounds, &rows->bound_capacity, count, sizeof(double)))
+        return GB_OUT_OF_MEMORY(error);
     double *const labels = rows->found.values[ROLE_LABEL];
-    for (size_t row = 0; row < rows->table.rows.count; row++) {
+    for (size_t row = 0; row < count; row++) {
         rows->upper_bounds[row] = labels[2 * row + 1];
         labels[row] = labels[2 * row];
     }
-    rows->source.upper_bounds = rows->upper_bounds;
-    rows->source.targets = 1;
+    rows->batch.upper_bounds = rows->upper_bounds;
+    rows->batch.targets = 1;
     return GB_OK;
 }
 
-gb_status examples_read(examples *rows, const settings *given, gb_error *error) {
-    GB_TRY(read_rows(rows, error));
-    GB_TRY(read_beside(rows, given, error));
+static gb_status make_batch(examples *rows, gb_error *error) {
+    rows->batch = (gb_batch){.size = sizeof rows->batch};
+    if (rows->table.rows.count == 0) return GB_OK;
     rows->matrix = feed_matrix(&rows->table, 0, rows->table.rows.count);
-    rows->source = (gb_dataset_source){
-        .size = sizeof rows->source,
+    rows->batch = (gb_batch){
+        .size = sizeof rows->batch,
         .matrix = &rows->matrix,
         .labels = rows->found.values[ROLE_LABEL],
         .weights = rows->found.values[ROLE_WEIGHT],
         .offsets = rows->found.values[ROLE_OFFSET],
+        .groups = rows->groups,
         .targets = (uint32_t)rows->table.chosen.of[ROLE_LABEL].count,
         .offset_columns = (uint32_t)rows->table.chosen.of[ROLE_OFFSET].count,
     };
-    GB_TRY(number_groups(rows, error));
     return part_bounds(rows, error);
+}
+
+gb_status examples_next(examples *rows, gb_error *error) {
+    rows->table.rows.count = 0;
+    GB_TRY(read_block(rows, error));
+    return make_batch(rows, error);
+}
+
+gb_status examples_read_all(examples *rows, const settings *given, gb_error *error) {
+    GB_TRY(examples_begin(rows, given, error));
+    do
+        GB_TRY(read_block(rows, error));
+    while (rows->table.rows.fresh > 0);
+    GB_TRY(examples_require_rows(rows, error));
+    return make_batch(rows, error);
+}
+
+gb_status examples_require_rows(const examples *rows, gb_error *error) {
+    const table_reader *const input = &rows->table.input;
+    if (input->rows > 0) return GB_OK;
+    return GB_FAIL(error, GB_ERROR_FORMAT, "%s %s a header but no rows", table_name_of(input).text,
+                   input->files.count > 1 ? "have" : "has");
+}
+
+gb_status examples_conclude(examples *rows, const gb_workers *team, gb_error *error) {
+    const feed *const table = &rows->table;
+    GB_TRY(feed_conclude(&rows->table, team, error));
+    if (!targets_learn_classes(table)) return GB_OK;
+
+    categories *const classes = &table->known->classes;
+    const table_column *const label = &table->input.columns[table->chosen.of[ROLE_LABEL].items[0]];
+    twins alike;
+    GB_TRY(meeting_end(&rows->found.classes, team, classes, error));
+    GB_TRY(categories_find_twins(classes, &alike, error));
+    if (!alike.first || label->reading == TEXT_LITERAL) return GB_OK;
+    return GB_FAIL(error, GB_ERROR_FORMAT,
+                   "the labels '%s' and '%s' in %s look like one class; spell them alike, or name "
+                   "the column in --text if they are two",
+                   EXCERPT(alike.first), EXCERPT(alike.second), table_name_of(&table->input).text);
 }
 
 void examples_destroy(examples *rows) {
     feed_close(&rows->table);
     targets_destroy(&rows->found);
+    beside_close(&rows->weights);
+    beside_close(&rows->sizes);
     gb_release(rows->groups);
     gb_release(rows->upper_bounds);
 }
+
+/* ---- The summary ---------------------------------------------------------------------------- */
 
 static void report_role(const examples *rows, column_role role) {
     const feed *const table = &rows->table;
@@ -113,15 +182,16 @@ static void report_role(const examples *rows, column_role role) {
         console_note(role_names[role], "%s%s%s", columns.text,
                      classes.count > 0 ? ", with the classes " : "", classes.text);
     else
-        console_note(role_names[role], "from %s%s", table->path,
-                     role == ROLE_GROUP ? BESIDE_GROUPS : BESIDE_WEIGHTS);
+        console_note(role_names[role], "from %s%s%s", head_path(rows),
+                     role == ROLE_GROUP ? BESIDE_GROUPS : BESIDE_WEIGHTS,
+                     table->input.files.count > 1 ? " and so on" : "");
 }
 
 void examples_report(const examples *rows) {
     feed_report(&rows->table);
     for (column_role role = 0; role < ROLE_FEATURE; role++)
-        if (rows->found.values[role]) report_role(rows, role);
-    if (!rows->source.weights && beside_exists(rows->table.path, BESIDE_WEIGHTS))
+        if (examples_have(rows, role)) report_role(rows, role);
+    if (!examples_have(rows, ROLE_WEIGHT) && beside_exists(head_path(rows), BESIDE_WEIGHTS))
         console_note("check", "%s" BESIDE_WEIGHTS " counts only with --weight-file",
-                     rows->table.path);
+                     head_path(rows));
 }

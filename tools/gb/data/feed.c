@@ -5,16 +5,23 @@
 #include "gb_backends.h"
 #include "gb_support.h"
 #include "output/console.h"
+#include "workers/team.h"
 
 #include <inttypes.h>
 #include <math.h>
+
+/* Values that the model has never seen. */
+typedef struct strangers {
+    uint64_t count;
+    excerpt first;
+} strangers;
 
 /* A feature whose cells name categories. One thread at a time turns them into numbers. */
 struct text_feature {
     const table_column *column;
     categories *levels;
-    uint64_t strangers;
-    excerpt first_stranger;
+    meeting learned;
+    strangers unseen;
     twins alike;
     bool out_of_memory;
 };
@@ -38,8 +45,9 @@ static gb_status want_text(feed *table, size_t feature, size_t column, gb_error 
     const dictionary *const names = &known->levels[feature].names;
     for (size_t i = 0; column == 0 && i < names->count; i++)
         table->input.columns[0].totals_are_data |= column_says_total(span_of(names->words[i]));
-    table->texts[table->text_count++] =
-        (text_feature){.column = &table->input.columns[column], .levels = &known->levels[feature]};
+    table->texts[table->text_count++] = (text_feature){.column = &table->input.columns[column],
+                                                       .levels = &known->levels[feature],
+                                                       .learned.avoided = table->missing};
     return GB_OK;
 }
 
@@ -61,14 +69,14 @@ static gb_status want_features(feed *table, gb_error *error) {
     return GB_OK;
 }
 
-gb_status feed_open_first(feed *table, schema *known, const char *path, const settings *given,
+gb_status feed_open_first(feed *table, schema *known, file_list files, const settings *given,
                           gb_error *error) {
-    *table = (feed){.path = path, .known = known, .learns = true, .missing = given->missing};
+    *table = (feed){.known = known, .learns = true, .missing = given->missing};
     dictionary expected = {0};
     const gb_status status =
         given->label && dictionary_add(&expected, span_of(given->label)) == NOT_FOUND
             ? GB_OUT_OF_MEMORY(error)
-            : table_open(&table->input, path, &given->table, &expected, (int32_t)given->threads,
+            : table_open(&table->input, files, &given->table, &expected, (int32_t)given->threads,
                          error);
     dictionary_destroy(&expected);
     if (status != GB_OK) return status;
@@ -76,10 +84,10 @@ gb_status feed_open_first(feed *table, schema *known, const char *path, const se
     return want_features(table, error);
 }
 
-gb_status feed_open(feed *table, schema *known, const char *path, const settings *given,
+gb_status feed_open(feed *table, schema *known, file_list files, const settings *given,
                     gb_error *error) {
-    *table = (feed){.path = path, .known = known};
-    GB_TRY(table_open(&table->input, path, &given->table, &known->names[ROLE_FEATURE],
+    *table = (feed){.known = known};
+    GB_TRY(table_open(&table->input, files, &given->table, &known->names[ROLE_FEATURE],
                       (int32_t)given->threads, error));
     GB_TRY(binding_make(&table->chosen, known, &table->input, given, error));
     return want_features(table, error);
@@ -89,7 +97,10 @@ void feed_close(feed *table) {
     table_close(&table->input);
     roles_destroy(&table->chosen);
     table_rows_destroy(&table->rows);
+    for (size_t i = 0; i < table->text_count; i++)
+        meeting_destroy(&table->texts[i].learned);
     gb_release(table->texts);
+    gb_release(table->renumberings);
 }
 
 /* ---- Reading -------------------------------------------------------------------------------- */
@@ -105,17 +116,14 @@ static gb_status learn_cell(const feed *table, text_feature *feature, span cell,
         if (spelled.value == table->missing) return GB_OK;
         cell = span_of(spelled.text);
     }
-    int32_t number;
-    GB_TRY(categories_learn(feature->levels, cell, &number, error));
-    *value = number;
-    return GB_OK;
+    return meeting_number(&feature->learned, cell, value, error);
 }
 
 static gb_status match_cell(const feed *table, text_feature *feature, span cell, double *value,
                             gb_error *error) {
     GB_TRY(categories_find(feature->levels, &table->input.options, cell, value, error));
     if (*value != NOT_FOUND) return GB_OK;
-    if (feature->strangers++ == 0) feature->first_stranger = excerpt_of(cell);
+    if (feature->unseen.count++ == 0) feature->unseen.first = excerpt_of(cell);
     *value = NAN;
     return GB_OK;
 }
@@ -136,22 +144,9 @@ static void number_cells(void *context, int64_t index, int32_t worker) {
                                                       &values[row * stride], &unused) != GB_OK;
 }
 
-static gb_status finish_learning(feed *table, gb_error *error) {
-    if (table->input.is_sparse) table->known->feature_count = table->input.index_end;
-    for (size_t i = 0; i < table->text_count; i++) {
-        text_feature *const each = &table->texts[i];
-        GB_TRY(categories_sort(each->levels, table->missing,
-                               table->rows.values + each->column->value_slot, table->rows.count,
-                               table->input.value_slots, error));
-        GB_TRY(categories_find_twins(each->levels, &each->alike, error));
-    }
-    return GB_OK;
-}
-
 gb_status feed_read(feed *table, gb_error *error) {
     GB_TRY(table_read(&table->input, &table->rows, error));
-    if (table->rows.fresh == 0)
-        return table->learns && table->rows.count > 0 ? finish_learning(table, error) : GB_OK;
+    if (table->rows.fresh == 0) return GB_OK;
     gb_parallel_for(table->input.threads, (int64_t)table->text_count, number_cells, table);
     for (size_t i = 0; i < table->text_count; i++)
         if (table->texts[i].out_of_memory) return GB_OUT_OF_MEMORY(error);
@@ -160,7 +155,8 @@ gb_status feed_read(feed *table, gb_error *error) {
 
 gb_matrix feed_matrix(const feed *table, size_t first, size_t count) {
     const table_rows *const rows = &table->rows;
-    const size_t features = table->known->feature_count;
+    const bool grows = table->learns && table->input.is_sparse;
+    const size_t features = grows ? GB_MAX(table->input.index_end, 1) : table->known->feature_count;
     if (!table->input.is_sparse)
         return gb_matrix_dense(rows->values + first * features, GB_FLOAT64, (int64_t)count,
                                (int64_t)features);
@@ -176,6 +172,62 @@ gb_matrix feed_matrix(const feed *table, size_t first, size_t count) {
 value_type feed_type(const feed *table, size_t feature) {
     if (table->input.is_sparse) return VALUE_NUMBER;
     return table->input.columns[table->chosen.of[ROLE_FEATURE].items[feature]].type;
+}
+
+/* ---- After the last row --------------------------------------------------------------------- */
+
+/* What one worker has seen of the table. */
+typedef struct extent {
+    uint64_t rows, empty_rows, title_lines, index_end;
+} extent;
+
+static gb_status add_counts(feed *table, const gb_workers *team, gb_error *error) {
+    table_reader *const input = &table->input;
+    const extent own = {input->rows, input->empty_rows, input->title_lines, input->index_end};
+    gb_gathered all;
+    const gb_status status = gb_team_gather(team, &own, sizeof own, &all, error);
+    for (uint32_t rank = 0; status == GB_OK && rank < team->count; rank++) {
+        const extent other = ((const extent *)all.bytes)[rank];
+        if (table->learns && input->is_sparse)
+            table->known->feature_count =
+                GB_MAX(table->known->feature_count, GB_MAX(other.index_end, 1));
+        if (rank == team->rank) continue;
+        input->rows += other.rows;
+        input->empty_rows += other.empty_rows;
+        input->title_lines += other.title_lines;
+    }
+    gb_gathered_clear(&all);
+    return status;
+}
+
+static gb_status add_strangers(strangers *unseen, const gb_workers *team, gb_error *error) {
+    gb_gathered all;
+    const gb_status status = gb_team_gather(team, unseen, sizeof *unseen, &all, error);
+    *unseen = (strangers){0};
+    for (uint32_t rank = 0; status == GB_OK && rank < team->count; rank++) {
+        const strangers *const other = (const strangers *)all.bytes + rank;
+        if (unseen->count == 0) unseen->first = other->first;
+        unseen->count += other->count;
+    }
+    gb_gathered_clear(&all);
+    return status;
+}
+
+static gb_status sort_levels(feed *table, text_feature *feature, const gb_workers *team,
+                             gb_error *error) {
+    if (!table->renumberings)
+        table->renumberings = gb_allocate(table->known->feature_count, sizeof(gb_renumbering));
+    if (!table->renumberings) return GB_OUT_OF_MEMORY(error);
+    GB_TRY(meeting_end(&feature->learned, team, feature->levels, error));
+    table->renumberings[feature->column->value_slot] = feature->learned.renumbering;
+    return categories_find_twins(feature->levels, &feature->alike, error);
+}
+
+gb_status feed_conclude(feed *table, const gb_workers *team, gb_error *error) {
+    for (size_t i = 0; i < table->text_count; i++)
+        GB_TRY(table->learns ? sort_levels(table, &table->texts[i], team, error)
+                             : add_strangers(&table->texts[i].unseen, team, error));
+    return add_counts(table, team, error);
 }
 
 /* ---- The summary ---------------------------------------------------------------------------- */
@@ -214,10 +266,10 @@ static void report_doubts(const feed *table) {
 void feed_report_strangers(const feed *table) {
     for (size_t i = 0; i < table->text_count; i++) {
         const text_feature *const each = &table->texts[i];
-        if (each->strangers > 0)
+        if (each->unseen.count > 0)
             console_note("unseen", "%" PRIu64 " value%s of '%s', such as '%s', taken as missing",
-                         each->strangers, plural(each->strangers), EXCERPT(each->column->name),
-                         each->first_stranger.text);
+                         each->unseen.count, plural(each->unseen.count),
+                         EXCERPT(each->column->name), each->unseen.first.text);
     }
     if (table->input.index_end > table->known->feature_count)
         console_note("unseen", "indices from %zu to %zu, which the model has no use for",

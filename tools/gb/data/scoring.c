@@ -52,7 +52,8 @@ static gb_status want_offsets(stream *self, gb_error *error) {
 
 static gb_status open_table(stream *self, const settings *given, gb_error *error) {
     table_reader *const input = &self->table.input;
-    GB_TRY(feed_open(&self->table, &self->job.model->known, given->operands[1], given, error));
+    GB_TRY(feed_open(&self->table, &self->job.model->known, file_list_of(&given->operands[1]),
+                     given, error));
     GB_TRY(want_offsets(self, error));
     GB_TRY(lookup_columns(input, "--keep", &given->keep, &self->kept, error));
     GB_TRY(self->method->prepare(&self->job, &self->columns, error));
@@ -149,8 +150,7 @@ static gb_status score_table(stream *self, gb_error *error) {
 }
 
 static gb_status run_stream(stream *self, const settings *given, gb_error *error) {
-    GB_TRY(
-        output_open(&self->target, given->output, settings_inputs(given).paths, MAX_INPUTS, error));
+    GB_TRY(output_open(&self->target, given->output, given->inputs.list, error));
     GB_TRY(open_table(self, given, error));
     GB_TRY(score_table(self, error));
     feed_report(&self->table);

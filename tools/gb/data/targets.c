@@ -30,11 +30,7 @@ static gb_status learn_class(const cell_context *at, span cell, double *value, g
     numeral spelled;
     if (reading == TEXT_BY_VALUE && value_spell(at->options, cell, &spelled))
         cell = span_of(spelled.text);
-
-    int32_t number;
-    GB_TRY(categories_learn(&at->table->known->classes, cell, &number, error));
-    *value = number;
-    return GB_OK;
+    return meeting_number(&at->found->classes, cell, value, error);
 }
 
 static gb_status match_class(const cell_context *at, span cell, double *value, gb_error *error) {
@@ -86,16 +82,21 @@ static gb_status read_group(const cell_context *at, span cell, double *value, gb
     return GB_OK;
 }
 
-static cell_reader *reader_for(const cell_context *at, column_role role, size_t rank) {
-    const feed *const table = at->table;
+bool targets_learn_classes(const feed *table) {
+    const column_list *const labels = &table->chosen.of[ROLE_LABEL];
+    if (!table->learns || table->known->has_bounds || labels->count > 1) return false;
+    const value_type type = table->input.columns[labels->items[0]].type;
+    return type == VALUE_TEXT || type == VALUE_BOOLEAN;
+}
+
+static cell_reader *reader_for(const feed *table, column_role role, size_t rank) {
     if (role == ROLE_WEIGHT) return read_weight;
     if (role == ROLE_OFFSET) return read_offset;
     if (role == ROLE_GROUP) return read_group;
     if (table->known->has_bounds) return rank == 1 ? read_bound : read_label;
     if (table->chosen.of[ROLE_LABEL].count > 1) return read_label;
     if (!table->learns) return table->known->classes.names.count ? match_class : read_label;
-    const bool is_word = at->column->type == VALUE_TEXT || at->column->type == VALUE_BOOLEAN;
-    return is_word ? learn_class : read_label;
+    return targets_learn_classes(table) ? learn_class : read_label;
 }
 
 static gb_status read_column(targets *found, feed *table, column_role role, size_t rank,
@@ -104,7 +105,7 @@ static gb_status read_column(targets *found, feed *table, column_role role, size
     const table_rows *const rows = &table->rows;
     const size_t width = table->chosen.of[role].count, column = table->chosen.of[role].items[rank];
     const cell_context at = {found, table, &input->options, &input->columns[column]};
-    cell_reader *const read = reader_for(&at, role, rank);
+    cell_reader *const read = reader_for(table, role, rank);
     double *const fresh = found->values[role] + (rows->count - rows->fresh) * width + rank;
     for (size_t row = 0; row < rows->fresh; row++) {
         const span cell = rows->texts[row * input->text_slots + (size_t)at.column->text_slot];
@@ -131,6 +132,7 @@ gb_status targets_read(targets *found, feed *table, gb_error *error) {
 gb_status targets_want(targets *found, feed *table, column_role role, gb_error *error) {
     const column_list *const columns = &table->chosen.of[role];
     found->is_read[role] = true;
+    found->classes.avoided = NAN;
     for (size_t i = 0; i < columns->count; i++)
         (role == ROLE_GROUP ? table_want_text : table_want_readable_text)(&table->input,
                                                                           columns->items[i]);
@@ -149,4 +151,5 @@ void targets_destroy(targets *found) {
     for (column_role role = 0; role < ROLE_FEATURE; role++)
         gb_release(found->values[role]);
     categories_destroy(&found->groups);
+    meeting_destroy(&found->classes);
 }

@@ -12,7 +12,11 @@ typedef struct targets {
     size_t capacities[ROLE_FEATURE];
     bool is_read[ROLE_FEATURE];
     categories groups;
+    meeting classes; /* While the table learns. */
 } targets;
+
+/* Whether the table's labels are the names of classes that it is to learn. */
+bool targets_learn_classes(const feed *table);
 
 /* Asks the table for the columns of a role, and fails if it lacks those that the model needs. */
 GB_MUST_USE gb_status targets_want(targets *found, feed *table, column_role role, gb_error *error);

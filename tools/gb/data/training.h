@@ -14,11 +14,12 @@
 
 /* All zeros is an empty one. */
 typedef struct training_sets {
-    gb_dataset *training, *validation; /* The same one if --valid names the training file. */
+    gb_dataset *training, *validation; /* The same one if --valid names the training files. */
 } training_sets;
 
-/* Reads and bins the first operand and --valid, and says how they were read. `earlier` is the model
- * of --continue or the checkpoint to resume, or NULL. Destroy `sets` whatever the result. */
+/* Reads and bins this worker's share of the operands and of --valid, and says how they were read.
+ * `earlier` is the model of --continue or the checkpoint to resume, or NULL. Destroy `sets`
+ * whatever the result. */
 GB_MUST_USE gb_status training_load(training_sets *sets, const settings *given,
                                     const gb_model *earlier, gb_error *error);
 void training_sets_destroy(training_sets *sets);

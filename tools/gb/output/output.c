@@ -22,8 +22,8 @@ static bool is_one_file(const struct stat *a, const struct stat *b) {
 
 static bool overwrites(const char *path, const char *input) {
     struct stat written, read;
-    return input && find_file(path, STDOUT_FILENO, &written) &&
-           find_file(input, STDIN_FILENO, &read) && is_one_file(&written, &read);
+    return find_file(path, STDOUT_FILENO, &written) && find_file(input, STDIN_FILENO, &read) &&
+           is_one_file(&written, &read);
 }
 
 /* Returns the last part of `path`, or NULL if its folder cannot be found. */
@@ -41,19 +41,17 @@ bool output_is_same(const char *path, const char *other) {
            (name && other_name && strcmp(name, other_name) == 0 && is_one_file(&one, &two));
 }
 
-gb_status output_spare_inputs(const char *path, const char *const *inputs, size_t input_count,
-                              gb_error *error) {
-    for (size_t i = 0; i < input_count; i++)
-        if (overwrites(path, inputs[i]))
+gb_status output_spare_inputs(const char *path, file_list inputs, gb_error *error) {
+    for (size_t i = 0; i < inputs.count; i++)
+        if (overwrites(path, inputs.paths[i]))
             return GB_FAIL(error, GB_ERROR_ARGUMENT,
                            "the output would overwrite the input '%.900s'; choose another",
-                           inputs[i]);
+                           inputs.paths[i]);
     return GB_OK;
 }
 
-gb_status output_open(output_file *target, const char *path, const char *const *inputs,
-                      size_t input_count, gb_error *error) {
-    GB_TRY(output_spare_inputs(path, inputs, input_count, error));
+gb_status output_open(output_file *target, const char *path, file_list inputs, gb_error *error) {
+    GB_TRY(output_spare_inputs(path, inputs, error));
     if (is_standard(path)) {
         *target = (output_file){.stream = stdout};
         return GB_OK;

@@ -3,6 +3,7 @@
 #define GB_OUTPUT_OUTPUT_H
 
 #include "base/staged_file.h"
+#include "table/files.h"
 
 /* All zeros is a closed one. */
 typedef struct output_file {
@@ -13,12 +14,11 @@ typedef struct output_file {
 
 /* `path` is borrowed, and is NULL or "-" for standard output. Refuses to write over any of the
  * `inputs`, among which "-" is standard input and NULL is nothing. */
-GB_MUST_USE gb_status output_open(output_file *target, const char *path, const char *const *inputs,
-                                  size_t input_count, gb_error *error);
+GB_MUST_USE gb_status output_open(output_file *target, const char *path, file_list inputs,
+                                  gb_error *error);
 
 /* That refusal alone, for a file that is written by other means. */
-GB_MUST_USE gb_status output_spare_inputs(const char *path, const char *const *inputs,
-                                          size_t input_count, gb_error *error);
+GB_MUST_USE gb_status output_spare_inputs(const char *path, file_list inputs, gb_error *error);
 
 /* Whether writing to both would write to one file, which need not exist yet. */
 bool output_is_same(const char *path, const char *other);

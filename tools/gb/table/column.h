@@ -19,6 +19,7 @@ typedef enum text_reading {
 
 typedef struct table_column {
     const char *name;
+    bool has_heading;   /* Otherwise its name is its position. */
     size_t namesake;    /* The position from 1 of another column of this name, or zero. */
     value_type type;    /* Never VALUE_MISSING. The reader of the table may set another. */
     bool is_identifier; /* Whether it seems to name rows rather than describe them. */

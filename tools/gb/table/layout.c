@@ -32,6 +32,17 @@ static size_t usual_width(const sample *rows, size_t *votes) {
 
 /* ---- The delimiter -------------------------------------------------------------------------- */
 
+void layout_skip_preamble(table_options *options, scanner *lines) {
+    for (uint32_t i = 0; i < options->skipped_lines && lines->at < lines->end; i++)
+        scanner_skip_line(lines);
+    const char *const at = lines->at;
+    if (lines->end - at < 6 || memcmp(at, "sep=", 4) != 0 || !strchr(",;|\t", at[4]) ||
+        !is_line_end(at[5]))
+        return;
+    if (!options->delimiter) options->delimiter = at[4];
+    scanner_skip_line(lines);
+}
+
 /* Even records decide. The share of fields that are not text breaks a tie, as for "1,5;2,5". */
 static double delimiter_score(const table_options *options, const sample *rows) {
     size_t votes, readable = 0;

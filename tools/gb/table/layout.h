@@ -12,6 +12,9 @@ typedef struct layout {
     size_t width; /* At least `columns`; more if rows end in bare delimiters. */
 } layout;
 
+/* Passes over the lines that the user asked to, then over one such as "sep=;", meant for Excel. */
+void layout_skip_preamble(table_options *options, scanner *lines);
+
 /* Sets `options->delimiter` to the one that splits the text most evenly. Overwrites `scratch`. */
 GB_MUST_USE gb_status layout_find_delimiter(table_options *options, scanner text, sample *scratch,
                                             gb_error *error);

@@ -5,18 +5,7 @@
 #include "table/layout.h"
 #include "table/libsvm.h"
 #include "table/lookup.h"
-
-/* Passes over the lines that the user asked to, then over one such as "sep=;", meant for Excel. */
-static void skip_preamble(table_options *options, scanner *lines) {
-    for (uint32_t i = 0; i < options->skipped_lines && lines->at < lines->end; i++)
-        scanner_skip_line(lines);
-    const char *const at = lines->at;
-    if (lines->end - at < 6 || memcmp(at, "sep=", 4) != 0 || !strchr(",;|\t", at[4]) ||
-        !is_line_end(at[5]))
-        return;
-    if (!options->delimiter) options->delimiter = at[4];
-    scanner_skip_line(lines);
-}
+#include "table/sequel.h"
 
 static gb_status name_column(table_reader *input, size_t index, span heading, gb_error *error) {
     char position[32];
@@ -27,8 +16,10 @@ static gb_status name_column(table_reader *input, size_t index, span heading, gb
     if (name == NOT_FOUND) return GB_OUT_OF_MEMORY(error);
 
     table_column *const column = &input->columns[index];
-    *column = (table_column){
-        .name = input->names.words[name], .value_slot = NO_SLOT, .text_slot = NO_SLOT};
+    *column = (table_column){.name = input->names.words[name],
+                             .has_heading = heading.length > 0,
+                             .value_slot = NO_SLOT,
+                             .text_slot = NO_SLOT};
     if (input->names.count > known) {
         input->named_columns[name] = index;
     } else {
@@ -70,7 +61,7 @@ static gb_status make_columns(table_reader *input, const sample *rows, size_t fi
         if (index >= input->width) continue;
         GB_TRY(name_column(input, index, field_unescape(heading), error));
         table_column *const column = &input->columns[index];
-        const char *const written = heading.text.length ? column->name : "";
+        const char *const written = column->has_heading ? column->name : "";
         GB_TRY(column_infer(column, input->has_header ? written : NULL, &input->options, rows,
                             first + input->has_header, index, error));
     }
@@ -82,19 +73,19 @@ static gb_status reject_record(const table_reader *input, const char *start, gb_
     return window_fail(&input->text, start, error, "'%s' %s", line.text, error->message);
 }
 
+/* Leaves the table without columns if the file is empty. */
 static gb_status read_head(table_reader *input, const dictionary *expected, sample *rows,
                            gb_error *error) {
     scanner lines = {0};
     GB_TRY(window_whole_lines(&input->text, &lines, error));
-    skip_preamble(&input->options, &lines);
+    layout_skip_preamble(&input->options, &lines);
     const size_t libsvm_columns = input->options.delimiter ? 0 : libsvm_recognise(lines);
     if (libsvm_columns > 0) return open_libsvm(input, libsvm_columns, lines.at, error);
     if (!input->options.delimiter)
         GB_TRY(layout_find_delimiter(&input->options, lines, rows, error));
     lines.delimiter = input->options.delimiter;
     GB_TRY(sample_take(rows, lines, SAMPLE_RECORDS, error));
-    if (rows->count == 0)
-        return GB_FAIL(error, GB_ERROR_FORMAT, "%s is empty", input->text.input.name);
+    if (rows->count == 0) return GB_OK;
 
     layout found;
     const gb_status status = layout_find(&input->options, rows, expected, &found, error);
@@ -104,6 +95,8 @@ static gb_status read_head(table_reader *input, const dictionary *expected, samp
     input->has_header = found.has_header;
     input->column_count = found.columns;
     input->width = found.width;
+    input->title_records = found.first;
+    GB_TRY(sequel_extend_sample(input, rows, error));
 
     if (found.has_header || found.first > 0) lines.at = rows->records[found.first].start;
     input->title_lines = window_line(&input->text, lines.at) - 1;
@@ -112,13 +105,28 @@ static gb_status read_head(table_reader *input, const dictionary *expected, samp
     return GB_OK;
 }
 
-gb_status table_open(table_reader *input, const char *path, const table_options *options,
+static gb_status find_head(table_reader *input, const table_options *options,
+                           const dictionary *expected, sample *rows, gb_error *error) {
+    for (; input->file < input->files.count; input->file++) {
+        input->options = *options;
+        input->head_file = input->file;
+        input->unread = (file_range){input->file + 1, input->files.count};
+        window_close(&input->text);
+        GB_TRY(window_open(&input->text, input->files.paths[input->file], options->encoding,
+                           input->threads, error));
+        GB_TRY(read_head(input, expected, rows, error));
+        if (input->columns) return GB_OK;
+    }
+    return GB_FAIL(error, GB_ERROR_FORMAT, "%s %s empty", table_name_of(input).text,
+                   input->files.count > 1 ? "are" : "is");
+}
+
+gb_status table_open(table_reader *input, file_list files, const table_options *options,
                      const dictionary *expected, int32_t threads, gb_error *error) {
-    input->options = *options;
+    input->files = files;
     input->threads = gb_threads_resolve(threads);
-    GB_TRY(window_open(&input->text, path, options->encoding, input->threads, error));
     sample rows = {0};
-    const gb_status status = read_head(input, expected, &rows, error);
+    const gb_status status = find_head(input, options, expected, &rows, error);
     sample_destroy(&rows);
     return status == GB_OK ? lookup_prepare(input, error) : status;
 }
@@ -130,6 +138,15 @@ void table_close(table_reader *input) {
     dictionary_destroy(&input->names);
     dictionary_destroy(&input->loose_names);
     gb_release(input->loose_columns);
+}
+
+/* The file that was opened to see the layout may be a pipe, so it is not opened again at once. */
+void table_choose_files(table_reader *input, file_range files) {
+    const bool goes_on = !input->has_begun && files.first <= input->file && input->file < files.end;
+    input->unread = (file_range){goes_on ? input->file + 1 : files.first, files.end};
+    if (goes_on) return;
+    window_give_up(&input->text);
+    input->title_lines = input->rows = input->empty_rows = 0;
 }
 
 int32_t table_want_values(table_reader *input, size_t column, value_type type) {

@@ -5,6 +5,7 @@
 #include "gb_support.h"
 #include "table/libsvm.h"
 #include "table/piece.h"
+#include "table/sequel.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -95,6 +96,10 @@ static gb_status place_pieces(block *work, table_rows *rows, gb_error *error) {
 
 gb_status table_reject_cell(const table_reader *input, size_t column, span cell,
                             const char *predicate, gb_error *error) {
+    if (cell.text >= input->text.end && input->files.count > 1)
+        return GB_FAIL(error, GB_ERROR_FORMAT, "in a file after %s, '%s' in column '%s' %.500s",
+                       input->text.input.name, excerpt_of(cell).text,
+                       EXCERPT(input->columns[column].name), predicate);
     return window_fail(&input->text, cell.text, error, "'%s' in column '%s' %s",
                        excerpt_of(cell).text, EXCERPT(input->columns[column].name), predicate);
 }
@@ -159,23 +164,34 @@ static gb_status read_block(table_reader *input, block *work, table_rows *rows, 
     return text->input.ended && text->next < text->end ? window_fail_endless(text, error) : GB_OK;
 }
 
+static gb_status read_on(table_reader *input, block *work, table_rows *rows, gb_error *error) {
+    if (window_is_spent(&input->text)) return sequel_open(input, error);
+    GB_TRY(read_block(input, work, rows, error));
+    input->file_rows += rows->fresh;
+    if (!window_is_spent(&input->text) || !input->totals_line || input->file_rows < 2) return GB_OK;
+    return GB_FAIL(error, GB_ERROR_FORMAT,
+                   "%s, line %" PRIu64
+                   ": the last row looks like totals; remove it, or move it up if it is data",
+                   input->text.input.name, input->totals_line);
+}
+
+static bool has_ended(const table_reader *input) {
+    return window_is_spent(&input->text) && input->unread.first >= input->unread.end;
+}
+
 gb_status table_read(table_reader *input, table_rows *rows, gb_error *error) {
-    if (input->rows == 0) settle_options(input);
+    if (!input->has_begun) settle_options(input);
+    input->has_begun = true;
     block *const work = gb_allocate(1, sizeof *work);
     if (!work) return GB_OUT_OF_MEMORY(error);
     work->input = input;
 
     gb_status status = GB_OK;
     rows->fresh = 0;
-    while (status == GB_OK && rows->fresh == 0 && !window_is_spent(&input->text))
-        status = read_block(input, work, rows, error);
+    while (status == GB_OK && rows->fresh == 0 && !has_ended(input))
+        status = read_on(input, work, rows, error);
     gb_release(work);
-    if (status != GB_OK || !window_is_spent(&input->text) || !input->totals_line || input->rows < 2)
-        return status;
-    return GB_FAIL(error, GB_ERROR_FORMAT,
-                   "%s, line %" PRIu64
-                   ": the last row looks like totals; remove it, or move it up if it is data",
-                   input->text.input.name, input->totals_line);
+    return status;
 }
 
 void table_rows_destroy(table_rows *rows) {

@@ -24,16 +24,21 @@ static gb_status take_record(sample *rows, scanner *cursor, gb_error *error) {
     return GB_OK;
 }
 
-static bool is_large_enough(const sample *rows) {
+bool sample_is_full(const sample *rows, size_t most) {
     enum { ENOUGH_RECORDS = 30, ENOUGH_FIELDS = 100000 };
-    return rows->field_count > (rows->count < ENOUGH_RECORDS ? 2 * MAX_COLUMNS : ENOUGH_FIELDS);
+    return rows->count >= most ||
+           rows->field_count > (rows->count < ENOUGH_RECORDS ? 2 * MAX_COLUMNS : ENOUGH_FIELDS);
+}
+
+gb_status sample_extend(sample *rows, scanner cursor, size_t most, gb_error *error) {
+    while (cursor.at < cursor.end && !sample_is_full(rows, most))
+        if (!scanner_skip_empty(&cursor)) GB_TRY(take_record(rows, &cursor, error));
+    return GB_OK;
 }
 
 gb_status sample_take(sample *rows, scanner cursor, size_t most, gb_error *error) {
     rows->count = rows->field_count = 0;
-    while (cursor.at < cursor.end && rows->count < most && !is_large_enough(rows))
-        if (!scanner_skip_empty(&cursor)) GB_TRY(take_record(rows, &cursor, error));
-    return GB_OK;
+    return sample_extend(rows, cursor, most, error);
 }
 
 void sample_destroy(sample *rows) {

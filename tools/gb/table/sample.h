@@ -24,6 +24,10 @@ typedef struct sample {
 
 /* Replaces the sample with up to `most` records, or with fewer if they are wide. */
 GB_MUST_USE gb_status sample_take(sample *rows, scanner cursor, size_t most, gb_error *error);
+
+/* The same, but keeps those that it has. */
+GB_MUST_USE gb_status sample_extend(sample *rows, scanner cursor, size_t most, gb_error *error);
+bool sample_is_full(const sample *rows, size_t most);
 void sample_destroy(sample *rows);
 
 static inline span sample_field(const sample *rows, size_t row, size_t column) {

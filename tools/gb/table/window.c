@@ -24,6 +24,7 @@ gb_status window_open(window *text, const char *path, const char *encoding, int3
 void window_close(window *text) {
     source_close(&text->input);
     gb_release(text->begin);
+    memset(text, 0, sizeof *text);
 }
 
 gb_status window_refill(window *text, gb_error *error) {

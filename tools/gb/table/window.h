@@ -18,6 +18,8 @@ typedef struct window {
 /* As source_open, and then fills the window, passing over a byte-order mark. */
 GB_MUST_USE gb_status window_open(window *text, const char *path, const char *encoding,
                                   int32_t threads, gb_error *error);
+
+/* Leaves it as zeros. */
 void window_close(window *text);
 
 /* Drops what has been consumed and reads more. The last line gets a line end if it has none. */
@@ -30,6 +32,12 @@ static inline char *window_limit(const window *text) {
 
 static inline bool window_is_spent(const window *text) {
     return text->input.ended && text->next == text->end;
+}
+
+/* Has it count as spent. */
+static inline void window_give_up(window *text) {
+    text->input.ended = true;
+    text->next = text->end;
 }
 
 void window_consume(window *text, char *next);
