@@ -116,7 +116,7 @@ def tables(tmp_path_factory, shell):
 def test_the_examples_run(page, tmp_path, tables, prefix, shell):
     shutil.copytree(tables, tmp_path, dirs_exist_ok=True)
     names = given.BY_PAGE[page](tmp_path, prefix) if page in given.BY_PAGE else {}
-    reader = Reader(shell, tmp_path, names)
+    reader = Reader(shell, tmp_path, names | {"__name__": "__main__"})
     for block in BLOCKS[page]:
         if block.language != "text":
             reader.follow(block)

@@ -1,0 +1,165 @@
+"""Dask's collections as partitions of known lengths, and a run of their rows as batches."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import dask
+import distributed
+import numpy as np
+
+from .. import _labels, _source, _sparse
+from .._numbers import as_array
+from . import _runs
+from ._cluster import Client, Future
+
+# "X", "y", and any of the keywords that describe rows.
+Arguments: TypeAlias = dict[str, Any]
+Batch: TypeAlias = tuple[Any, Any, dict[str, Any]]
+
+
+def is_array(collection: Any) -> bool:
+    return dask.is_dask_collection(collection) and hasattr(collection, "chunks")
+
+
+def is_frame(collection: Any) -> bool:
+    return dask.is_dask_collection(collection) and hasattr(collection, "map_partitions")
+
+
+def with_whole_rows(collection: Any, what: str) -> Any:
+    if is_array(collection) and collection.ndim in (1, 2):
+        return collection.rechunk({1: -1}) if collection.ndim == 2 else collection
+    if is_frame(collection) and hasattr(collection, "divisions"):
+        return collection
+    raise TypeError(f"{what} must be a Dask array or frame of rows, not {collection!r:.200}")
+
+
+@dataclasses.dataclass(frozen=True)
+class Piece:
+    """Rows of the partition that has this key; or, without one, the rows themselves."""
+
+    key: object
+    rows: Any
+
+    def take(self, partitions: Mapping[object, Any]) -> Any:
+        return self.rows if self.key is None else _slice(partitions[self.key], self.rows)
+
+
+class Partitioned(NamedTuple):
+    """One argument."""
+
+    parts: list[Any]  # Futures, or else the one array that the client has.
+    starts: _runs.Cuts
+    no_rows: Any  # What a partition would be without any.
+
+    def piece(self, first: int, end: int) -> Piece:
+        """The rows must be in one partition."""
+        if first == end:
+            return Piece(None, self.no_rows)
+        at = int(np.searchsorted(self.starts, first, "right")) - 1
+        part, rows = self.parts[at], slice(first - int(self.starts[at]), end - int(self.starts[at]))
+        if isinstance(part, distributed.Future):
+            return Piece(part.key, rows)
+        return Piece(None, _slice(part, rows))
+
+
+class Table:
+    """A table and what describes its rows. Each may be partitioned in its own way."""
+
+    def __init__(self, client: Client, parts: dict[str, list[Any]]) -> None:
+        sizes = parts.pop("group", None)
+        self._arguments = {name: _measure(client, name, own) for name, own in parts.items()}
+        self.parts, self.starts, _ = self._arguments["X"]
+        rows = int(self.starts[-1])
+        if sizes is not None:
+            facts: Any = dict.fromkeys(parts) | {"group": np.concatenate(client.gather(sizes))}
+            self._arguments["qid"] = _measure(client, "qid", [_source.groups(facts, rows)])
+        for name, own in self._arguments.items():
+            if own.starts[-1] != rows:
+                raise ValueError(f"{name} has {own.starts[-1]} rows, but X has {rows}")
+        groups = self._arguments.get("qid")
+        self._allowed = None if groups is None else _between_groups(client, groups)
+
+    def keep_groups_whole(self, cuts: _runs.Cuts) -> _runs.Cuts:
+        return cuts if self._allowed is None else _runs.nearest(self._allowed, cuts)
+
+    def pieces(self, first: int, end: int) -> list[dict[str, Piece]]:
+        """Give a run of rows in at least one batch, none of which spans two partitions."""
+        starts = np.unique(np.concatenate([own.starts for own in self._arguments.values()]))
+        cuts = [first, *starts[(first < starts) & (starts < end)].tolist(), end]
+        return [
+            {name: own.piece(*rows) for name, own in self._arguments.items()}
+            for rows in itertools.pairwise(cuts)
+        ]
+
+    def futures(self) -> dict[object, Future]:
+        parts = (part for own in self._arguments.values() for part in own.parts)
+        return {part.key: part for part in parts if isinstance(part, distributed.Future)}
+
+
+def compute(client: Client, tables: Sequence[Arguments]) -> list[Table]:
+    """Bring the tables into the cluster's memory, doing once whatever work they share."""
+    lazy = [
+        with_whole_rows(value, name)
+        for table in tables
+        for name, value in table.items()
+        if name == "X" or dask.is_dask_collection(value)
+    ]
+    persisted = iter(client.persist(lazy))
+
+    def parts_of(value: Any) -> list[Any]:
+        return _futures(next(persisted)) if dask.is_dask_collection(value) else [value]
+
+    return [Table(client, {name: parts_of(table[name]) for name in table}) for table in tables]
+
+
+def batches(pieces: Iterable[dict[str, Piece]], partitions: Mapping[object, Any]) -> list[Batch]:
+    taken = ({name: piece.take(partitions) for name, piece in each.items()} for each in pieces)
+    return [(batch.pop("X"), batch.pop("y"), batch) for batch in taken]
+
+
+def _futures(persisted: Any) -> list[Future]:
+    """Each partition's key ends in its place."""
+    return sorted(distributed.futures_of(persisted), key=lambda future: future.key[1:])
+
+
+def _on_each(client: Client, function: Any, parts: list[Any], name: str) -> list[Any]:
+    if not isinstance(parts[0], distributed.Future):
+        return [function(parts[0], name)]
+    return list(client.gather(client.map(function, parts, what=name, pure=False)))
+
+
+def _measure(client: Client, name: str, parts: list[Any]) -> Partitioned:
+    if not hasattr(parts[0], "iloc") and not isinstance(parts[0], distributed.Future):
+        parts = [as_array(parts[0], name)]
+    lengths, empties = zip(*_on_each(client, _length_and_form, parts, name), strict=True)
+    return Partitioned(parts, np.cumsum([0, *lengths]), empties[int(np.argmax(lengths))])
+
+
+def _length_and_form(part: Any, what: str) -> tuple[int, Any]:
+    if not part.shape:
+        raise ValueError(f"{what} must have a value for each row")
+    return part.shape[0], _slice(part, slice(0, 0)).copy()
+
+
+def _slice(part: Any, rows: slice) -> Any:
+    if rows.stop - rows.start == part.shape[0]:
+        return part
+    if _sparse.is_sparse(part):
+        return part.tocsr()[rows]
+    return getattr(part, "iloc", part)[rows]
+
+
+def _between_groups(client: Client, groups: Partitioned) -> _runs.Cuts:
+    found = zip(_on_each(client, _spans, groups.parts, "qid"), groups.starts, strict=False)
+    shifted = [(own.groups, own.firsts + start, own.lasts + start) for own, start in found]
+    joined = _runs.Spans(*map(np.concatenate, zip(*shifted, strict=True)))
+    return _runs.between_groups(_runs.unite(joined))
+
+
+def _spans(part: Any, what: str) -> _runs.Spans:
+    groups = as_array(part, what).ravel()
+    _labels.refuse_missing(groups, what)
+    rows = np.arange(len(groups))
+    return _runs.unite(_runs.Spans(np.asarray(groups), rows, rows))

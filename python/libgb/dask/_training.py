@@ -1,0 +1,158 @@
+"""Training, as the client leads it."""
+
+import contextlib
+import os
+import tempfile
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import dask
+
+from .. import _source, _training
+from .._model import Model, load
+from .._model import Path as PathLike
+from .._progress import Progress
+from . import _cluster, _partitions, _runs
+from ._cluster import Client
+from ._gang import Gang
+from ._member import News, Order
+from ._partitions import Arguments, Table
+
+
+def train(
+    client: Client,
+    X: Any,
+    y: Any,
+    *,
+    valid: Any = None,
+    workers: Sequence[str] | None = None,
+    checkpoint: PathLike | None = None,
+    resume: bool = False,
+    verbose: bool | None = None,
+    **keywords: Any,
+) -> Model:
+    """Give the very model that `libgb.train` would on the computed collections.
+
+    `X` is a Dask array or frame. `y`, `weight` and the others that describe rows are collections
+    too, however partitioned, or arrays of the client's. `valid` and the other keywords are as in
+    `libgb.train`. `workers` lists the addresses of those that may be used; by default, all.
+
+    `checkpoint` and `init_model` are files of the client's. Callbacks run on the first worker.
+    Ctrl-C stops after the round, and the KeyboardInterrupt's `model` has all so far.
+    """
+    _cluster.require_client(client)
+    resume = _training.resumes(checkpoint, resume)
+    path = None if checkpoint is None else Path(os.fsdecode(checkpoint))
+    if path is not None:
+        tempfile.TemporaryFile(dir=path.parent).close()  # Fail now rather than after many rounds.
+        keywords["checkpoint"] = load(path).to_bytes() if resume else None
+    if keywords.get("init_model") is not None:
+        keywords["init_model"] = load(keywords["init_model"])
+
+    own = {"X": X, "y": y, **_source.take_facts(keywords)}
+    named = [(name, _validation_set(rows)) for name, rows in _training.by_name(valid)]
+    with Progress("rounds", verbose) as progress:
+        with _start(client, own, named, _local_ranks(client, workers), keywords) as gang:
+            return _follow(gang, path, progress)
+
+
+def _validation_set(rows: Any) -> Arguments:
+    if not isinstance(rows, tuple) or len(rows) not in (2, 3):
+        raise TypeError("a validation set is (X, y) or (X, y, keywords)")
+    keywords = dict(rows[2]) if len(rows) > 2 else {}
+    facts = _source.take_facts(keywords)
+    if keywords:
+        raise TypeError(f"a validation set takes no {', '.join(keywords)}")
+    return {"X": rows[0], "y": rows[1], **facts}
+
+
+def _local_ranks(client: Client, workers: Sequence[str] | None) -> dict[str, int]:
+    """Give those of the workers that may be used."""
+    ranks = _cluster.local_ranks(client)
+    if absent := [address for address in workers or () if address not in ranks]:
+        raise ValueError(f"the cluster has no worker at {absent[0]!r}")
+    if not (ranks if workers is None else workers):
+        raise RuntimeError("there are no workers; client.wait_for_workers waits for some")
+    return {address: ranks[address] for address in workers or ranks}
+
+
+def _start(
+    client: Client,
+    own: Arguments,
+    valid: list[tuple[str | None, Arguments]],
+    local_ranks: dict[str, int],
+    keywords: dict[str, Any],
+) -> Gang:
+    """Nothing here outlives the call, so Dask may drop a partition from where it first lay."""
+    separate = [rows for _, rows in valid if not _is_part_of(rows, own)]
+    tables = _partitions.compute(client, [own, *separate])
+    addresses, cuts = _divide(client, tables[0], list(local_ranks))
+    others = iter(tables[1:])
+    shares = [
+        (name, None if _is_part_of(rows, own) else _share_out(next(others), len(addresses)))
+        for name, rows in valid
+    ]
+    orders = [
+        Order(
+            tables[0].pieces(*cuts[rank : rank + 2].tolist()),
+            [(name, share and share[rank]) for name, share in shares],
+            keywords,
+            local_ranks[address],
+        )
+        for rank, address in enumerate(addresses)
+    ]
+    with contextlib.ExitStack() as failure:
+        gang = failure.enter_context(Gang(client, addresses))
+        gang.start(orders, {key: each for table in tables for key, each in table.futures().items()})
+        failure.pop_all()
+    return gang
+
+
+def _is_part_of(rows: Arguments, own: Arguments) -> bool:
+    """Whether a validation set is the training set."""
+    tokenize = dask.base.tokenize
+    return all(name in own and tokenize(rows[name]) == tokenize(own[name]) for name in rows)
+
+
+def _divide(client: Client, table: Table, workers: list[str]) -> tuple[list[str], _runs.Cuts]:
+    holders = client.who_has(table.parts)
+    homes = [holders.get(part.key, ()) for part in table.parts]
+    addresses, wanted = _runs.choose_runs(table.starts, homes, workers)
+    cuts = table.keep_groups_whole(wanted)
+    if _runs.longest(cuts) > 1.5 * _runs.longest(wanted):
+        warnings.warn(
+            f"to keep groups whole, one worker takes {_runs.longest(cuts):,} of the {cuts[-1]:,} "
+            "rows; put the rows of each group together",
+            stacklevel=4,
+        )
+    return addresses, cuts
+
+
+def _share_out(table: Table, count: int) -> list[list[dict[str, _partitions.Piece]]]:
+    cuts = table.keep_groups_whole(_runs.even_cuts(table.starts, count)).tolist()
+    return [table.pieces(*cuts[rank : rank + 2]) for rank in range(count)]
+
+
+def _follow(gang: Gang, checkpoint: Path | None, progress: Progress) -> Model:
+    def take(news: News) -> None:
+        if news.latest:
+            progress.update(news.latest.done, news.latest.rounds)
+        if checkpoint and news.checkpoint:
+            Model.from_bytes(news.checkpoint).save(checkpoint)
+
+    def catch_up() -> None:
+        if checkpoint or progress.is_shown:
+            take(gang.news())
+
+    try:
+        return Model.from_bytes(gang.finish(catch_up))
+    except KeyboardInterrupt as interrupt:
+        take(news := gang.news(stop=True))
+        if news.latest:  # Otherwise there is nothing to wait for.
+            _training.attach(interrupt, "model", Model.from_bytes(gang.finish(catch_up)))
+        raise
+    finally:
+        with contextlib.suppress(ConnectionError):  # The first worker may be the one that is lost.
+            catch_up()
