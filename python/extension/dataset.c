@@ -4,6 +4,7 @@
 #include "errors.h"
 #include "model.h"
 #include "params.h"
+#include "workers.h"
 
 static const char capsule_name[] = "libgb.dataset";
 
@@ -34,11 +35,14 @@ static PyObject *bin(const gb_dataset_source *source, PyObject *parameters) {
 }
 
 static PyObject *create_dataset(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *given, *given_names, *earlier, *parameters;
+    PyObject *given, *given_names, *earlier, *team, *parameters;
     const gb_dataset *reference;
-    if (!PyArg_ParseTuple(arguments, "OOO&OO!", &given, &given_names, dataset_convert, &reference,
-                          &earlier, &PyDict_Type, &parameters))
+    if (!PyArg_ParseTuple(arguments, "OOO&OOO!", &given, &given_names, dataset_convert, &reference,
+                          &earlier, &team, &PyDict_Type, &parameters))
         return NULL;
+
+    gb_workers workers;
+    if (team != Py_None && !workers_borrow(team, &workers)) return NULL;
 
     PyObject *capsule = NULL;
     borrowed_source rows = {0};
@@ -50,6 +54,7 @@ static PyObject *create_dataset(PyObject *Py_UNUSED(module), PyObject *arguments
         (earlier == Py_None || (rows.source.earlier = model_unwrap(earlier)))) {
         rows.source.names = given_names == Py_None ? NULL : &names.names;
         rows.source.reference = reference;
+        rows.source.workers = team == Py_None ? NULL : &workers;
         capsule = bin(&rows.source, parameters);
     }
     if (capsule && !frame_was_exact(rows.table.columns)) Py_CLEAR(capsule);

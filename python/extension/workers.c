@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-static PyObject *view_of(const void *memory, size_t bytes, int access) {
-    return PyMemoryView_FromMemory((char *)memory, (Py_ssize_t)bytes, access);
+static PyObject *view_of(void *memory, size_t bytes) {
+    return PyMemoryView_FromMemory(memory, (Py_ssize_t)bytes, PyBUF_WRITE);
 }
 
 /* Lets go of `answer` and of the interpreter. The Team keeps the cause of a failure. */
@@ -19,25 +19,17 @@ static gb_status leave(PyGILState_STATE lock, PyObject *answer, gb_error *error)
 
 static gb_status sum(void *team, int64_t *values, size_t count, gb_error *error) {
     const PyGILState_STATE lock = PyGILState_Ensure();
-    PyObject *const view = view_of(values, count * sizeof *values, PyBUF_WRITE);
+    PyObject *const view = view_of(values, count * sizeof *values);
     return leave(lock, PyObject_CallMethod(team, "sum", "N", view), error);
-}
-
-/* Raises and gives -1 on failure. */
-static long number_of(PyObject *team, const char *name) {
-    PyObject *const attribute = PyObject_GetAttrString(team, name);
-    const long number = attribute ? PyLong_AsLong(attribute) : -1;
-    Py_XDECREF(attribute);
-    return number;
 }
 
 static gb_status gather(void *team, void *bytes, const uint64_t *starts, gb_error *error) {
     const PyGILState_STATE lock = PyGILState_Ensure();
-    const long count = number_of(team, "count");
-    if (count < 0) return leave(lock, NULL, error);
-    PyObject *const content = view_of(bytes, starts[count], PyBUF_WRITE);
-    PyObject *const answer = PyObject_CallMethod(team, "gather", "Ny#", content, starts,
-                                                 (Py_ssize_t)((count + 1) * sizeof *starts));
+    gb_workers workers;
+    if (!workers_borrow(team, &workers)) return leave(lock, NULL, error);
+    PyObject *const content = view_of(bytes, starts[workers.count]);
+    PyObject *const answer = PyObject_CallMethod(
+        team, "gather", "Ny#", content, starts, (Py_ssize_t)((workers.count + 1) * sizeof *starts));
     return leave(lock, answer, error);
 }
 
@@ -45,17 +37,12 @@ static gb_status gather(void *team, void *bytes, const uint64_t *starts, gb_erro
 static void abandon(void *Py_UNUSED(team), gb_status Py_UNUSED(status),
                     const gb_error *Py_UNUSED(cause)) {}
 
-int workers_convert(PyObject *team, void *workers) {
-    const long rank = number_of(team, "rank");
-    const long count = rank < 0 ? -1 : number_of(team, "count");
-    *(gb_workers *)workers = (gb_workers){
-        .size = sizeof(gb_workers),
-        .rank = (uint32_t)rank,
-        .count = (uint32_t)count,
-        .sum = sum,
-        .gather = gather,
-        .abandon = abandon,
-        .context = team,
-    };
-    return count >= 0;
+bool workers_borrow(PyObject *team, gb_workers *workers) {
+    *workers = (gb_workers){
+        .size = sizeof *workers, .sum = sum, .gather = gather, .abandon = abandon, .context = team};
+    PyObject *const place = PyObject_GetAttrString(team, "place");
+    const bool parsed = place && PyArg_ParseTuple(place, "IIIi", &workers->rank, &workers->count,
+                                                  &workers->local_rank, &workers->threads);
+    Py_XDECREF(place);
+    return parsed;
 }

@@ -6,7 +6,7 @@
 
 #include "gb.h"
 
-/* A converter for PyArg_Parse, from a Team to a gb_workers. The Team must outlive its datasets. */
-int workers_convert(PyObject *team, void *workers);
+/* The Team must outlive the datasets that are made with it. Raises and returns false on failure. */
+GB_MUST_USE bool workers_borrow(PyObject *team, gb_workers *workers);
 
 #endif

@@ -96,6 +96,7 @@ def create_dataset(
     names: _GivenNames | None,
     reference: DatasetHandle | None,
     earlier: ModelHandle | None,
+    team: object,
     parameters: dict[str, str],
     /,
 ) -> DatasetHandle: ...

@@ -7,7 +7,7 @@ from . import _batches, _core, _devices, _labels, _source, _tables
 from ._model import Model, load
 from ._parameters import by_main_name, spell
 from ._reading import Learning, Reading
-from ._workers import Team
+from ._workers import Team, Workers
 
 
 class Dataset:
@@ -33,6 +33,8 @@ class Dataset:
     With `reference`, this is a validation set for that dataset. With `init_model`, training goes on
     from that model. Columns, categories and classes are then matched to theirs.
 
+    With `workers`, these rows are one worker's share of the table; see `Workers`.
+
     The parameters `max_bin` and `missing` are fixed here. All that are given, such as `backend`
     and `threads`, are also the defaults for training.
     """
@@ -47,7 +49,25 @@ class Dataset:
         categorical: Iterable[str | int] | None = None,
         reference: "Dataset | None" = None,
         init_model: Any = None,
+        workers: Workers | None = None,
         **parameters: Any,
+    ) -> None:
+        if reference is not None and workers is not None:
+            raise ValueError("a validation set has the workers of its reference")
+        self._team: Team = Team(workers) if reference is None else reference._team
+        with self._team.together():
+            self._bin(X, y, label, feature_names, categorical, reference, init_model, parameters)
+
+    def _bin(
+        self,
+        X: Any,
+        y: Any,
+        label: str | Sequence[str] | None,
+        feature_names: Sequence[str] | None,
+        categorical: Iterable[str | int] | None,
+        reference: "Dataset | None",
+        init_model: Any,
+        parameters: dict[str, Any],
     ) -> None:
         facts = _source.take_facts(parameters)
         self._parameters = spell(parameters)
@@ -62,6 +82,7 @@ class Dataset:
                 names,
                 None if reference is None else reference._handle,
                 None if earlier is None else earlier._handle,
+                self._team if reference is None and self._team.count > 1 else None,
                 self._parameters,
             )
 
@@ -69,9 +90,11 @@ class Dataset:
         self._named_classes: _labels.Classes
         self._handle: _core.DatasetHandle
         missing = _missing(self._parameters)
+        if y is not None and label is None and self._team.count > 1:
+            X, y, facts = [(X, y, facts)], None, {}  # It is as batches that names are united.
         if y is None:
             self._roles = _batches.roles_of(label, facts)
-            batches, team = _batches.find(X, self._roles), Team(None)
+            batches, team = _batches.find(X, self._roles), self._team
             if batches is None:
                 raise ValueError("training needs labels: give X and y, batches, or a Dataset")
             reading = (

@@ -110,6 +110,7 @@ class Messenger(Workers):
 class _Thread(Messenger):
     def __init__(self, rank: int, count: int, team: "list[_Thread]") -> None:
         super().__init__(rank, count)
+        self.local_rank, self.threads = rank, max(_core.resolve_threads(0) // count, 1)
         self._team = team
 
     def send(self, peer: int, message: Message) -> None:

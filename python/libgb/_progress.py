@@ -14,7 +14,7 @@ class Progress:
     """Unless `verbose` decides, it shows in a terminal or a notebook, once the work proves long."""
 
     def __init__(self, unit: str, verbose: bool | None = None) -> None:
-        self._is_shown = _is_watched() if verbose is None else verbose > 0
+        self.is_shown = _is_watched() if verbose is None else verbose > 0
         self._unit = unit
         self._next = time.monotonic() + (0 if verbose else _PATIENCE_SECONDS)
         self._width = 0
@@ -24,7 +24,7 @@ class Progress:
 
     def show(self, text: str) -> None:
         now = time.monotonic()
-        if self._is_shown and now >= self._next:
+        if self.is_shown and now >= self._next:
             self._next = now + _INTERVAL_SECONDS
             self._write(f"libgb: {text}", "")
 

@@ -55,7 +55,7 @@ def make(table: Table, labels: _labels.Labels, facts: RowFacts) -> Source:
         offsets,
         0 if offsets is None else offsets.shape[1],
         None if bounds is None else per_row(bounds, rows, "upper_bound"),
-        _groups(facts, rows),
+        groups(facts, rows),
     )
 
 
@@ -89,7 +89,7 @@ def per_row(values: Any, rows: int, what: str, *, several: bool = False) -> NDAr
     return np.ascontiguousarray(array, np.float64).reshape(rows, columns)
 
 
-def _groups(facts: RowFacts, rows: int) -> NDArray[np.int64] | None:
+def groups(facts: RowFacts, rows: int) -> NDArray[np.int64] | None:
     if "qid" in facts and "group" in facts:
         raise ValueError("give qid, each row's group, or group, the size of each; not both")
     if "group" in facts:

@@ -14,8 +14,9 @@ from ._hooks import Callback, Hooks, Metric, Objective
 from ._model import History, Model, Path, read_history
 from ._parameters import by_main_name, main_name, spell
 from ._progress import Progress
+from ._workers import Team
 
-_DATASET_KEYWORDS = ("label", "feature_names", "categorical", "init_model")
+_DATASET_KEYWORDS = ("label", "feature_names", "categorical", "init_model", "workers")
 _Result = TypeVar("_Result")
 
 
@@ -58,27 +59,40 @@ def train(
     The same data and parameters give the same model, byte for byte, whatever the `backend` and
     `threads`. Ctrl-C stops after the round, and the KeyboardInterrupt's `model` has all so far.
     """
-    if resume and checkpoint is None:
-        raise ValueError("resume needs the checkpoint to resume from")
-    if not 0 < operator.index(checkpoint_rounds) < 2**32:
-        raise ValueError(f"checkpoint_rounds must be positive, not {checkpoint_rounds}")
-    path = b"" if checkpoint is None else os.fsencode(checkpoint)
-    if not resume and os.path.exists(path):
+    with _team_of(X, parameters).together():
+        if not 0 < operator.index(checkpoint_rounds) < 2**32:
+            raise ValueError(f"checkpoint_rounds must be positive, not {checkpoint_rounds}")
+        resume = resumes(checkpoint, resume)
+        path = b"" if checkpoint is None else os.fsencode(checkpoint)
+        if resume and not isinstance(X, Dataset):
+            parameters["init_model"] = path
+        run = _Run(X, y, valid, custom_objective, parameters)
+        return run.go(
+            lambda plan: _core.train(plan, path, checkpoint_rounds, resume),
+            run.model,
+            "model",
+            callbacks,
+            verbose,
+        )
+
+
+def resumes(checkpoint: Path | None, resume: bool) -> bool:
+    """Give whether there is a checkpoint to go on from."""
+    if checkpoint is None:
+        if resume:
+            raise ValueError("resume needs the checkpoint to resume from")
+        return False
+    if not resume and os.path.exists(checkpoint):
         raise FileExistsError(
-            f"the checkpoint {os.fsdecode(path)!r} exists; "
+            f"the checkpoint {os.fsdecode(checkpoint)!r} exists; "
             "pass resume=True to go on from it, or remove it"
         )
-    resume = resume and os.path.exists(path)
-    if resume and not isinstance(X, Dataset):
-        parameters["init_model"] = path
-    run = _Run(X, y, valid, custom_objective, parameters)
-    return run.go(
-        lambda plan: _core.train(plan, path, checkpoint_rounds, resume),
-        run.model,
-        "model",
-        callbacks,
-        verbose,
-    )
+    return os.path.exists(checkpoint)
+
+
+def attach(exception: BaseException, attribute: str, finished: object) -> None:
+    vars(exception)[attribute] = finished
+    exception.add_note(f"The finished rounds are in this exception's `{attribute}`.")
 
 
 def cv(
@@ -98,32 +112,30 @@ def cv(
     spread evenly; or it gives each row's fold. Early stopping and callbacks go by the means. After
     Ctrl-C, the KeyboardInterrupt's `result` has the rounds so far.
     """
-    run = _Run(X, y, valid, custom_objective, parameters)
-    rows = run.dataset._rows
-    given = None
-    if np.ndim(folds) > 0:
-        distinct, places = np.unique(np.asarray(folds), return_inverse=True)
-        if np.shape(folds) != (rows,):
-            raise ValueError(f"folds has the shape {np.shape(folds)}, but X has {rows} rows")
-        folds, given = len(distinct), places.astype(np.uint32)
-    if not 2 <= operator.index(folds) <= rows:
-        raise ValueError(f"there must be from 2 to {rows} folds, not {folds}")
-
-    def summarise(summary: "_core._Folds") -> CrossValidation:
-        files, means, deviations, best_rounds, dealt = summary
-        models = [run.model(_core.from_bytes(file)) for file in files]
-        by_row = np.frombuffer(dealt, np.uint32)
-        return CrossValidation(
-            read_history(means), read_history(deviations), best_rounds, models, by_row
+    with _team_of(X, parameters).together():
+        run = _Run(X, y, valid, custom_objective, parameters)
+        count, given = _folds(folds, run.dataset)
+        return run.go(
+            lambda plan: _core.cross_validate(plan, count, given, run.dataset._rows),
+            run.cross_validation,
+            "result",
+            callbacks,
+            verbose,
         )
 
-    return run.go(
-        lambda plan: _core.cross_validate(plan, folds, given, rows),
-        summarise,
-        "result",
-        callbacks,
-        verbose,
-    )
+
+def _folds(folds: Any, dataset: Dataset) -> tuple[int, NDArray[np.uint32] | None]:
+    """Give their number, and each row's if the user has."""
+    rows, given = dataset._rows, None
+    if np.ndim(folds) > 0:
+        if np.shape(folds) != (rows,):
+            raise ValueError(f"folds has the shape {np.shape(folds)}, but X has {rows} rows")
+        distinct = np.unique(np.concatenate(dataset._team.share(np.unique(np.asarray(folds)))))
+        folds, given = len(distinct), np.searchsorted(distinct, folds).astype(np.uint32)
+    all_rows = sum(dataset._team.share(rows))
+    if not 2 <= operator.index(folds) <= all_rows:
+        raise ValueError(f"there must be from 2 to {all_rows} folds, not {folds}")
+    return folds, given
 
 
 class _Run:
@@ -153,7 +165,7 @@ class _Run:
                 "to choose the rounds, training must know which way your function improves; "
                 "give eval_metric=libgb.Metric(function, maximise=True or False)"
             )
-        self._validation = [(name, self._validating(rows)) for name, rows in _by_name(valid)]
+        self._validation = [(name, self._validating(rows)) for name, rows in by_name(valid)]
 
     def go(
         self,
@@ -181,13 +193,20 @@ class _Run:
         if exception is None:
             return convert(finished)
         if finished is not None:
-            vars(exception)[attribute] = convert(finished)
-            exception.add_note(f"The finished rounds are in this exception's `{attribute}`.")
+            attach(exception, attribute, convert(finished))
         raise exception
 
     def model(self, handle: "_core.ModelHandle") -> Model:
         threads = int(float(self._used.get("threads", 0)))
         return Model(handle, self._used.get("backend"), threads or None)
+
+    def cross_validation(self, summary: "_core._Folds") -> CrossValidation:
+        files, means, deviations, best_rounds, dealt = summary
+        models = [self.model(_core.from_bytes(file)) for file in files]
+        by_row = np.frombuffer(dealt, np.uint32)
+        return CrossValidation(
+            read_history(means), read_history(deviations), best_rounds, models, by_row
+        )
 
     def _validating(self, rows: Any) -> Dataset:
         if isinstance(rows, Dataset):
@@ -202,7 +221,7 @@ class _Run:
             raise TypeError("a validation set is (X, y), (X, y, keywords), batches or a Dataset")
         X, y = rows[:2]
         keywords: Mapping[str, Any] = rows[2] if len(rows) > 2 else {}
-        if self._trains_on(X, y, keywords):
+        if self.dataset._team.all(self._trains_on(X, y, keywords)):
             return self.dataset
         return Dataset(X, y, reference=self.dataset, **keywords)
 
@@ -219,6 +238,10 @@ class _Run:
             )
             and _is_same(*(_labels.match(each, classes).values.ravel() for each in (y, own_labels)))
         )
+
+
+def _team_of(X: Any, keywords: Mapping[str, Any]) -> Team:
+    return X._team if isinstance(X, Dataset) else Team(keywords.get("workers"))
 
 
 def _is_same(first: Any, second: Any) -> bool:
@@ -259,7 +282,7 @@ def _name_of(metric: Metric) -> str:
     return metric.name or str(getattr(metric.function, "__name__", "custom"))
 
 
-def _by_name(valid: Any) -> list[tuple[str | None, Any]]:
+def by_name(valid: Any) -> list[tuple[str | None, Any]]:
     if isinstance(valid, Mapping):
         return list(valid.items())
     listed = [] if valid is None else valid if isinstance(valid, list) else [valid]

@@ -26,6 +26,8 @@ class Workers(abc.ABC):
 
     rank: int  # From zero.
     count: int
+    local_rank: int = 0  # Among those of this host, which take its GPUs in turn.
+    threads: int = 0  # If positive, the most that this worker takes unless it is told a number.
 
     @abc.abstractmethod
     def sum(self, values: NDArray[np.int64]) -> None:
@@ -51,18 +53,22 @@ class Team:
         self.count = operator.index(workers.count) if workers else 1
         if not 0 <= self.rank < self.count < 2**32:
             raise ValueError(f"this is worker {self.rank} of {self.count}, but ranks count from 0")
+        hints = (workers.local_rank, workers.threads) if workers else (0, 0)
+        self.place = (self.rank, self.count, *hints)  # For the extension.
         self._failure: BaseException | None = None  # Of an exchange that the core asked for.
 
     @contextlib.contextmanager
     def together(self) -> Iterator[None]:
         """Have a block succeed on every worker, or raise on every worker."""
+        if not self._workers:
+            yield
+            return
         try:
             yield
             self.all(True)
         except BaseException as error:
             cause = self._failure or error
-            if self._workers:
-                self._workers.abandon(cause)
+            self._workers.abandon(cause)
             if cause is error:
                 raise
             raise cause from cause.__cause__

@@ -157,7 +157,9 @@ def test_sparse_chunks_with_the_clients_labels_and_offsets(client):
 
 
 def test_the_default_rounds_are_rehearsed_together(client, numbers):
-    assert assert_as_one_process(client, *(da.from_array(each[:300], 100) for each in numbers)).chosen
+    assert assert_as_one_process(
+        client, *(da.from_array(each[:300], 100) for each in numbers)
+    ).chosen
 
 
 @pytest.mark.parametrize("keyword", ["qid", "text", "group"])
@@ -209,7 +211,9 @@ def test_two_trainings_share_a_cluster(client, numbers):
     def train(seed):
         """Each puts the ranks on the workers in another order."""
         X = place(client, numbers[0], [500] * 3, [0, 1, 2][:: 1 if seed else -1])
-        return assert_as_one_process(client, X, numbers[1], **SAMPLED | {"seed": seed, "rounds": 15})
+        return assert_as_one_process(
+            client, X, numbers[1], **SAMPLED | {"seed": seed, "rounds": 15}
+        )
 
     with ThreadPoolExecutor(2) as pool:
         first, second = pool.map(train, range(2))
@@ -324,7 +328,9 @@ def test_sparse_chunks_and_unknown_lengths_are_scored(client, model, x):
 
 def test_frames_keep_their_index_and_get_labels(client, frame):
     rows = dd.from_pandas(frame, npartitions=4)
-    regression, classes = (gb.train(frame[FEATURES], frame[y], rounds=4) for y in ("value", "grade"))
+    regression, classes = (
+        gb.train(frame[FEATURES], frame[y], rounds=4) for y in ("value", "grade")
+    )
 
     joined = rows.assign(guess=libgb.dask.predict(client, regression, rows)).compute()
     assert_array_equal(joined.guess, regression.predict(frame))

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -68,3 +69,74 @@ def test_workers_that_are_out_of_step_are_told():
     for future in on_each(2, lambda workers: workers.sum(np.ones(9 + workers.rank, np.int64))):
         with pytest.raises(RuntimeError, match="out of step"):
             future.result()
+
+
+def share(workers, *arrays):
+    """Give a worker's rows. The second has none."""
+    cuts = [0, 250, 250, 600]
+    return [array[cuts[workers.rank] : cuts[workers.rank + 1]] for array in arrays]
+
+
+def test_threads_on_different_backends_give_the_model_of_one(x, y):
+    table = pd.DataFrame(x).add_prefix("x").assign(word=[f"w{row // 100}" for row in range(600)])
+    labels = np.where(np.arange(600) > 500, "late", np.where(y > 0, "high", "low"))
+    keywords = {"rounds": 5, "subsample": 0.6}
+
+    def work(workers):
+        rows, backend = share(workers, table, labels), ("omp", "omp", "reference")[workers.rank]
+        valid = [tuple(rows), tuple(share(workers, table[::-1], labels))]
+        return gb.train(*rows, valid=valid, workers=workers, backend=backend, **keywords).to_bytes()
+
+    alone = gb.train(table, labels, valid=[(table, labels), (table[::-1], labels)], **keywords)
+    assert results(3, work) == [alone.to_bytes()] * 3
+
+
+@pytest.mark.parametrize("given", [False, True])
+def test_threads_cross_validate_a_dataset(x, y, given):
+    folds = np.arange(600) // 200 * 7
+
+    def work(workers):
+        *rows, own = share(workers, x, y, folds)
+        return gb.cv(gb.Dataset(*rows, workers=workers), folds=own if given else 3, rounds=3)
+
+    alone = gb.cv(x, y, folds=folds if given else 3, rounds=3)
+    for result in results(3, work):
+        assert result.models[2].to_bytes() == alone.models[2].to_bytes()
+
+
+@pytest.mark.parametrize(
+    ("keywords", "cause"),
+    [
+        ({"weight": [1]}, "weight has the shape"),
+        ({"weight": [-1] * 350}, "weight"),
+        ({"checkpoint_rounds": 0}, "checkpoint_rounds must be positive"),
+        ({"max_dept": 3}, "max_dept"),
+        ({"callbacks": [lambda latest: 0 / (latest.done - 2)]}, "division by zero"),
+    ],
+)
+def test_one_threads_failure_is_raised_in_all(x, y, keywords, cause):
+    def work(workers):
+        own = keywords if workers.rank == 2 else {}
+        return gb.train(*share(workers, x, y), workers=workers, rounds=5, **own)
+
+    *others, failed = (future.exception() for future in on_each(3, work))
+    assert cause in str(failed)
+    for error in others:
+        assert str(error).startswith("worker 2 failed")
+        assert error.__cause__ is failed
+
+
+def test_a_transports_exception_comes_through_the_core(x, y):
+    def work(workers):
+        dataset, send = gb.Dataset(*share(workers, x, y), workers=workers), workers.send
+
+        def send_little(peer, message):
+            if len(message) > 999:
+                raise TimeoutError("the link is down")
+            send(peer, message)
+
+        workers.send = send_little
+        return gb.train(dataset, rounds=2)
+
+    for future in on_each(3, work):
+        assert "the link is down" in repr(future.exception())

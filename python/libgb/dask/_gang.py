@@ -56,7 +56,9 @@ class Gang:
         news: _member.News = self._result(self._submit(0, _member.news, stop))
         return news
 
-    def _submit(self, rank: int, task: Callable[..., Any], *arguments: Any, key: str = "") -> Future:
+    def _submit(
+        self, rank: int, task: Callable[..., Any], *arguments: Any, key: str = ""
+    ) -> Future:
         return self._client.submit(
             task,
             self._name,

@@ -12,7 +12,7 @@ import distributed
 from .. import _training
 from .._hooks import Round
 from .._parameters import main_name
-from . import _cluster, _partitions
+from . import _partitions
 from ._courier import Courier, LostWorkerError
 
 _WATCH_SECONDS = 0.05
@@ -60,6 +60,7 @@ class Member:
         _members[name, worker.address] = self
 
     def train(self, order: Order, partitions: dict[object, Any]) -> bytes | None:
+        self._courier.local_rank = order.local_rank
         rows = _partitions.batches(order.pieces, partitions)
         valid = [
             (name, rows if pieces is None else _partitions.batches(pieces, partitions))
@@ -85,12 +86,8 @@ class Member:
 
     def _localise(self, order: Order) -> dict[str, Any]:
         keywords = dict(order.keywords)
-        spelling = {main_name(keyword): keyword for keyword in keywords}
-        threads, backend = (
-            keywords.pop(spelling.get(name, name), None) for name in ("threads", "backend")
-        )
-        keywords["threads"] = self._worker.state.nthreads if threads is None else threads
-        keywords["backend"] = _cluster.own_backend(backend, order.local_rank, "train")
+        if all(value is None for name, value in keywords.items() if main_name(name) == "threads"):
+            keywords["threads"] = self._worker.state.nthreads
         theirs = keywords.pop("callbacks", None) or ()
         keywords["callbacks"] = [self._note, *(theirs if self._courier.rank == 0 else ())]
         if "checkpoint" in keywords:

@@ -51,12 +51,9 @@ class Partitioned(NamedTuple):
 
     parts: list[Any]  # Futures, or else the one array that the client has.
     starts: _runs.Cuts
-    no_rows: Any  # What a partition would be without any.
 
     def piece(self, first: int, end: int) -> Piece:
         """The rows must be in one partition."""
-        if first == end:
-            return Piece(None, self.no_rows)
         at = int(np.searchsorted(self.starts, first, "right")) - 1
         part, rows = self.parts[at], slice(first - int(self.starts[at]), end - int(self.starts[at]))
         if isinstance(part, distributed.Future):
@@ -70,7 +67,7 @@ class Table:
     def __init__(self, client: Client, parts: dict[str, list[Any]]) -> None:
         sizes = parts.pop("group", None)
         self._arguments = {name: _measure(client, name, own) for name, own in parts.items()}
-        self.parts, self.starts, _ = self._arguments["X"]
+        self.parts, self.starts = self._arguments["X"]
         rows = int(self.starts[-1])
         if sizes is not None:
             facts: Any = dict.fromkeys(parts) | {"group": np.concatenate(client.gather(sizes))}
@@ -85,12 +82,13 @@ class Table:
         return cuts if self._allowed is None else _runs.nearest(self._allowed, cuts)
 
     def pieces(self, first: int, end: int) -> list[dict[str, Piece]]:
-        """Give a run of rows in at least one batch, none of which spans two partitions."""
+        """Give a run of rows in batches, none of which spans two partitions."""
         starts = np.unique(np.concatenate([own.starts for own in self._arguments.values()]))
         cuts = [first, *starts[(first < starts) & (starts < end)].tolist(), end]
         return [
             {name: own.piece(*rows) for name, own in self._arguments.items()}
             for rows in itertools.pairwise(cuts)
+            if first < end
         ]
 
     def futures(self) -> dict[object, Future]:
@@ -133,14 +131,13 @@ def _on_each(client: Client, function: Any, parts: list[Any], name: str) -> list
 def _measure(client: Client, name: str, parts: list[Any]) -> Partitioned:
     if not hasattr(parts[0], "iloc") and not isinstance(parts[0], distributed.Future):
         parts = [as_array(parts[0], name)]
-    lengths, empties = zip(*_on_each(client, _length_and_form, parts, name), strict=True)
-    return Partitioned(parts, np.cumsum([0, *lengths]), empties[int(np.argmax(lengths))])
+    return Partitioned(parts, np.cumsum([0, *_on_each(client, _length, parts, name)]))
 
 
-def _length_and_form(part: Any, what: str) -> tuple[int, Any]:
+def _length(part: Any, what: str) -> int:
     if not part.shape:
         raise ValueError(f"{what} must have a value for each row")
-    return part.shape[0], _slice(part, slice(0, 0)).copy()
+    return int(part.shape[0])
 
 
 def _slice(part: Any, rows: slice) -> Any:

@@ -97,7 +97,7 @@ def _start(
     orders = [
         Order(
             tables[0].pieces(*cuts[rank : rank + 2].tolist()),
-            [(name, share and share[rank]) for name, share in shares],
+            [(name, None if share is None else share[rank]) for name, share in shares],
             keywords,
             local_ranks[address],
         )
