@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 import time
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 
 import dask
 import dask.array as da
@@ -15,6 +15,7 @@ import pandas as pd
 import psutil
 import pytest
 import scipy.sparse
+from distributed.client import ClosedClientError
 from numpy.testing import assert_allclose, assert_array_equal
 
 import libgb as gb
@@ -97,7 +98,7 @@ def place(client, array, lengths, homes):
 def computed(value):
     if isinstance(value, dict):
         return {name: computed(each) for name, each in value.items()}
-    if isinstance(value, tuple | list):
+    if type(value) in (tuple, list):
         return type(value)(map(computed, value))
     return value.compute() if dask.is_dask_collection(value) else value
 
@@ -157,9 +158,16 @@ def test_sparse_chunks_with_the_clients_labels_and_offsets(client):
 
 
 def test_the_default_rounds_are_rehearsed_together(client, numbers):
-    assert assert_as_one_process(
-        client, *(da.from_array(each[:300], 100) for each in numbers)
-    ).chosen
+    X, y = (da.from_array(np.concatenate([each] * 10), 5000) for each in numbers)
+    keywords = {"max_depth": 1, "learning_rate": 1}
+    assert assert_as_one_process(client, X, y, list(client.nthreads())[:2], **keywords).chosen
+
+
+def test_one_worker_chooses_the_rounds_for_a_small_table(client, numbers):
+    X, y = (da.from_array(each[:300], 100) for each in numbers)
+    assert assert_as_one_process(client, X, y).chosen
+    with pytest.raises(ValueError, match="worker 0"):
+        libgb.dask.train(client, X, np.append(numbers[1][:299], np.inf))
 
 
 @pytest.mark.parametrize("keyword", ["qid", "text", "group"])
@@ -226,7 +234,7 @@ def test_two_trainings_share_a_cluster(client, numbers):
 def test_one_workers_bad_input_ends_them_all(client, numbers):
     X, y = da.from_array(numbers[0], 500), numbers[1].copy()
     y[1400] = np.inf
-    with pytest.raises(ValueError, match=r"label.*1400(?s:.*)worker 2"):
+    with pytest.raises(ValueError, match=r"label of row 401 (?s:.*)worker 2.*first 1,000 "):
         libgb.dask.train(client, X, y, **ENDLESS)
 
     def objective(labels, margins):
@@ -244,7 +252,7 @@ def test_bad_arguments_are_refused(client, numbers, tmp_path):
     for kind, message, arguments, keywords in [
         (TypeError, "X must be a Dask array", numbers, {}),
         (ValueError, "y has 1499 rows, but X has 1500", (X, y[1:]), {}),
-        (ValueError, "no rows", (X[:0], y[:0]), {}),
+        (ValueError, "has 0 rows", (X[:0], y[:0]), {}),
         (ValueError, "max_depth", (X, y), {"max_dept": 3}),
         (ValueError, "no worker at 'nobody'", (X, y), {"workers": ["nobody"]}),
         (FileExistsError, "resume=True", (X, y), {"checkpoint": tmp_path / "old.gb"}),
@@ -276,7 +284,7 @@ def test_the_workers_stop_when_their_client_is_gone(cluster, client, numbers, tm
     X, y = (da.from_array(each, 500) for each in numbers)
     path, other = tmp_path / "checkpoint.gb", distributed.Client(cluster, set_as_default=False)
     thread = once_saved(path, other.close)
-    with pytest.raises((OSError, RuntimeError, CancelledError)):
+    with pytest.raises((OSError, RuntimeError, ClosedClientError)):
         libgb.dask.train(other, X, y, checkpoint=path, checkpoint_rounds=2, **ENDLESS)
     thread.join()
 
@@ -425,7 +433,7 @@ def test_the_workers_of_a_host_take_its_gpus_in_turn(client):
     ids=["runs", "uneven runs", "interleaved", "on one", "elsewhere", "one partition"],
 )
 def test_few_partitions_move(homes, team, cuts):
-    chosen = _runs.choose_runs(np.arange(len(homes) + 1), homes, "abc")
+    chosen = _runs.choose_runs(np.arange(len(homes) + 1), homes, "abc", 3)
     assert ("".join(chosen[0]), chosen[1].tolist()) == (team, cuts)
 
 

@@ -108,8 +108,8 @@ def test_threads_cross_validate_a_dataset(x, y, given):
     ("keywords", "cause"),
     [
         ({"weight": [1]}, "weight has the shape"),
-        ({"weight": [-1] * 350}, "weight"),
         ({"checkpoint_rounds": 0}, "checkpoint_rounds must be positive"),
+        ({"max_bin": 1}, "max_bin"),
         ({"max_dept": 3}, "max_dept"),
         ({"callbacks": [lambda latest: 0 / (latest.done - 2)]}, "division by zero"),
     ],

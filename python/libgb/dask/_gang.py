@@ -4,6 +4,7 @@ import contextlib
 import time
 import uuid
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import CancelledError
 from types import TracebackType
 from typing import Any, Self
 
@@ -20,8 +21,8 @@ _PRIORITY = 1000  # Above other work, since all wait for the last to begin.
 class Gang:
     """A task on each of some workers. However the `with` block ends, so do they."""
 
-    def __init__(self, client: Client, addresses: list[str]) -> None:
-        self._client, self._addresses = client, addresses
+    def __init__(self, client: Client, addresses: list[str], cuts: list[int]) -> None:
+        self._client, self._addresses, self._cuts = client, addresses, cuts
         self._name = f"libgb-{uuid.uuid4().hex}"
         self._memberships: list[Future] = []
         self._trainings: list[Future] = []
@@ -32,9 +33,13 @@ class Gang:
     def __exit__(
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        with contextlib.suppress(OSError):  # The scheduler may be what was lost.
-            self._client.cancel(self._trainings)
-            self._client.cancel(self._memberships)
+        if self.is_in_touch:
+            self._client.cancel(self._trainings + self._memberships)
+
+    @property
+    def is_in_touch(self) -> bool:
+        """Once the client has lost the scheduler, that ends the tasks by itself."""
+        return bool(self._client.status == "running")
 
     def start(self, orders: Sequence[_member.Order], futures: Mapping[object, Future]) -> None:
         for rank in range(len(orders)):
@@ -87,21 +92,32 @@ class Gang:
                     self._raise(future)
             if not pending:
                 return
-            with contextlib.suppress(TimeoutError, distributed.client.FutureCancelledError):
+            with contextlib.suppress(TimeoutError, CancelledError):
                 distributed.wait(pending, _POLL_SECONDS, "FIRST_COMPLETED")
             if time.monotonic() >= due:
-                present = self._client.nthreads()
-                for address in needed:
-                    if address not in present:
-                        raise LostWorkerError(address)
+                self._require(needed)
                 meanwhile()
                 due = time.monotonic() + _POLL_SECONDS
+
+    def _require(self, addresses: Sequence[str]) -> None:
+        if not self.is_in_touch:
+            raise ConnectionError("the client lost its scheduler during training")
+        present = self._client.nthreads()
+        for address in addresses:
+            if address not in present:
+                raise LostWorkerError(address)
 
     def _raise(self, future: Future) -> None:
         try:
             future.result()
+        except CancelledError:  # As when scattered partitions are lost with their worker.
+            self._require(self._addresses)
+            raise
         except Exception as error:
             if future in self._trainings and not isinstance(error, LostWorkerError):
                 rank = self._trainings.index(future)
-                error.add_note(f"This came from worker {rank}, at {self._addresses[rank]}.")
+                error.add_note(
+                    f"This came from worker {rank}, at {self._addresses[rank]}. It counts only its "
+                    f"own rows, which follow the first {self._cuts[rank]:,} of X."
+                )
             raise

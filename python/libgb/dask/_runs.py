@@ -24,20 +24,20 @@ class Spans(NamedTuple):
 
 
 def choose_runs(
-    starts: Cuts, homes: Sequence[Collection[str]], workers: Collection[str]
+    starts: Cuts, homes: Sequence[Collection[str]], workers: Collection[str], most: int
 ) -> tuple[list[str], Cuts]:
-    """Give the workers that are to train, by rank, and the cuts between their runs.
+    """Give at `most` so many of the workers, by rank, and the cuts between their runs.
 
     Partition n has the rows from starts[n] up to starts[n + 1], and lies on homes[n].
     """
     filled = np.flatnonzero(np.diff(starts))
     if not len(filled):
         return [min(workers)], np.zeros(2, np.int64)
-    even = np.unique(even_cuts(starts, min(len(workers), len(filled))))
-    owners = [min(set(homes[part]) & set(workers), default="") for part in filled]
+    even = np.unique(even_cuts(starts, min(most, len(filled))))
+    owners = [min(set(homes[part]) & set(workers), default="") for part in filled.tolist()]
     changes = [at for at, owner in enumerate(owners) if at == 0 or owner != owners[at - 1]]
     team, cuts = [owners[at] for at in changes], np.append(starts[filled[changes]], starts[-1])
-    lie_in_runs = len(set(team) - {""}) == len(team)
+    lie_in_runs = len(set(team) - {""}) == len(team) <= most
     if lie_in_runs and longest(cuts) <= _WORTH_MOVING * longest(even):
         return team, cuts
     return _match(even, starts, homes, workers), even

@@ -13,12 +13,16 @@ import dask
 from .. import _source, _training
 from .._model import Model, load
 from .._model import Path as PathLike
+from .._parameters import main_name
 from .._progress import Progress
 from . import _cluster, _partitions, _runs
 from ._cluster import Client
 from ._gang import Gang
 from ._member import News, Order
 from ._partitions import Arguments, Table
+
+# Choosing the rounds takes so many exchanges that one worker is quicker with a table below this.
+_SMALL_BYTES = 8 << 20
 
 
 def train(
@@ -53,9 +57,9 @@ def train(
 
     own = {"X": X, "y": y, **_source.take_facts(keywords)}
     named = [(name, _validation_set(rows)) for name, rows in _training.by_name(valid)]
-    with Progress("rounds", verbose) as progress:
-        with _start(client, own, named, _local_ranks(client, workers), keywords) as gang:
-            return _follow(gang, path, progress)
+    progress = Progress("rounds", verbose)
+    with _start(client, own, named, workers, keywords) as gang, progress:
+        return _follow(gang, path, progress)
 
 
 def _validation_set(rows: Any) -> Arguments:
@@ -82,13 +86,17 @@ def _start(
     client: Client,
     own: Arguments,
     valid: list[tuple[str | None, Arguments]],
-    local_ranks: dict[str, int],
+    workers: Sequence[str] | None,
     keywords: dict[str, Any],
 ) -> Gang:
     """Nothing here outlives the call, so Dask may drop a partition from where it first lay."""
+    local_ranks = _local_ranks(client, workers)
     separate = [rows for _, rows in valid if not _is_part_of(rows, own)]
     tables = _partitions.compute(client, [own, *separate])
-    addresses, cuts = _divide(client, tables[0], list(local_ranks))
+    alone = workers is None and _chooses_rounds(keywords) and _is_small(client, tables)
+    addresses, cuts = _divide(
+        client, tables[0], list(local_ranks), 1 if alone else len(local_ranks)
+    )
     others = iter(tables[1:])
     shares = [
         (name, None if _is_part_of(rows, own) else _share_out(next(others), len(addresses)))
@@ -96,7 +104,7 @@ def _start(
     ]
     orders = [
         Order(
-            tables[0].pieces(*cuts[rank : rank + 2].tolist()),
+            tables[0].pieces(*cuts[rank : rank + 2]),
             [(name, None if share is None else share[rank]) for name, share in shares],
             keywords,
             local_ranks[address],
@@ -104,7 +112,7 @@ def _start(
         for rank, address in enumerate(addresses)
     ]
     with contextlib.ExitStack() as failure:
-        gang = failure.enter_context(Gang(client, addresses))
+        gang = failure.enter_context(Gang(client, addresses, cuts))
         gang.start(orders, {key: each for table in tables for key, each in table.futures().items()})
         failure.pop_all()
     return gang
@@ -116,10 +124,21 @@ def _is_part_of(rows: Arguments, own: Arguments) -> bool:
     return all(name in own and tokenize(rows[name]) == tokenize(own[name]) for name in rows)
 
 
-def _divide(client: Client, table: Table, workers: list[str]) -> tuple[list[str], _runs.Cuts]:
+def _chooses_rounds(keywords: dict[str, Any]) -> bool:
+    return all(keywords[name] in (None, "auto") for name in keywords if main_name(name) == "rounds")
+
+
+def _is_small(client: Client, tables: list[Table]) -> bool:
+    keys = [part.key for table in tables for part in table.parts]
+    return bool(sum(client.nbytes(keys, summary=False).values()) < _SMALL_BYTES)
+
+
+def _divide(
+    client: Client, table: Table, workers: list[str], most: int
+) -> tuple[list[str], list[int]]:
     holders = client.who_has(table.parts)
     homes = [holders.get(part.key, ()) for part in table.parts]
-    addresses, wanted = _runs.choose_runs(table.starts, homes, workers)
+    addresses, wanted = _runs.choose_runs(table.starts, homes, workers, most)
     cuts = table.keep_groups_whole(wanted)
     if _runs.longest(cuts) > 1.5 * _runs.longest(wanted):
         warnings.warn(
@@ -127,7 +146,7 @@ def _divide(client: Client, table: Table, workers: list[str]) -> tuple[list[str]
             "rows; put the rows of each group together",
             stacklevel=4,
         )
-    return addresses, cuts
+    return addresses, cuts.tolist()
 
 
 def _share_out(table: Table, count: int) -> list[list[dict[str, _partitions.Piece]]]:
@@ -143,7 +162,7 @@ def _follow(gang: Gang, checkpoint: Path | None, progress: Progress) -> Model:
             Model.from_bytes(news.checkpoint).save(checkpoint)
 
     def catch_up() -> None:
-        if checkpoint or progress.is_shown:
+        if (checkpoint or progress.is_shown) and gang.is_in_touch:
             take(gang.news())
 
     try:
