@@ -234,10 +234,12 @@ typedef struct gb_scored_rows {
 } gb_scored_rows;
 
 /* Writes the derivatives of the caller's own loss in the margins, each as [row][output], for a
- * weight of one. They are finite, and the hessians are not negative. */
+ * weight of one. They are finite, and the hessians are not negative. Among workers it is given this
+ * one's rows, if there are any. */
 typedef gb_status gb_objective_function(void *context, const gb_scored_rows *rows,
                                         double *gradients, double *hessians, gb_error *error);
 
+/* Among workers it is given the rows of all, and must give each worker the same value. */
 typedef struct gb_custom_metric {
     const char *name;
     bool maximise;
@@ -256,8 +258,8 @@ typedef struct gb_progress {
  */
 typedef struct gb_train_options {
     size_t size;
-    /* Called after each round. Returning false ends training, which then succeeds. While the
-     * rounds are being chosen, it is called with none done and no metrics. */
+    /* Called after each round. Returning false ends training, on every worker, which then succeeds.
+     * While the rounds are being chosen, it is called with none done and no metrics. */
     bool (*progress)(void *context, const gb_progress *progress);
     void *context; /* For `progress` and `objective`. */
 
@@ -273,7 +275,7 @@ typedef struct gb_train_options {
     gb_objective_function *objective;
 
     /* A model file to replace, in one step, every `checkpoint_rounds` (zero for 100) and at the
-     * end. It holds every round so far. */
+     * end. It holds every round so far. Among workers, only that of rank 0 is written. */
     const char *checkpoint;
     uint32_t checkpoint_rounds;
     /* The dataset's earlier model is a checkpoint of this very training, which goes on to the bytes

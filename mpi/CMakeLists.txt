@@ -17,3 +17,8 @@ set_target_properties(gb_mpi PROPERTIES OUTPUT_NAME gb-mpi SOVERSION ${PROJECT_V
 target_include_directories(gb_mpi PUBLIC . ${PROJECT_SOURCE_DIR}/core)
 target_link_libraries(gb_mpi PUBLIC gb::abi PRIVATE MPI::MPI_C)
 install(TARGETS gb_mpi LIBRARY COMPONENT mpi)
+
+add_executable(gb_bench_ranks ${PROJECT_SOURCE_DIR}/tools/bench/ranks.c)
+set_target_properties(gb_bench_ranks PROPERTIES
+  OUTPUT_NAME ranks RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+target_link_libraries(gb_bench_ranks PRIVATE gb::gb gb_mpi MPI::MPI_C)

@@ -415,13 +415,15 @@ Rows plain_rows() {
 TEST(Workers, LargeNodesTravelWholeAndSmallOnesPackedOneSumAStep) {
     const Rows rows = {make_table(300000, COLUMNS, 2, 3)};
     const Shards shards = {0, 220000, 300000};
+    const std::vector<std::string> usable = usable_backends(GB_JOB_TRAIN);
+    const char *const second = std::count(usable.begin(), usable.end(), "cuda") ? "cuda" : "cpu";
     const auto job_of = [&](const char *rounds) -> Job {
         return [&, rounds](const gb_workers &workers) {
             const Params params = params_of({{"rounds", rounds},
                                              {"learning_rate", "0.3"},
                                              {"max_depth", "7"},
                                              {"max_bin", "64"},
-                                             {"backend", "cpu"},
+                                             {"backend", workers.rank == 1 ? second : "cpu"},
                                              {"threads", "2"}});
             return trained(dataset_of(rows, shards, workers, params), params);
         };

@@ -83,7 +83,8 @@ def test_the_example_backend_is_chosen_to_predict(consumer, example):
 
 
 def test_the_library_exports_its_api_and_nothing_else(prefix):
-    text = "".join(header.read_text() for header in (prefix / "include/gb").iterdir())
+    headers = set((prefix / "include/gb").iterdir()) - {prefix / "include/gb/gb_mpi.h"}
+    text = "".join(header.read_text() for header in headers)
     declared = set(re.findall(r"^GB_API [^(]*?(\w+)\(", text, re.MULTILINE))
     assert "gb_train" in declared
     assert exported(prefix / "lib/libgb.so") == declared

@@ -96,7 +96,8 @@ void vendor_declare(gb_plugin *plugin) {
 }
 
 gb_status vendor_count(int32_t *count, gb_error *) {
-    *count = 1;
+    const char *const text = getenv("EMULATED_DEVICES"); // They share one heap.
+    *count = text ? static_cast<int32_t>(strtol(text, nullptr, 10)) : 1;
     return GB_OK;
 }
 

@@ -1,0 +1,218 @@
+"""The command on MPI ranks, in a network namespace that has only loopback."""
+
+import itertools
+import json
+import os
+import random
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from .conftest import CHECKOUT, Command
+
+BUILD = Command.path.parents[1]
+MPIRUN = CHECKOUT / "mpi/mpirun-local"
+EMULATED = BUILD / "tests/plugins/libgb_wave32.so"
+SAMPLED = ["--subsample=0.7", "--colsample-bynode=0.7", "--max-depth=4", "--learning-rate=0.5"]
+STOPPING = [*SAMPLED, "--rounds=200", "--early-stopping=3"]
+TABLE = ["part-*.csv", "--label=y"]
+
+pytestmark = pytest.mark.skipif(
+    not (BUILD / "lib/libgb-mpi.so").exists(), reason="the build found no MPI"
+)
+
+
+def launch(*arguments, **options):
+    command = [str(word) for word in (MPIRUN, *arguments)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL}
+    return subprocess.Popen(command, text=True, **pipes, **options)
+
+
+def finish(process):
+    """Returns the exit code and the two outputs; a hang fails."""
+    try:
+        printed, said = process.communicate(timeout=120)
+    finally:
+        process.kill()
+    return process.returncode, printed, said
+
+
+def on_ranks(count, *arguments, **options):
+    return finish(launch("-n", count, Command.path, *arguments, **options))
+
+
+def model_on_ranks(count, *arguments):
+    code, _, said = on_ranks(count, "train", *arguments, "-o", "ranks.gb")
+    assert code == 0, said
+    return Path("ranks.gb").read_bytes()
+
+
+def model_alone(gb, *arguments):
+    return gb.run("train", *arguments, "-o", "-").stdout
+
+
+@pytest.fixture
+def parts(gb):
+    """Four uneven parts and two to validate on, as CSV and LIBSVM. Later parts have new zones."""
+    draw = random.Random(5)
+    sizes = {"part-0": 300, "part-1": 40, "part-2": 500, "part-3": 260, "held-0": 90, "held-1": 200}
+    for at, (name, size) in enumerate(sizes.items()):
+        rows, lines = [["a", "b", "zone", "y"]], []
+        for _ in range(size):
+            a, b, zone = round(draw.gauss(0, 1), 3), draw.randrange(9), draw.randrange(3 + 2 * at)
+            y = a + b / 4 + zone % 3 + draw.gauss(0, 1) > 2
+            rows.append([a, b if b else "", f"zone {9 - zone}", "yes" if y else "no"])
+            lines.append(f"{y:d} 1:{a} {2 + b}:1 {20 + zone % (3 + 2 * min(at, 3))}:2\n")
+        gb.write(rows, f"{name}.csv")
+        gb.write("".join(lines), f"{name}.svm")
+
+
+@pytest.mark.usefixtures("parts")
+@pytest.mark.parametrize("count", [1, 2, 3, 5])
+@pytest.mark.parametrize(
+    "files", [[*TABLE, "--valid=held-*.csv"], ["part-*.svm", "--valid=held-*.svm"]]
+)
+def test_ranks_give_the_bytes_of_one_process(gb, files, count):
+    assert model_on_ranks(count, *files, *STOPPING) == model_alone(gb, *files, *STOPPING)
+    assert 3 < len(gb.rows("predict", "ranks.gb", "held-0" + files[0][-4:], "--leaves")[0]) < 200
+
+
+@pytest.mark.usefixtures("parts")
+def test_only_the_first_rank_prints(gb):
+    code, printed, said = on_ranks(3, "cv", *TABLE, *SAMPLED, "--rounds=3")
+    alone = gb.run("cv", *TABLE, *SAMPLED, "--rounds=3")
+    assert (code, printed) == (0, alone.stdout.decode())
+    assert said.count("1100 rows") == 1
+
+
+@pytest.mark.usefixtures("parts")
+def test_ranks_take_the_devices_in_turn_beside_another_backend(gb):
+    arguments = [Command.path, "train", *TABLE, *SAMPLED, "--rounds=2", "-o", "ranks.gb"]
+    process = launch(
+        *["-prepend-rank", "-n", 3, *arguments, "--backend", EMULATED],
+        *[":", "-n", 1, *arguments, "--backend", "omp"],
+        env=os.environ | {"EMULATED_DEVICES": "2", "GB_LOG": "info"},
+    )
+    code, _, said = finish(process)
+    assert code == 0, said
+    chosen = [line.split()[-1] for line in sorted(said.splitlines()) if "training binary" in line]
+    assert chosen == ["wave32:0", "wave32:1", "wave32:0", "omp"]
+    assert Path("ranks.gb").read_bytes() == model_alone(gb, *TABLE, *SAMPLED, "--rounds=2")
+
+
+@pytest.mark.usefixtures("parts")
+def test_bad_input_on_one_rank_ends_all_with_the_cause(gb):
+    with open("part-3.csv", "a") as part:
+        part.write("1,2,zone 9,yes,one too many\n")
+    code, _, said = on_ranks(3, "train", *TABLE, "--rounds=2")
+    assert code == 1
+    assert said.count("gb: ") == 1
+    assert "gb: worker 2: " in said
+    assert "part-3.csv" in said.split("gb: worker 2: ")[1]
+    assert not list(Path().glob("model.gb*"))
+
+
+@pytest.mark.usefixtures("parts")
+def test_a_failure_of_the_writer_ends_all(gb):
+    code, _, said = on_ranks(3, "train", *TABLE, "--rounds=2", "-o", "nowhere/model.gb")
+    assert code == 1
+    assert said.startswith("gb: worker 0: ")
+    assert "nowhere/model.gb" in said
+
+
+def descendants(pid):
+    children = [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+    return children + [each for child in children for each in descendants(child)]
+
+
+def ranks_under(process):
+    """Their process numbers, by rank."""
+    found = {}
+    for pid in descendants(process.pid):
+        variables = Path(f"/proc/{pid}/environ").read_text().split("\0")
+        found |= {int(text[9:]): pid for text in variables if text.startswith("PMI_RANK=")}
+    return found
+
+
+@pytest.fixture
+def endless(parts):
+    """Three ranks that have written a checkpoint and are still training."""
+    arguments = [*TABLE, *SAMPLED, "--rounds=1000000", "--checkpoint=kept.gb", "-o", "ranks.gb"]
+    process = launch("-n", 3, Command.path, "train", *arguments, "--checkpoint-rounds=3")
+    try:
+        for _ in range(6000):
+            if Path("kept.gb").exists() or process.poll() is not None:
+                break
+            time.sleep(0.01)
+        assert Path("kept.gb").exists()
+        yield process
+    finally:
+        process.terminate()
+        finish(process)
+
+
+def test_a_killed_rank_ends_all_and_fewer_resume(gb, endless):
+    os.kill(ranks_under(endless)[1], signal.SIGKILL)
+    code, printed, _ = finish(endless)
+    assert code != 0
+    assert "Killed (signal 9)" in printed
+    assert not Path("ranks.gb").exists()
+
+    done = len(gb.rows("predict", "kept.gb", "held-0.csv", "--leaves")[0])
+    arguments = [*TABLE, *SAMPLED, f"--rounds={done + 5}"]
+    resumed = model_on_ranks(2, *arguments, "--checkpoint=kept.gb", "--resume")
+    assert resumed == model_alone(gb, *arguments)
+
+
+def test_an_interrupted_rank_keeps_the_old_model(endless):
+    Path("ranks.gb").write_text("precious")
+    os.kill(ranks_under(endless)[2], signal.SIGTERM)
+    code, _, said = finish(endless)
+    assert code != 0
+    assert "ranks.gb.partial (interrupted after" in said
+    assert Path("ranks.gb").read_text() == "precious"
+
+
+def test_nothing_listens_but_on_loopback(endless):
+    ours = [endless.pid, *descendants(endless.pid)]
+    assert len({os.readlink(f"/proc/{pid}/ns/net") for pid in ours}) == 1
+    inside = ["nsenter", f"--target={endless.pid}", "--user", "--preserve-credentials", "--net"]
+    links = json.loads(subprocess.check_output([*inside, "ip", "-json", "link", "show", "up"]))
+    assert [link["ifname"] for link in links] == ["lo"]
+
+    listening = subprocess.check_output([*inside, "ss", "-Hlntup"], text=True).splitlines()
+    assert listening
+    assert all(f"pid={endless.pid}," in line for line in listening)  # The launcher, and no rank.
+    outside = subprocess.check_output(["ss", "-Hlntup"], text=True)
+    assert not [pid for pid in ours if f"pid={pid}," in outside]
+
+
+@pytest.mark.usefixtures("parts")
+def test_without_the_library_only_one_process_trains(gb):
+    shutil.copytree(BUILD / "lib", "copy/lib", ignore=shutil.ignore_patterns("libgb-mpi*"))
+    Path("copy/bin").mkdir()
+    command = Path(shutil.copy(gb.path, "copy/bin")).resolve()
+    code, _, said = finish(launch("-n", 2, command, "train", *TABLE, "--rounds=2"))
+    assert code != 0
+    assert "one of 2 MPI ranks, which need libgb-mpi.so" in said
+    assert not Path("model.gb").exists()
+    subprocess.run([command, "train", *TABLE, "--rounds=2", "--quiet"], check=True)
+
+
+def test_a_c_program_sends_a_wide_table_in_batches(gb):
+    """A histogram is 20 MB here, so the lower levels outgrow both a batch and the pool."""
+    draw, rows, columns = np.random.default_rng(0), 2000, 640
+    Path("table").write_bytes(
+        draw.random(rows).tobytes() + draw.random((rows, columns), np.float32).tobytes()
+    )
+    settings = {"rounds": 1, "max_depth": 9, "max_bin": 2000, "min_data_in_leaf": 20, "threads": 1}
+    for count in (1, 2):
+        program = [BUILD / "bench/ranks", "table", rows, columns, f"{count}.gb"]
+        code, _, said = finish(launch("-n", count, *program, *itertools.chain(*settings.items())))
+        assert code == 0, said
+    assert Path("1.gb").read_bytes() == Path("2.gb").read_bytes()
