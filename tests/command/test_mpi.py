@@ -82,6 +82,23 @@ def test_ranks_give_the_bytes_of_one_process(gb, files, count):
     assert 3 < len(gb.rows("predict", "ranks.gb", "held-0" + files[0][-4:], "--leaves")[0]) < 200
 
 
+def test_named_groups_rank_alike_and_must_stay_whole(gb):
+    draw = random.Random(2)
+    rows = [[f"q{row // 8}", draw.random(), draw.randrange(4)] for row in range(240)]
+    arguments = [*TABLE, "--group=query", "--objective=rank:ndcg", *SAMPLED, "--rounds=4"]
+
+    def divide(edge):
+        for at, part in enumerate([rows[:edge], rows[edge:]]):
+            gb.write([["query", "a", "y"], *part], f"part-{at}.csv")
+
+    divide(120)
+    assert model_on_ranks(2, *arguments) == model_alone(gb, *arguments)
+    divide(123)
+    code, _, said = on_ranks(2, "train", *arguments)
+    assert code == 1
+    assert "which row 1 (counting from 1) is in, also has rows on worker 0" in said
+
+
 @pytest.mark.usefixtures("parts")
 def test_only_the_first_rank_prints(gb):
     code, printed, said = on_ranks(3, "cv", *TABLE, *SAMPLED, "--rounds=3")

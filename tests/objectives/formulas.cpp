@@ -165,6 +165,7 @@ struct Rows {
                               1,
                               static_cast<uint32_t>(starts.size() - 1),
                               rows,
+                              0,
                               labels.data(),
                               labels.data(),
                               weights.data(),
