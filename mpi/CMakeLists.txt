@@ -22,3 +22,9 @@ add_executable(gb_bench_ranks ${PROJECT_SOURCE_DIR}/tools/bench/ranks.c)
 set_target_properties(gb_bench_ranks PROPERTIES
   OUTPUT_NAME ranks RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 target_link_libraries(gb_bench_ranks PRIVATE gb::gb gb_mpi MPI::MPI_C)
+
+# For the tests and the benchmark.
+add_library(gb_loopback MODULE loopback.c)
+set_target_properties(gb_loopback PROPERTIES
+  OUTPUT_NAME loopback LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+file(GENERATE OUTPUT mpirun-local INPUT mpirun-local.in USE_SOURCE_PERMISSIONS)

@@ -1,7 +1,6 @@
-"""The command on MPI ranks, in a network namespace that has only loopback."""
+"""The command on MPI ranks, with nothing listening beyond loopback."""
 
 import itertools
-import json
 import os
 import random
 import shutil
@@ -13,10 +12,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from .conftest import CHECKOUT, Command
+from .conftest import Command
 
 BUILD = Command.path.parents[1]
-MPIRUN = CHECKOUT / "mpi/mpirun-local"
+MPIRUN = BUILD / "mpi/mpirun-local"
 EMULATED = BUILD / "tests/plugins/libgb_wave32.so"
 SAMPLED = ["--subsample=0.7", "--colsample-bynode=0.7", "--max-depth=4", "--learning-rate=0.5"]
 STOPPING = [*SAMPLED, "--rounds=200", "--early-stopping=3"]
@@ -118,7 +117,7 @@ def test_ranks_take_the_devices_in_turn_beside_another_backend(gb):
     code, _, said = finish(process)
     assert code == 0, said
     chosen = [line.split()[-1] for line in sorted(said.splitlines()) if "training binary" in line]
-    assert chosen == ["wave32:0", "wave32:1", "wave32:0", "omp"]
+    assert chosen == [f"{EMULATED}:0", f"{EMULATED}:1", f"{EMULATED}:0", "omp"]
     assert Path("ranks.gb").read_bytes() == model_alone(gb, *TABLE, *SAMPLED, "--rounds=2")
 
 
@@ -197,16 +196,9 @@ def test_an_interrupted_rank_keeps_the_old_model(endless):
 
 def test_nothing_listens_but_on_loopback(endless):
     ours = [endless.pid, *descendants(endless.pid)]
-    assert len({os.readlink(f"/proc/{pid}/ns/net") for pid in ours}) == 1
-    inside = ["nsenter", f"--target={endless.pid}", "--user", "--preserve-credentials", "--net"]
-    links = json.loads(subprocess.check_output([*inside, "ip", "-json", "link", "show", "up"]))
-    assert [link["ifname"] for link in links] == ["lo"]
-
-    listening = subprocess.check_output([*inside, "ss", "-Hlntup"], text=True).splitlines()
-    assert listening
-    assert all(f"pid={endless.pid}," in line for line in listening)  # The launcher, and no rank.
-    outside = subprocess.check_output(["ss", "-Hlntup"], text=True)
-    assert not [pid for pid in ours if f"pid={pid}," in outside]
+    sockets = subprocess.check_output(["ss", "-Hlntup"], text=True).splitlines()
+    places = [line.split()[4] for line in sockets if any(f"pid={pid}," in line for pid in ours)]
+    assert {place.rpartition(":")[0] for place in places} == {"127.0.0.1"}
 
 
 @pytest.mark.usefixtures("parts")
@@ -223,13 +215,14 @@ def test_without_the_library_only_one_process_trains(gb):
 
 def test_a_c_program_sends_a_wide_table_in_batches(gb):
     """A histogram is 20 MB here, so the lower levels outgrow both a batch and the pool."""
-    draw, rows, columns = np.random.default_rng(0), 2000, 640
-    Path("table").write_bytes(
-        draw.random(rows).tobytes() + draw.random((rows, columns), np.float32).tobytes()
-    )
-    settings = {"rounds": 1, "max_depth": 9, "max_bin": 2000, "min_data_in_leaf": 20, "threads": 1}
+    x = np.random.default_rng(0).random((2000, 640), np.float32)
+    y = (x[:, :7] > 0.5) @ 0.7 ** np.arange(7)
+    Path("table").write_bytes(y.tobytes() + x.tobytes())
+    settings = {"rounds": 1, "max_depth": 7, "max_bin": 2000, "reg_lambda": 0, "threads": 1}
     for count in (1, 2):
-        program = [BUILD / "bench/ranks", "table", rows, columns, f"{count}.gb"]
+        program = [BUILD / "bench/ranks", "table", *x.shape, f"{count}.gb"]
         code, _, said = finish(launch("-n", count, *program, *itertools.chain(*settings.items())))
         assert code == 0, said
     assert Path("1.gb").read_bytes() == Path("2.gb").read_bytes()
+    leaves = gb.rows("predict", "2.gb", gb.write(x[:200].tolist()), "--leaves")[1:]
+    assert len(set(map(tuple, leaves))) > 64

@@ -31,7 +31,7 @@ REPLACED = {
     r"/opt/libgb|(?<==)PREFIX": "$PREFIX",
     r"/path/to/libgb_mine\.so": "$BUILD/lib/libgb_omp.so",
     # Nothing may listen beyond loopback.
-    r"\bmpirun\b": "$SOURCE/mpi/mpirun-local",
+    r"\bmpirun\b": "$BUILD/mpi/mpirun-local",
     # The whole of `gb check` takes minutes, and has tests of its own.
     r"gb check \$BUILD/tests/\S+": r"\g<0> --only predict",
     r"gb check\b": "gb check --quick",

@@ -84,7 +84,6 @@ def shell(prefix):
     variables |= {
         "PATH": f"{prefix}/bin:{variables['PATH']}",
         "PKG_CONFIG_PATH": prefix / "lib/pkgconfig",
-        "SOURCE": SOURCE,
         "BUILD": BUILD,
         "PREFIX": prefix,
         "OMP_WAIT_POLICY": "passive",

@@ -14,9 +14,9 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 PARAMETERS = {"objective": "binary:logistic", "max_depth": 8, "learning_rate": 0.1}
 
 
-def fit(arguments: list[object]) -> tuple[float, float]:
+def fit(build: Path, arguments: list[object]) -> tuple[float, float]:
     """Return the seconds of binning and of training, given the arguments of mpirun."""
-    command = [CHECKOUT / "mpi/mpirun-local", *arguments]
+    command = [build / "mpi/mpirun-local", *arguments]
     printed = subprocess.check_output([str(word) for word in command], text=True)
     binning, training = map(float, printed.split())
     return binning, training
@@ -28,7 +28,6 @@ def main() -> None:
     parser.add_argument("--rows", type=int, help="instead of those of medium")
     parser.add_argument("--rounds", type=int, default=100)
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--bind-to", default="core", help="hwthread if there is only one core")
     options = parser.parse_args()
 
     x, y = workloads.make("medium", options.rows)
@@ -39,9 +38,9 @@ def main() -> None:
         table.write_bytes(y.astype(np.float64).tobytes() + x.tobytes())
         for _ in range(options.repeats):
             for ranks, found in times.items():
-                launch = ["-n", ranks, "-bind-to", options.bind_to, options.build / "bench/ranks"]
+                launch = ["-n", ranks, "-bind-to", "core", options.build / "bench/ranks"]
                 pairs = [word for pair in settings.items() for word in pair]
-                found.append(fit([*launch, table, *x.shape, models[ranks], *pairs]))
+                found.append(fit(options.build, [*launch, table, *x.shape, models[ranks], *pairs]))
         if models[1].read_bytes() != models[2].read_bytes():
             raise SystemExit("the two models differ")
 
