@@ -26,7 +26,7 @@ enum {
 typedef struct rehearsal {
     gb_session session; /* Borrows the real one's tables, without its validation or checkpoints. */
     uint32_t *folds, runs, most_rounds;
-    bool stopped;
+    bool tries_several, stopped;
 } rehearsal;
 
 /* What is compared. */
@@ -73,6 +73,10 @@ static gb_status try_shape(rehearsal *self, shape tried, outcome *best, gb_error
     gb_status status = GB_OK;
     for (uint32_t i = 0; i < self->runs && status == GB_OK; i++)
         status = gb_run_open(&runs[i], &self->session, &(gb_holdout){self->folds, i}, error);
+    if (!self->tries_several) { /* The memory of a long table's training is at its peak next. */
+        gb_release(self->folds);
+        self->folds = NULL;
+    }
     if (status == GB_OK) status = follow_runs(self, runs, &found, error);
     for (uint32_t i = 0; i < self->runs; i++)
         gb_run_close(&runs[i]);
@@ -147,7 +151,7 @@ static gb_status rehearse(rehearsal *self, gb_params *params, gb_error *error) {
                          params->rules.min_child_weight};
     outcome best = {usual, 0, INFINITY};
     GB_TRY(try_shape(self, usual, &best, error));
-    if (labels->all_rows < LARGE_TABLE) {
+    if (self->tries_several) {
         GB_TRY(try_depths(self, &best, error));
         if (gb_link_mixes(self->session.problem.link)) GB_TRY(try_finer(self, &best, error));
     }
@@ -161,7 +165,8 @@ gb_status gb_rehearse(gb_session *session, gb_error *error) {
     if ((labels->groups.all_count ? labels->groups.all_count : labels->all_rows) < FEWEST_UNITS)
         return GB_OK;
     rehearsal self = {*session, gb_allocate(labels->rows, sizeof *self.folds),
-                      .most_rounds = GB_MOST_CHOSEN_ROUNDS};
+                      .most_rounds = GB_MOST_CHOSEN_ROUNDS,
+                      .tries_several = labels->all_rows < LARGE_TABLE};
     if (!self.folds) return GB_OUT_OF_MEMORY(error);
     self.session.options.validation_count = 0;
     if (session->rehearsal_metrics.count > 0) { /* A count of errors is too coarse to choose by. */

@@ -2,6 +2,7 @@
 
 import argparse
 import resource
+import signal
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -30,6 +31,7 @@ def report(stage: str, began: float) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=40_000_000)
+    parser.add_argument("--seconds", type=int, default=0, help="cut training short after so long")
     parser.add_argument("--once", action="store_true", help="as an iterator, which is spooled")
     parser.add_argument(
         "parameters", nargs="*", metavar="NAME=VALUE", help="such as rounds=5; the rest are default"
@@ -43,9 +45,14 @@ def main() -> None:
     source: Any = lambda: batches(x, y, arguments.rows)  # noqa: E731
     dataset = libgb.Dataset(source() if arguments.once else source, backend="omp", **parameters)
     report("binned", began)
-    model = libgb.train(dataset)
+    signal.signal(signal.SIGALRM, lambda *_: signal.raise_signal(signal.SIGINT))
+    signal.alarm(arguments.seconds)
+    try:
+        outcome = f"{libgb.train(dataset).rounds} rounds"
+    except KeyboardInterrupt:
+        outcome = "cut short"
     report("trained", began)
-    print(f"{arguments.rows:,} rows of {x.shape[1]} columns, {model.rounds} rounds")
+    print(f"{arguments.rows:,} rows of {x.shape[1]} columns, {outcome}")
 
 
 if __name__ == "__main__":
