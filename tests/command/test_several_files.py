@@ -98,6 +98,13 @@ def test_files_whose_columns_differ(gb, rows, change, cause):
     assert f"'b.csv', line 1: this is not the header of 'a.csv': {cause}" in said
 
 
+def test_files_that_each_end_in_totals(gb):
+    for name in ("a.csv", "b.csv"):
+        gb.write("zone,size,y\nnorth,1,2\nsouth,2,3\nTotal,3,5\n", name)
+    said = gb.fail("train", "?.csv", "--label", "y")
+    assert "'a.csv', line 4: the last row looks like totals" in said
+
+
 def test_faults_name_their_file(gb, rows):
     rows[70][2] = "large"
     write_parts(gb, rows, [0, 60, 120])

@@ -79,6 +79,14 @@ static bool names_identifier(const char *heading, const sample *rows, size_t fir
            (rows->count - first >= MANY_VALUES && counts_rows(rows, first, index));
 }
 
+/* Each of several files may end in its own totals. */
+static bool has_inner_total(const sample *rows, size_t first, size_t index) {
+    for (size_t row = first; row < rows->count; row++)
+        if (!rows->records[row].is_last && column_says_total(sample_field(rows, row, index)))
+            return true;
+    return false;
+}
+
 static gb_status count_different(const sample *rows, size_t first, size_t index, size_t *count,
                                  gb_error *error) {
     dictionary cells = {0};
@@ -96,7 +104,7 @@ gb_status column_infer(table_column *column, const char *heading, const table_op
     for (size_t row = first; row < rows->count; row++)
         tally_cell(&counts, column, options, sample_field(rows, row, index));
     column->type = prevailing_type(&counts);
-    column->totals_are_data = counts.totals > 1;
+    column->totals_are_data = counts.totals > 1 && has_inner_total(rows, first, index);
 
     const bool is_text = column->type == VALUE_TEXT;
     column->has_values = is_text && counts.filled > 2 * counts.of_type[VALUE_TEXT];

@@ -33,6 +33,7 @@ bool sample_is_full(const sample *rows, size_t most) {
 gb_status sample_extend(sample *rows, scanner cursor, size_t most, gb_error *error) {
     while (cursor.at < cursor.end && !sample_is_full(rows, most))
         if (!scanner_skip_empty(&cursor)) GB_TRY(take_record(rows, &cursor, error));
+    if (rows->count > 0) rows->records[rows->count - 1].is_last = true;
     return GB_OK;
 }
 

@@ -12,6 +12,7 @@ typedef struct record {
     char *start;
     size_t first, count; /* Its fields. */
     size_t extent;       /* The fields up to the last that is not empty. */
+    bool is_last;        /* Of those taken from one file. */
 } record;
 
 /* All zeros is an empty sample. Empty records are left out. */
