@@ -288,10 +288,10 @@ typedef struct gb_cuts {
 typedef struct gb_listing {
     size_t size;
     const uint32_t *usual_bins; /* [feature]: GB_DENSE, with no entries, for one not listed. */
-    const uint64_t *starts;     /* NULL, as the rest are, if resident.bin is to make the entries. */
-    const uint32_t *rows;       /* [entry], rising within a feature. */
-    const void *bins;           /* [entry], unsigned. */
-    uint32_t bin_bytes;         /* 1, 2 or 4. */
+    const uint64_t *starts;
+    const uint32_t *rows; /* [entry], rising within a feature. */
+    const void *bins;     /* [entry], unsigned. */
+    uint32_t bin_bytes;   /* 1, 2 or 4. */
 } gb_listing;
 
 /* What it points to outlives the bins. */
@@ -601,7 +601,8 @@ typedef struct gb_selection {
 
 typedef struct gb_cut_job {
     size_t size;
-    const gb_matrix *matrix;
+    int32_t threads;
+    const gb_matrix *matrix; /* It may also be a dense one in the host's memory. */
     gb_selection sample;
     double missing; /* As in gb_forest. */
     uint32_t bins;  /* The most for a feature, without the missing one. */
@@ -622,7 +623,8 @@ typedef struct gb_resident_slots {
      * column and zero for a numeric one, it is one with a value that fails gb_is_category. */
     gb_status (*check)(gb_device *device, const gb_matrix *matrix, const uint32_t *categories,
                        double missing, int64_t *row, gb_error *error);
-    /* Writes a sparse matrix to values[row][column], in its own type, with `absent` in the gaps. */
+    /* Writes a sparse matrix to values[row][column], in its own type, with `absent` in the gaps. No
+     * operation on the buffer is pending. */
     gb_status (*spread)(gb_device *device, const gb_matrix *matrix, double absent,
                         gb_buffer *values, gb_error *error);
 
@@ -632,8 +634,9 @@ typedef struct gb_resident_slots {
      * with the features in any order, and comes from gb_host.allocate. */
     gb_status (*cut)(gb_device *device, const gb_cut_job *job, gb_profile *profiles, double **cuts,
                      gb_error *error);
-    /* As histogram.bin, with a column for every feature, but it lists too: the bins were made with
-     * a listing that has only `usual_bins`, if any, and all their rows come through this slot. */
+    /* Takes the place of histogram.bin for all of a table's rows, even if no feature is dense, and
+     * has a column for every feature. It lists too: the core's listing never has more than its
+     * usual bins, and histogram.list completes the plugin's own. */
     gb_status (*bin)(gb_device *device, gb_bins *bins, uint32_t first_row, const gb_matrix *matrix,
                      gb_error *error);
     /* Makes `copy` a host matrix of some rows, dense by rows or sparse as `matrix` is, with arrays

@@ -11,6 +11,7 @@ GB_INLINE bool gb_row_is_sound(const gb_matrix *sparse, int64_t row, int64_t off
     const int64_t first = sparse->row_starts[row], end = sparse->row_starts[row + 1];
     if (first < 0 || first > end || end > sparse->row_starts[sparse->rows]) return false;
     if (first == end) return true;
+    if (!sparse->values || !sparse->indices) return false;
     bool sound = sparse->indices[first] >= 0 && sparse->indices[end - 1] < sparse->columns;
     for (int64_t entry = first + 1 + offset; entry < end; entry += stride)
         sound &= sparse->indices[entry - 1] < sparse->indices[entry];

@@ -147,14 +147,18 @@ typedef struct gb_late_names {
     size_t size;
     const gb_names *names;
     /* One per column, or NULL. A sparse batch stores every value of a column that is renumbered,
-     * unless zero is the value that is missing. */
+     * unless zero is the value that is missing. Batches on a device are renumbered by their owner:
+     * once rewound, they have the table's numbers. */
     const gb_renumbering *categories;
     gb_renumbering classes;
 } gb_late_names;
 
 /* A table that comes a batch at a time, and gives the model that it would give whole. It is read
  * twice, or with workers three times; rows that differ from one reading to the next are an error.
- * The functions run on the caller's thread, and their failure is that of the call. */
+ * The functions run on the caller's thread, and their failure is that of the call.
+ *
+ * Batches may all be on one device. If they can be rewound, only the rows that cuts are chosen from
+ * are copied to the host, and only what is known about the rows is compared between readings. */
 typedef struct gb_batches {
     size_t size;
     /* Fills in `batch`, which is zeros but for its size, with what stays valid until the next call
@@ -174,6 +178,8 @@ typedef struct gb_batches {
 /* A table with what is known about its rows. All but the matrix and the labels is optional. */
 typedef struct gb_dataset_source {
     size_t size;
+    /* It may be on a device, which then bins it and has to be the one that trains. The other arrays
+     * are on the host. */
     const gb_matrix *matrix;
     const double *labels;  /* [row][target], finite. */
     const double *weights; /* One per row, finite and not negative. */
@@ -462,7 +468,7 @@ typedef struct gb_scores {
     gb_score metrics[GB_MOST_METRICS];
 } gb_scores;
 
-/* Measures a model on a table in host memory by `eval_metric`, or by its objective's usual metric,
+/* Measures a model on a table by `eval_metric`, or by its objective's usual metric,
  * to the same bits as training does. Other parameters of the objective, such as `quantile_alpha`,
  * default to the model's. `params` and `options` may be NULL. */
 GB_API GB_MUST_USE gb_status gb_evaluate(const gb_model *model, const gb_dataset_source *source,

@@ -52,6 +52,10 @@ gb_status gb_binned_begin(gb_binned *binned, const gb_backend *backend, const gb
 
 gb_status gb_binned_add(gb_binned *binned, const gb_matrix *matrix, uint32_t first_row,
                         gb_error *error) {
+    binned->is_resident = matrix->space != GB_SPACE_HOST;
+    if (binned->is_resident)
+        return binned->backend->table->resident->bin(binned->device, binned->bins, first_row,
+                                                     matrix, error);
     if (binned->lister) GB_TRY(gb_lister_add(binned->lister, matrix, first_row, error));
     if (gb_dense_count(&binned->job) == 0) return GB_OK;
     return matrix->row_starts ? feed_sparse(binned, first_row, matrix, error)
@@ -60,7 +64,7 @@ gb_status gb_binned_add(gb_binned *binned, const gb_matrix *matrix, uint32_t fir
 
 gb_status gb_binned_finish(gb_binned *binned, gb_error *error) {
     const gb_plugin *const table = binned->backend->table;
-    if (binned->lister) GB_TRY(gb_lister_finish(binned->lister, error));
+    if (binned->lister && !binned->is_resident) GB_TRY(gb_lister_finish(binned->lister, error));
     if (binned->job.listing) GB_TRY(table->histogram->list(binned->device, binned->bins, error));
     return table->device->synchronize(binned->device, error);
 }
@@ -121,6 +125,10 @@ gb_status gb_binned_copy(gb_binned *binned, const gb_backend *backend, const gb_
         return GB_FAIL(error, GB_ERROR_UNAVAILABLE,
                        "the dataset is on %s, which a forked process cannot reach; make it again",
                        source->backend->name);
+    if (source->is_resident)
+        return GB_FAIL(error, GB_ERROR_UNSUPPORTED,
+                       "a dataset was made from device memory on %s, and cannot move to %s",
+                       source->backend->name, backend->name);
     GB_TRY(make_numbering(&binned->numbering, source->job.cuts, error));
     binned->job = source->job;
     binned->job.threads = threads;

@@ -12,6 +12,7 @@ typedef struct gb_binned {
     gb_bins *bins;
     gb_bins_job job;
     gb_lister *lister; /* Holds the listing. A copy shares its source's instead. */
+    bool is_resident;  /* Its rows came from the device, which alone has the listing. */
     gb_cuts numbering; /* The cuts that a copy was binned with. */
 } gb_binned;
 
@@ -20,7 +21,8 @@ GB_MUST_USE gb_status gb_binned_begin(gb_binned *binned, const gb_backend *backe
                                       const gb_survey *survey, uint32_t rows, int32_t threads,
                                       gb_error *error);
 
-/* Rows come in order. The matrix is dense or sparse, and has every column. */
+/* Rows come in order. The matrix is dense or sparse, has every column, and is on the host or,
+ * as all the others then are, on the backend's device. */
 GB_MUST_USE gb_status gb_binned_add(gb_binned *binned, const gb_matrix *matrix, uint32_t first_row,
                                     gb_error *error);
 GB_MUST_USE gb_status gb_binned_finish(gb_binned *binned, gb_error *error);

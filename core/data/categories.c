@@ -1,6 +1,8 @@
 #include "data/categories.h"
 
+#include "base/memory.h"
 #include "data/matrix.h"
+#include "data/residence.h"
 #include "gb_backends.h"
 
 #include <inttypes.h>
@@ -38,9 +40,8 @@ static void check_rows(void *context, int64_t index, int32_t worker) {
                             gb_stored_at(matrix, entry, self->marker));
 }
 
-gb_status gb_categories_check(const gb_rows *rows, const gb_levels *levels, double missing,
-                              int32_t threads, gb_error *error) {
-    if (!levels) return GB_OK;
+static gb_status check_on_host(const gb_rows *rows, const gb_levels *levels, double missing,
+                               int32_t threads, gb_error *error) {
     const gb_matrix *const matrix = &rows->matrix;
     checker self = {matrix, levels, gb_missing_marker(missing, matrix->type), INT64_MAX};
     gb_parallel_for(threads, GB_DIVIDE_UP(matrix->rows, TASK_ROWS), check_rows, &self);
@@ -53,4 +54,32 @@ gb_status gb_categories_check(const gb_rows *rows, const gb_levels *levels, doub
                    "categories are the whole numbers below %u",
                    rows->first + row + 1, column + 1, gb_entry_at(matrix, row, column, NAN),
                    levels[column].count);
+}
+
+static gb_status find_on_device(const gb_rows *rows, const gb_levels *levels, double missing,
+                                int64_t *row, gb_error *error) {
+    const gb_residence *const residence = rows->residence;
+    uint32_t *const counts = gb_allocate((size_t)rows->matrix.columns, sizeof *counts);
+    if (!counts) return GB_OUT_OF_MEMORY(error);
+    for (int64_t column = 0; column < rows->matrix.columns; column++)
+        counts[column] = levels[column].count;
+    const gb_status status = residence->backend->table->resident->check(
+        residence->device, &rows->matrix, counts, missing, row, error);
+    gb_release(counts);
+    return status;
+}
+
+gb_status gb_categories_check(const gb_rows *rows, const gb_levels *levels, double missing,
+                              int32_t threads, gb_error *error) {
+    if (!levels) return GB_OK;
+    if (!rows->residence) return check_on_host(rows, levels, missing, threads, error);
+    int64_t row;
+    GB_TRY(find_on_device(rows, levels, missing, &row, error));
+    if (row < 0) return GB_OK;
+
+    gb_rows wrong = {.first = rows->first + (uint32_t)row};
+    GB_TRY(gb_fetch(rows, (gb_selection){&(uint32_t){(uint32_t)row}, 1}, &wrong.matrix, error));
+    const gb_status status = check_on_host(&wrong, levels, missing, 1, error);
+    gb_fetched_clear(&wrong.matrix);
+    return status;
 }

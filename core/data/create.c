@@ -22,6 +22,7 @@ typedef struct builder {
     gb_shape shape; /* Of all the workers' rows. */
     gb_sample sample;
     gb_renumberer renumberer;
+    gb_residence helper; /* The device, if any, that cuts a table of the host's. */
 } builder;
 
 /* ---- What is known beforehand --------------------------------------------------------------- */
@@ -78,7 +79,8 @@ static gb_status take_source(builder *self, const gb_dataset_source *given, cons
     if (*threads <= 0 && self->team.threads > 0)
         *threads = GB_MIN(self->team.threads, gb_threads_resolve(0));
     self->threads = gb_threads_resolve((int32_t)*threads);
-    GB_TRY(gb_reader_open(&self->reader, self->source.batches, &whole, self->threads, error));
+    GB_TRY(
+        gb_reader_open(&self->reader, self->source.batches, &whole, &self->dataset->params, error));
     return require_same_start(self, error);
 }
 
@@ -117,15 +119,54 @@ static gb_status take_names(builder *self, gb_error *error) {
                                 "names of features, categories or classes", error);
 }
 
+/* Batches that are read on a device after the naming have the table's own numbers of categories. */
+static void trust_device_numbers(builder *self) {
+    if (self->reader.residence.backend && !self->reader.keeps) self->renumberer.feature_count = 0;
+}
+
 static gb_status take_shape(builder *self, gb_error *error) {
     gb_reader *const reader = &self->reader;
     const bool draws = !self->source.reference && self->team.count == 1;
     self->sample.wanted = gb_sample_size((uint32_t)self->dataset->params.max_bin);
+    self->sample.threads = self->threads;
     self->sample.is_in_place = draws && reader->has_shape;
     if (!reader->has_shape)
         GB_TRY(gb_reader_read(reader, draws ? gb_sample_draw : NULL, &self->sample, error));
     return gb_labels_begin(&self->dataset->labels, &self->shape, &reader->shape, &self->team,
-                           error);
+                           self->threads, error);
+}
+
+/* A device that is to train on a wide table finds its cuts sooner than the host does, though it is
+ * sent every row for them. */
+static gb_status enlist_device(builder *self, gb_error *error) {
+    enum { FEWEST_COLUMNS = 128, MOST_ROWS_A_DRAWN_ONE = 8 };
+    const gb_matrix *const matrix = &self->reader.whole.matrix;
+    if (matrix->row_starts || matrix->read || matrix->columns < FEWEST_COLUMNS ||
+        matrix->rows / MOST_ROWS_A_DRAWN_ONE > self->sample.rows)
+        return GB_OK;
+    const gb_params *const params = &self->dataset->params;
+    const gb_need need =
+        gb_training_need((double)matrix->rows, (double)matrix->columns, 0, params, 1);
+    const gb_backend *backend;
+    GB_TRY(gb_backend_select(gb_params_backend(params), &need, &backend, error));
+    if (!(backend->table->options & GB_OPTION_RESIDENT)) return GB_OK;
+    self->helper.backend = backend;
+    return gb_backend_open(backend, &self->helper.device, error);
+}
+
+static gb_status cut(builder *self, gb_error *error) {
+    gb_dataset *const dataset = self->dataset;
+    const gb_sample *const sample = &self->sample;
+    const gb_levels *const levels = dataset->names.names.levels;
+    const gb_residence *const own = self->reader.whole.residence;
+    const bool is_whole = sample->is_in_place && sample->rows > 0;
+    if (is_whole && !own) GB_TRY(enlist_device(self, error));
+    const gb_residence *const residence = own ? own : &self->helper;
+    if (is_whole && residence->device)
+        return gb_survey_on_device(&dataset->survey, sample, residence, levels, &dataset->params,
+                                   error);
+    return gb_survey_make(&dataset->survey, sample, self->shape.columns, levels, &dataset->params,
+                          error);
 }
 
 static gb_status survey(builder *self, gb_error *error) {
@@ -136,10 +177,12 @@ static gb_status survey(builder *self, gb_error *error) {
 
     sample->first_row = dataset->labels.first_row;
     if (sample->is_in_place) GB_TRY(gb_sample_draw(sample, &self->reader.whole, error));
-    if (self->team.count > 1) GB_TRY(gb_reader_read(&self->reader, gb_sample_draw, sample, error));
+    if (self->team.count > 1) {
+        trust_device_numbers(self);
+        GB_TRY(gb_reader_read(&self->reader, gb_sample_draw, sample, error));
+    }
     GB_TRY(gb_sample_finish(sample, &self->renumberer, &self->team, error));
-    GB_TRY(gb_survey_make(&dataset->survey, sample, self->shape.columns,
-                          dataset->names.names.levels, &dataset->params, error));
+    GB_TRY(cut(self, error));
     gb_sample_clear(sample);
     return GB_OK;
 }
@@ -148,7 +191,8 @@ static gb_status survey(builder *self, gb_error *error) {
 
 /* The table is binned where training with the dataset's own parameters would run. */
 static gb_status choose_backend(const builder *self, const gb_backend **backend, gb_error *error) {
-    if (self->source.reference) {
+    const gb_backend *const holder = self->reader.residence.backend;
+    if (self->source.reference && !holder) {
         *backend = self->source.reference->binned.backend;
         return GB_OK;
     }
@@ -157,6 +201,7 @@ static gb_status choose_backend(const builder *self, const gb_backend **backend,
     const int64_t classes = GB_MAX(params->num_class, dataset->names.names.class_count);
     gb_need need = gb_dataset_need(dataset, params, classes > 2 ? (uint32_t)classes : 1);
     if (params->objective) need.objectives = (uint64_t)1 << params->objective->loss;
+    if (holder) gb_need_residence(&need, holder);
     GB_TRY(gb_backend_select(gb_params_backend(params), &need, backend, error));
     gb_last_used_set((*backend)->name);
     return GB_OK;
@@ -176,10 +221,14 @@ static gb_status take_rows(void *context, const gb_rows *given, gb_error *error)
 
 static gb_status take_renumbered_rows(void *context, const gb_rows *given, gb_error *error) {
     const builder *const self = context;
-    gb_parcel *const parcel = gb_parcel_of_rows(given);
+    const bool needs_values = self->renumberer.feature_count > 0;
+    const gb_rows copied = needs_values ? *given : gb_rows_without_values(given);
+    gb_parcel *const parcel = gb_parcel_of_rows(&copied);
     if (!parcel) return GB_OUT_OF_MEMORY(error);
     gb_rows rows = gb_parcel_open(parcel);
     rows.first = given->first;
+    rows.residence = given->residence;
+    if (!needs_values) rows.matrix = given->matrix;
     gb_status status = gb_renumber(&self->renumberer, parcel, error);
     if (status == GB_OK) status = take_rows(context, &rows, error);
     gb_release(parcel);
@@ -195,6 +244,7 @@ static gb_status bin(builder *self, gb_error *error) {
         gb_binned_begin(&dataset->binned, backend, &dataset->survey, rows, self->threads, error));
     if (self->earlier) GB_TRY(gb_earlier_begin(&dataset->earlier, self->earlier, rows, error));
 
+    trust_device_numbers(self);
     const bool as_they_are = gb_renumberer_is_idle(&self->renumberer);
     GB_TRY(
         gb_reader_read(&self->reader, as_they_are ? take_rows : take_renumbered_rows, self, error));
@@ -225,6 +275,7 @@ gb_status gb_dataset_create(const gb_dataset_source *source, const gb_params *pa
     gb_renumberer_clear(&self.renumberer);
     gb_sample_clear(&self.sample);
     gb_reader_close(&self.reader);
+    gb_residence_close(&self.helper);
     status = gb_team_agree(&self.team, status, error);
     if (status != GB_OK) gb_dataset_destroy(self.dataset);
     *dataset = status == GB_OK ? self.dataset : NULL;

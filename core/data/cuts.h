@@ -23,6 +23,12 @@ typedef struct gb_survey {
 GB_MUST_USE gb_status gb_survey_make(gb_survey *survey, const gb_sample *sample, uint32_t features,
                                      const gb_levels *levels, const gb_params *params,
                                      gb_error *error);
+
+/* The same, made on a device. The sample is in place, and has rows. */
+GB_MUST_USE gb_status gb_survey_on_device(gb_survey *survey, const gb_sample *sample,
+                                          const gb_residence *residence, const gb_levels *levels,
+                                          const gb_params *params, gb_error *error);
+
 GB_MUST_USE gb_status gb_survey_copy(gb_survey *survey, const gb_survey *source, gb_error *error);
 void gb_survey_clear(gb_survey *survey);
 

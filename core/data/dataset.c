@@ -2,16 +2,15 @@
 
 #include "base/digest.h"
 #include "base/memory.h"
+#include "data/residence.h"
 #include "gb_route.h"
 #include "train/grow.h"
 
 /* What one core takes, roughly. A level of a tree adds about half of the rows to histograms. */
 static const double seconds_per_entry = 0.25e-9, seconds_per_row = 1e-9, seconds_per_cell = 2e-9;
 
-gb_need gb_dataset_need(const gb_dataset *dataset, const gb_params *params, uint32_t outputs) {
-    const double rows = dataset->labels.rows, features = dataset->survey.cuts.features;
-    const double cells =
-        (double)gb_first_cell(&dataset->survey.cuts, dataset->survey.cuts.features);
+gb_need gb_training_need(double rows, double features, double cells, const gb_params *params,
+                         uint32_t outputs) {
     const double fullest = log2(rows + 1), depth = (double)params->max_depth;
     const double levels = depth > 0 ? GB_MIN(depth, fullest) : fullest;
     const double tree = levels * rows * (features * seconds_per_entry + seconds_per_row) +
@@ -19,13 +18,21 @@ gb_need gb_dataset_need(const gb_dataset *dataset, const gb_params *params, uint
     const double trees = (double)params->rounds * outputs;
     return (gb_need){
         .job = GB_JOB_TRAIN,
-        .options = gb_growing_options(params, &dataset->names.names),
-        .bin_layouts = gb_layouts_needed(&dataset->survey) |
-                       (dataset->binned.job.listing ? GB_BINS_LISTED : 0),
         .cpu_seconds = trees * tree / gb_threads_resolve((int32_t)params->threads),
         .calls = trees,
-        .local_rank = dataset->labels.team.local_rank,
     };
+}
+
+gb_need gb_dataset_need(const gb_dataset *dataset, const gb_params *params, uint32_t outputs) {
+    const gb_cuts *const cuts = &dataset->survey.cuts;
+    gb_need need = gb_training_need(dataset->labels.rows, cuts->features,
+                                    (double)gb_first_cell(cuts, cuts->features), params, outputs);
+    need.local_rank = dataset->labels.team.local_rank;
+    need.options = gb_growing_options(params, &dataset->names.names);
+    need.bin_layouts =
+        gb_layouts_needed(&dataset->survey) | (dataset->binned.job.listing ? GB_BINS_LISTED : 0);
+    if (dataset->binned.is_resident) gb_need_residence(&need, dataset->binned.backend);
+    return need;
 }
 
 static gb_status fixed_by_dataset(const char *name, double made, gb_error *error) {

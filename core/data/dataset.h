@@ -23,6 +23,10 @@ GB_MUST_USE gb_status gb_dataset_settle(const gb_dataset *dataset, const gb_para
 /* A hash of everything that decides a value's bin. */
 uint64_t gb_dataset_cuts_digest(const gb_dataset *dataset);
 
+/* The size of the job of training on a table whose histograms have so many `cells`. */
+gb_need gb_training_need(double rows, double features, double cells, const gb_params *params,
+                         uint32_t outputs);
+
 /* What training on `dataset` would ask of a backend, apart from its objective. */
 gb_need gb_dataset_need(const gb_dataset *dataset, const gb_params *params, uint32_t outputs);
 

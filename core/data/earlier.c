@@ -1,7 +1,9 @@
 #include "data/earlier.h"
 
 #include "base/memory.h"
+#include "data/residence.h"
 #include "gb_support.h"
+#include "infer/resident.h"
 #include "model/model.h"
 
 /* With intercepts of zero, a margin is the float32 sum itself. */
@@ -39,10 +41,12 @@ gb_status gb_earlier_add(gb_earlier *earlier, const gb_rows *rows, int32_t threa
     const size_t count = (size_t)rows->matrix.rows, outputs = earlier->model->forest.outputs;
     double *const sums = gb_allocate(count * outputs, sizeof *sums);
     /* A backend that trains need not predict, and all give the same bits. */
-    const gb_run_options options = {
-        .size = sizeof options, .backend = "cpu", .threads = threads, .margin = true};
-    const gb_status status = sums ? gb_predict(earlier->bare, &rows->matrix, &options, sums, error)
-                                  : GB_OUT_OF_MEMORY(error);
+    const gb_run_options options = {.size = sizeof options,
+                                    .backend = rows->residence ? rows->residence->request : "cpu",
+                                    .threads = threads};
+    const gb_status status =
+        sums ? gb_margins_on_host(earlier->bare, &rows->matrix, &options, sums, error)
+             : GB_OUT_OF_MEMORY(error);
     float *const own = earlier->sums + rows->first;
     for (size_t row = 0; status == GB_OK && row < count; row++)
         for (size_t output = 0; output < outputs; output++)

@@ -2,10 +2,15 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
+#include "gb_backends.h"
 #include "gb_support.h"
 #include "workers/team.h"
 
 #include <math.h>
+#include <stdatomic.h>
+
+/* A device bins a table faster than one thread reads its labels, so the loops are parallel. */
+enum { TASK_VALUES = 1 << 16 };
 
 /* Sets `*array`, unless `width` is zero. Returns false if memory ran out. */
 static bool make_room(void *array, uint32_t rows, uint32_t width) {
@@ -16,9 +21,9 @@ static bool make_room(void *array, uint32_t rows, uint32_t width) {
 }
 
 gb_status gb_labels_begin(gb_labels *labels, gb_shape *all, const gb_shape *own,
-                          const gb_workers *team, gb_error *error) {
+                          const gb_workers *team, int32_t threads, gb_error *error) {
     const uint32_t rows = own->rows;
-    *labels = (gb_labels){.rows = rows, .team = *team};
+    *labels = (gb_labels){.rows = rows, .team = *team, .threads = threads};
     GB_TRY(gb_shape_unite(all, &labels->first_row, own, team, error));
     labels->all_rows = all->rows;
     labels->targets = all->targets;
@@ -33,21 +38,46 @@ gb_status gb_labels_begin(gb_labels *labels, gb_shape *all, const gb_shape *own,
 
 /* ---- A run of rows -------------------------------------------------------------------------- */
 
+static bool is_in_range(double value) {
+    return fabs(value) <= GB_MOST_MAGNITUDE;
+}
+
+typedef struct turning {
+    const double *values;
+    double *copy;
+    size_t rows, columns, pitch;
+    atomic_bool out_of_range;
+} turning;
+
+static void turn_rows(void *context, int64_t index, int32_t worker) {
+    (void)worker;
+    turning *const self = context;
+    const size_t first = (size_t)index * TASK_VALUES, end = GB_MIN(first + TASK_VALUES, self->rows);
+    bool in_range = true;
+    for (size_t row = first; row < end; row++)
+        for (size_t column = 0; column < self->columns; column++) {
+            const double value = self->values[row * self->columns + column] + 0; /* -0 is 0. */
+            self->copy[column * self->pitch + row] = value;
+            in_range &= is_in_range(value);
+        }
+    if (!in_range) self->out_of_range = true;
+}
+
 /* Turns values[row][column] into copy[column][row]. `noun` is what a message calls one. */
 static gb_status copy_columns(const gb_labels *self, double *copy, const gb_rows *rows,
                               const double *values, uint32_t columns, const char *noun,
                               gb_error *error) {
-    const uint32_t end = rows->first + (uint32_t)rows->matrix.rows;
-    for (uint32_t row = rows->first; columns > 0 && row < end; row++)
-        for (size_t column = 0; column < columns; column++) {
-            const double value = copy[column * self->rows + row] = *values++ + 0; /* -0 is 0. */
-            if (!(fabs(value) <= GB_MOST_MAGNITUDE))
-                return GB_FAIL(error, GB_ERROR_ARGUMENT,
-                               "the %s of row %u (counting from 1) is %g; %ss must be finite and "
-                               "within %g of zero",
-                               noun, row + 1, value, noun, GB_MOST_MAGNITUDE);
-        }
-    return GB_OK;
+    if (columns == 0) return GB_OK;
+    turning job = {values, copy + rows->first, (size_t)rows->matrix.rows, columns, self->rows};
+    gb_parallel_for(self->threads, GB_DIVIDE_UP(rows->matrix.rows, TASK_VALUES), turn_rows, &job);
+    if (!job.out_of_range) return GB_OK;
+    size_t cell = 0;
+    while (is_in_range(values[cell]))
+        cell++;
+    return GB_FAIL(error, GB_ERROR_ARGUMENT,
+                   "the %s of row %zu (counting from 1) is %g; %ss must be finite and within %g of "
+                   "zero",
+                   noun, rows->first + cell / columns + 1, values[cell], noun, GB_MOST_MAGNITUDE);
 }
 
 gb_status gb_labels_add(gb_labels *labels, const gb_rows *rows, gb_error *error) {
@@ -62,35 +92,73 @@ gb_status gb_labels_add(gb_labels *labels, const gb_rows *rows, gb_error *error)
 
 /* ---- The whole table ------------------------------------------------------------------------ */
 
-static gb_status find_range(gb_labels *self, gb_error *error) {
-    double lowest = INFINITY, highest = -INFINITY;
-    for (size_t i = 0; i < (size_t)self->rows * self->targets; i++) {
-        lowest = GB_MIN(self->values[i], lowest);
-        highest = GB_MAX(self->values[i], highest);
-    }
-    const double own[] = {lowest, highest};
-    gb_gathered all;
-    const gb_status status = gb_team_gather(&self->team, own, sizeof own, &all, error);
-    for (size_t rank = 0; status == GB_OK && rank < self->team.count; rank++) {
-        const double *const range = (const double *)all.bytes + 2 * rank;
-        lowest = GB_MIN(range[0], lowest);
-        highest = GB_MAX(range[1], highest);
-    }
-    gb_gathered_clear(&all);
-    self->lowest = lowest;
-    self->highest = highest;
-    return status;
+/* Of some labels, of which there may be none. */
+typedef struct extent {
+    double lowest, highest;
+    int64_t has_others; /* Than those two. */
+} extent;
+
+static const extent no_extent = {INFINITY, -INFINITY, false};
+
+static bool is_inside(extent outer, double value) {
+    return (value > outer.lowest) & (value < outer.highest);
 }
 
-static bool has_only_extremes(const gb_labels *self) {
-    for (size_t i = 0; i < (size_t)self->rows * self->targets; i++)
-        if ((self->values[i] == self->lowest) == (self->values[i] == self->highest)) return false;
-    return true;
+static extent join_extents(const extent *parts, size_t count) {
+    extent all = no_extent;
+    for (const extent *part = parts; part < parts + count; part++) {
+        all.lowest = GB_MIN(part->lowest, all.lowest);
+        all.highest = GB_MAX(part->highest, all.highest);
+    }
+    for (const extent *part = parts; part < parts + count; part++)
+        all.has_others |=
+            part->has_others || is_inside(all, part->lowest) || is_inside(all, part->highest);
+    return all;
+}
+
+typedef struct measuring {
+    const double *values;
+    size_t count;
+    extent *parts;
+} measuring;
+
+static void measure_part(void *context, int64_t index, int32_t worker) {
+    (void)worker;
+    const measuring *const self = context;
+    const size_t first = (size_t)index * TASK_VALUES,
+                 end = GB_MIN(first + TASK_VALUES, self->count);
+    extent own = no_extent;
+    for (size_t i = first; i < end; i++) {
+        own.lowest = GB_MIN(self->values[i], own.lowest);
+        own.highest = GB_MAX(self->values[i], own.highest);
+    }
+    for (size_t i = first; i < end && !own.has_others; i++)
+        own.has_others = is_inside(own, self->values[i]);
+    self->parts[index] = own;
+}
+
+static gb_status find_range(gb_labels *self, gb_error *error) {
+    const size_t count = (size_t)self->rows * self->targets;
+    const size_t tasks = GB_DIVIDE_UP(count, TASK_VALUES);
+    measuring job = {self->values, count, gb_allocate(tasks, sizeof *job.parts)};
+    if (!job.parts) return GB_OUT_OF_MEMORY(error);
+    gb_parallel_for(self->threads, (int64_t)tasks, measure_part, &job);
+    const extent own = join_extents(job.parts, tasks);
+    gb_release(job.parts);
+
+    gb_gathered extents;
+    const gb_status status = gb_team_gather(&self->team, &own, sizeof own, &extents, error);
+    const extent all = status == GB_OK ? join_extents(extents.bytes, self->team.count) : own;
+    gb_gathered_clear(&extents);
+    self->lowest = all.lowest;
+    self->highest = all.highest;
+    self->two_valued = all.lowest < all.highest && !all.has_others;
+    return status;
 }
 
 /* Of how many workers each is true. */
 typedef struct findings {
-    int64_t more_labels, some_weight, uneven_weights;
+    int64_t some_weight, uneven_weights;
 } findings;
 
 static gb_status check_weights(const gb_labels *self, findings *found, gb_error *error) {
@@ -121,10 +189,9 @@ static gb_status check_upper_bounds(const gb_labels *self, gb_error *error) {
 
 static gb_status summarise(gb_labels *self, gb_error *error) {
     GB_TRY(find_range(self, error));
-    findings found = {.more_labels = !has_only_extremes(self)};
+    findings found = {0};
     if (self->weights) GB_TRY(check_weights(self, &found, error));
     GB_TRY(gb_team_sum(&self->team, &found, sizeof found / sizeof(int64_t), error));
-    self->two_valued = !found.more_labels;
     if (self->weights && !found.some_weight)
         return GB_FAIL(error, GB_ERROR_ARGUMENT, "every weight is zero");
     if (found.uneven_weights) return GB_OK;
@@ -149,7 +216,7 @@ gb_status gb_labels_copy(gb_labels *labels, const gb_rows *rows, gb_error *error
     gb_shape own = {0}, all;
     GB_TRY(gb_team_accept(&alone, NULL, error));
     GB_TRY(gb_shape_extend(&own, rows, error));
-    GB_TRY(gb_labels_begin(labels, &all, &own, &alone, error));
+    GB_TRY(gb_labels_begin(labels, &all, &own, &alone, 1, error));
     GB_TRY(gb_labels_add(labels, rows, error));
     return gb_labels_finish(labels, error);
 }

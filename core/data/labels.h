@@ -20,12 +20,13 @@ typedef struct gb_labels {
     gb_workers team;
     uint32_t first_row, all_rows; /* In the whole table. */
     int64_t *group_numbers;       /* Until it is finished. */
+    int32_t threads;              /* For making them. */
 } gb_labels;
 
 /* Makes room for a worker's `own` rows, and gives the shape of `all`. After a failure of this or of
  * any that follow too, `labels` is to be cleared. */
 GB_MUST_USE gb_status gb_labels_begin(gb_labels *labels, gb_shape *all, const gb_shape *own,
-                                      const gb_workers *team, gb_error *error);
+                                      const gb_workers *team, int32_t threads, gb_error *error);
 GB_MUST_USE gb_status gb_labels_add(gb_labels *labels, const gb_rows *rows, gb_error *error);
 GB_MUST_USE gb_status gb_labels_finish(gb_labels *labels, gb_error *error);
 

@@ -15,7 +15,7 @@ typedef struct gb_parcel {
 } gb_parcel;
 
 /* These take a dense or a sparse matrix, and give NULL if memory ran out. The result is for
- * gb_release. */
+ * gb_release. `picked` is NULL for the first `count` rows. */
 gb_parcel *gb_parcel_of_rows(const gb_rows *rows);
 gb_parcel *gb_parcel_of_values(const gb_matrix *matrix, const uint32_t *picked, uint32_t count);
 

@@ -7,12 +7,17 @@
 #include <inttypes.h>
 
 gb_status gb_reader_open(gb_reader *reader, const gb_batches *batches, const gb_rows *whole,
-                         int32_t threads, gb_error *error) {
-    *reader = (gb_reader){.batches.size = sizeof reader->batches, .threads = threads};
+                         const gb_params *params, gb_error *error) {
+    *reader = (gb_reader){
+        .batches.size = sizeof reader->batches,
+        .threads = gb_threads_resolve((int32_t)params->threads),
+        .residence.request = gb_params_backend(params),
+    };
     if (!batches) {
         reader->whole = *whole;
         reader->has_shape = true;
-        return gb_shape_extend(&reader->shape, whole, error);
+        GB_TRY(gb_shape_extend(&reader->shape, whole, error));
+        return gb_residence_admit(&reader->residence, &reader->whole, error);
     }
     GB_TRY(gb_sized_accept(&reader->batches, batches, "gb_batches", error));
     if (!reader->batches.next) return GB_FAIL(error, GB_ERROR_ARGUMENT, "gb_batches.next is NULL");
@@ -22,6 +27,7 @@ gb_status gb_reader_open(gb_reader *reader, const gb_batches *batches, const gb_
 
 void gb_reader_close(gb_reader *reader) {
     gb_spool_clear(&reader->spool);
+    gb_residence_close(&reader->residence);
 }
 
 /* One pass over the caller's batches. */
@@ -43,7 +49,8 @@ static gb_status refuse_change(const char *how, gb_error *error) {
 static gb_status add_fingerprint(void *context, const gb_rows *rows, gb_error *error) {
     (void)error;
     reading *const self = context;
-    self->fingerprint += gb_fingerprint(rows, self->reader->threads);
+    const gb_rows readable = rows->residence ? gb_rows_without_values(rows) : *rows;
+    self->fingerprint += gb_fingerprint(&readable, self->reader->threads);
     return GB_OK;
 }
 
@@ -61,6 +68,9 @@ static gb_status keep(reading *self, const gb_rows *rows, gb_error *error) {
 
 static gb_status take_rows(void *context, const gb_rows *rows, gb_error *error) {
     reading *const self = context;
+    if (rows->residence && !self->reader->batches.rewind)
+        return gb_rows_on_host(rows, take_rows, self, error);
+    if (rows->residence) self->reader->keeps = false;
     GB_TRY(self->reader->keeps ? keep(self, rows, error) : add_fingerprint(self, rows, error));
     return self->task(self->context, rows, error);
 }
@@ -78,12 +88,27 @@ static gb_status check_within(const gb_shape *first, const gb_rows *rows, gb_err
                                                          : refuse_change("other columns", error);
 }
 
+static gb_status check_place(gb_reader *reader, gb_rows *rows, gb_error *error) {
+    const int32_t space = rows->matrix.space;
+    const int32_t ordinal = space == GB_SPACE_HOST ? 0 : rows->matrix.ordinal;
+    if (!reader->has_shape && rows->first == 0) {
+        reader->space = space;
+        reader->ordinal = ordinal;
+    }
+    if (space != reader->space || ordinal != reader->ordinal)
+        return GB_FAIL(
+            error, GB_ERROR_ARGUMENT,
+            "it is not where those before are; all must be on the host, or on one device");
+    return gb_residence_admit(&reader->residence, rows, error);
+}
+
 static gb_status accept_batch(reading *self, const gb_batch *batch, gb_rows *rows,
                               gb_error *error) {
     GB_TRY(gb_rows_accept(rows, batch, error));
     rows->first = self->shape.rows;
     if (self->reader->has_shape) GB_TRY(check_within(&self->reader->shape, rows, error));
-    return gb_shape_extend(&self->shape, rows, error);
+    GB_TRY(gb_shape_extend(&self->shape, rows, error));
+    return rows->matrix.rows > 0 ? check_place(self->reader, rows, error) : GB_OK;
 }
 
 static gb_status take_batches(reading *self, gb_error *error) {

@@ -25,8 +25,6 @@ gb_status gb_rows_accept(gb_rows *rows, const gb_batch *batch, gb_error *error) 
         .offset_columns = batch->offsets ? GB_MAX(batch->offset_columns, 1) : 0,
     };
     GB_TRY(gb_columns_accept(&rows->matrix, batch->matrix, error));
-    if (rows->matrix.space != GB_SPACE_HOST)
-        return GB_FAIL(error, GB_ERROR_UNSUPPORTED, "a table with labels must be in host memory");
     if (rows->matrix.rows > 0 && !rows->labels)
         return GB_FAIL(error, GB_ERROR_ARGUMENT, "the table needs labels");
     GB_TRY(check_width(rows->targets, "labels", error));

@@ -4,8 +4,11 @@
 
 #include "gb.h"
 
+typedef struct gb_residence gb_residence;
+
 typedef struct gb_rows {
     gb_matrix matrix;
+    const gb_residence *residence; /* A reader gives one to rows that are on a device. */
     /* As in gb_dataset_source, but a width is zero only where its array is NULL. */
     const double *labels, *weights, *offsets, *upper_bounds;
     const int64_t *groups;

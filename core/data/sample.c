@@ -1,12 +1,16 @@
 #include "data/sample.h"
 
 #include "base/memory.h"
+#include "data/residence.h"
+#include "gb_backends.h"
 #include "gb_random.h"
 
 enum {
     /* About 500 for each of 256 bins: cuts fall within a few percent of one. */
     SAMPLE_ROWS = 1 << 17,
     FEWEST_ROWS_A_BIN = 8,
+    WORD_ROWS = 64,
+    TASK_WORDS = 1024,
 };
 
 uint32_t gb_sample_size(uint32_t max_bin) {
@@ -73,6 +77,22 @@ static gb_sample_part *add_part(gb_sample *self, const gb_matrix *matrix) {
     return &self->parts[self->count++];
 }
 
+typedef struct lottery {
+    const double *weights;
+    uint32_t first, rows;
+    uint64_t bar;
+    uint64_t *drawn; /* A bit for each row. */
+} lottery;
+
+static void draw_lots(void *context, int64_t index, int32_t worker) {
+    (void)worker;
+    const lottery self = *(const lottery *)context;
+    const uint32_t begin = (uint32_t)index * TASK_WORDS * WORD_ROWS;
+    for (uint32_t row = begin; row < GB_MIN(begin + TASK_WORDS * WORD_ROWS, self.rows); row++)
+        if (is_within(self.bar, self.first + row) && (!self.weights || self.weights[row] > 0))
+            self.drawn[row / WORD_ROWS] |= (uint64_t)1 << row % WORD_ROWS;
+}
+
 /* Lists the rows that are drawn by their places in the run, which begins at row `first`. */
 static bool pick_rows(gb_sample *self, gb_sample_part *part, const double *weights,
                       uint32_t first) {
@@ -80,16 +100,31 @@ static bool pick_rows(gb_sample *self, gb_sample_part *part, const double *weigh
     self->eligible += weights ? 0 : rows;
     for (uint32_t row = 0; weights && row < rows; row++)
         self->eligible += weights[row] > 0;
-    const uint64_t bar = bar_of(self);
 
-    size_t room = 0;
-    for (uint32_t row = 0; row < rows; row++) {
-        if (!is_within(bar, first + row) || (weights && !(weights[row] > 0))) continue;
-        if (!gb_reserve(&part->numbers, &room, part->count + 1, sizeof row)) return false;
-        part->numbers[part->count++] = row;
-    }
+    const uint32_t words = GB_DIVIDE_UP(rows, WORD_ROWS);
+    lottery lots = {weights, first, rows, bar_of(self), gb_allocate(words, sizeof *lots.drawn)};
+    if (!lots.drawn) return false;
+    gb_parallel_for(self->threads, GB_DIVIDE_UP(words, TASK_WORDS), draw_lots, &lots);
+    size_t count = 0;
+    for (uint32_t word = 0; word < words; word++)
+        count += (size_t)__builtin_popcountll(lots.drawn[word]);
+    part->numbers = count > 0 ? gb_allocate(count, sizeof *part->numbers) : NULL;
+    for (uint32_t word = 0; part->numbers && word < words; word++)
+        for (uint64_t bits = lots.drawn[word]; bits; bits &= bits - 1)
+            part->numbers[part->count++] = word * WORD_ROWS + (uint32_t)__builtin_ctzll(bits);
+    gb_release(lots.drawn);
     self->rows += part->count;
-    return true;
+    return part->count == count;
+}
+
+static gb_status copy_drawn(gb_sample_part *part, const gb_rows *rows, gb_error *error) {
+    if (!rows->residence)
+        return copy_rows(part, &rows->matrix, part->numbers) ? GB_OK : GB_OUT_OF_MEMORY(error);
+    gb_matrix fetched;
+    GB_TRY(gb_fetch(rows, (gb_selection){part->numbers, part->count}, &fetched, error));
+    const bool copied = copy_rows(part, &fetched, NULL);
+    gb_fetched_clear(&fetched);
+    return copied ? GB_OK : GB_OUT_OF_MEMORY(error);
 }
 
 gb_status gb_sample_draw(void *sample, const gb_rows *rows, gb_error *error) {
@@ -100,7 +135,7 @@ gb_status gb_sample_draw(void *sample, const gb_rows *rows, gb_error *error) {
     self->count -= part->count == 0;
     if (part->count == 0 || self->is_in_place) return GB_OK;
 
-    if (!copy_rows(part, &rows->matrix, part->numbers)) return GB_OUT_OF_MEMORY(error);
+    GB_TRY(copy_drawn(part, rows, error));
     for (uint32_t i = 0; i < part->count; i++)
         part->numbers[i] += first;
     return self->rows > self->wanted + self->wanted / 2 ? thin(self, error) : GB_OK;

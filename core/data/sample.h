@@ -17,6 +17,7 @@ typedef struct gb_sample_part {
 /* After a failure too, it is to be cleared. */
 typedef struct gb_sample {
     uint32_t wanted;
+    int32_t threads;
     uint32_t first_row; /* Of this worker. */
     bool is_in_place;   /* The one run to come is the whole table, and outlives the sample. */
 

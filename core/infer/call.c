@@ -5,6 +5,7 @@
 #include "data/window.h"
 #include "explain/background.h"
 #include "gb_float_mode.h"
+#include "infer/resident.h"
 #include "model/model.h"
 
 #include <inttypes.h>
@@ -30,6 +31,7 @@ gb_status gb_call_accept(gb_call *call, const gb_model *model, const gb_matrix *
     call->link = GB_LINK_IDENTITY;
     call->results = model->forest.outputs;
     call->labels = NULL;
+    call->needs_residence = call->matrix.space != GB_SPACE_HOST && call->matrix.row_starts;
     return GB_OK;
 }
 
@@ -76,7 +78,8 @@ static gb_need need_of(const gb_call *call) {
         .job = slots[call->slot].job,
         .links = call->slot == GB_SLOT_PREDICT ? (uint64_t)1 << call->link : 0,
         .options = call->model->options | slots[call->slot].option |
-                   (on_host ? 0 : GB_OPTION_DEVICE_MATRIX),
+                   (on_host ? 0 : GB_OPTION_DEVICE_MATRIX) |
+                   (call->needs_residence ? GB_OPTION_RESIDENT : 0),
         .space = call->matrix.space,
         .ordinal = call->matrix.ordinal,
         .cpu_seconds = (double)call->matrix.rows * row / call->rows.threads,
@@ -127,6 +130,8 @@ gb_status gb_call_each_batch(const gb_call *call, gb_batch_task *task, void *con
     if (call->matrix.rows == 0) return GB_OK;
     if (!gb_window_is_needed(&call->matrix)) return task(context, &call->matrix, 0, error);
     const double absent = call->model->info.absent_is_missing ? NAN : 0;
+    if (call->matrix.space != GB_SPACE_HOST)
+        return gb_call_each_window(call, absent, task, context, error);
     gb_window window;
     gb_status status = gb_window_open(&window, &call->matrix, NULL, call->model->forest.features,
                                       absent, call->rows.threads, error);

@@ -15,6 +15,7 @@ typedef struct gb_call {
     gb_link link;         /* For GB_SLOT_PREDICT. */
     uint32_t results;     /* The outputs of the result. */
     const double *labels; /* NULL unless a loss is explained. */
+    bool needs_residence; /* The backend must have GB_OPTION_RESIDENT. */
     const gb_engine *engine;
 } gb_call;
 

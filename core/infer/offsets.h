@@ -1,13 +1,14 @@
-/* Offsets in prediction. A backend gives the margins; the core adds to them and applies the link.
- */
+/* Offsets, which are added to margins on the host. */
 #ifndef GB_INFER_OFFSETS_H
 #define GB_INFER_OFFSETS_H
 
-#include "gb.h"
+#include "infer/call.h"
 
-/* gb_predict, for options that have offsets. */
-GB_MUST_USE gb_status gb_predict_with_offsets(const gb_model *model, const gb_matrix *matrix,
-                                              const gb_run_options *options, double *predictions,
-                                              gb_error *error);
+/* Both arrays are [row][output]. Refuses an offset that is not finite. */
+GB_MUST_USE gb_status gb_offsets_add(const double *offsets, int64_t rows, uint32_t outputs,
+                                     double *margins, gb_error *error);
+
+/* gb_predict, for a call for margins that has offsets and a matrix on the host. */
+GB_MUST_USE gb_status gb_predict_with_offsets(gb_call *call, double *predictions, gb_error *error);
 
 #endif

@@ -6,10 +6,13 @@
 
 gb_status gb_predict(const gb_model *model, const gb_matrix *matrix, const gb_run_options *options,
                      double *predictions, gb_error *error) {
-    if (options && GB_HAS_FIELD(options, offsets) && options->offsets)
-        return gb_predict_with_offsets(model, matrix, options, predictions, error);
     gb_call call;
     GB_TRY(gb_call_accept(&call, model, matrix, options, predictions, error));
+    if (call.options.offsets && call.matrix.space != GB_SPACE_HOST)
+        return GB_FAIL(
+            error, GB_ERROR_UNSUPPORTED,
+            "offsets need a matrix in host memory; on a device, add them to the margins");
+    if (call.options.offsets) return gb_predict_with_offsets(&call, predictions, error);
     if (!call.options.margin) call.link = model->forest.link;
     return gb_call_run(&call, predictions, error);
 }

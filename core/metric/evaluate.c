@@ -4,7 +4,9 @@
 #include "base/memory.h"
 #include "gb_float_mode.h"
 #include "gb_support.h"
+#include "infer/offsets.h"
 #include "infer/range.h"
+#include "infer/resident.h"
 #include "metric/measure.h"
 #include "model/model.h"
 
@@ -51,11 +53,13 @@ static gb_status predict(evaluation *self, gb_error *error) {
     if (!self->by_row || !self->by_output || !self->intercepts) return GB_OUT_OF_MEMORY(error);
 
     gb_run_options *const options = &self->options;
-    options->margin = true;
     if (self->source.offsets) options->offsets = self->source.offsets;
     if (!options->backend) options->backend = gb_params_backend(&self->params);
     if (options->threads <= 0) options->threads = (int32_t)self->params.threads;
-    GB_TRY(gb_predict(self->model, &self->rows.matrix, options, self->by_row, error));
+    GB_TRY(gb_margins_on_host(self->model, &self->rows.matrix, options, self->by_row, error));
+    if (options->offsets)
+        GB_TRY(gb_offsets_add(options->offsets, (int64_t)rows, (uint32_t)outputs, self->by_row,
+                              error));
     for (size_t row = 0; row < rows; row++)
         for (size_t output = 0; output < outputs; output++)
             self->by_output[output * rows + row] = self->by_row[row * outputs + output];

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/sized.h"
+#include "data/residence.h"
 #include "gb_float_mode.h"
 #include "gb_objective.h"
 #include "train/defaults.h"
@@ -103,6 +104,7 @@ static gb_need need_of(const gb_session *self, uint32_t models, bool measures) {
         const gb_dataset *const follower = self->validation[i].dataset;
         if (!follower) continue;
         need.options |= GB_OPTION_FOLLOWERS;
+        if (follower->binned.is_resident) gb_need_residence(&need, follower->binned.backend);
         need.bin_layouts |= gb_dataset_need(follower, &self->params, 1).bin_layouts;
     }
     if (gb_session_team(self)->count > 1) need.options |= GB_OPTION_WORKERS;

@@ -14,7 +14,8 @@ gb_status gb_plugin_entry(const gb_host *host, gb_plugin *table, gb_error *error
         .metrics = GB_ALL_METRICS,
         .links = GB_ALL_LINKS,
         .options = GB_OPTION_CATEGORICAL | GB_OPTION_ZERO_IS_MISSING | GB_OPTION_DEVICE_MATRIX |
-                   GB_OPTION_LEAVES | GB_EXPLAINING_OPTIONS | GB_TRAINING_OPTIONS,
+                   GB_OPTION_RESIDENT | GB_OPTION_LEAVES | GB_EXPLAINING_OPTIONS |
+                   GB_TRAINING_OPTIONS,
         .bin_layouts = GB_BINS_DENSE_8 | GB_BINS_DENSE_16 | GB_BINS_LISTED,
         .listed_share = 0.02,
         .fewest_listed = 256,
@@ -25,6 +26,7 @@ gb_status gb_plugin_entry(const gb_host *host, gb_plugin *table, gb_error *error
         .split = gpu_split_slots(),
         .predict = gpu_predict_slots(),
         .shap = gpu_shap_slots(),
+        .resident = gpu_resident_slots(),
     };
     vendor_declare(&plugin);
     gb_plugin_publish(table, &plugin);

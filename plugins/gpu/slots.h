@@ -18,6 +18,7 @@ const gb_split_slots *gpu_split_slots(void);
 
 const gb_predict_slots *gpu_predict_slots(void);
 const gb_shap_slots *gpu_shap_slots(void);
+const gb_resident_slots *gpu_resident_slots(void);
 
 #ifdef __cplusplus
 }

@@ -63,6 +63,11 @@ static bool borrow_tensor(PyObject *capsule, gb_matrix *matrix) {
     return true;
 }
 
+static bool borrow_plain(PyObject *object, borrowed_array *array) {
+    return PyCapsule_CheckExact(object) ? borrow_tensor(object, &array->matrix)
+                                        : borrow_buffer(object, array);
+}
+
 static bool borrow_frame(PyObject *tuple, borrowed_array *array) {
     PyObject *columns;
     int narrow;
@@ -75,7 +80,7 @@ static bool borrow_frame(PyObject *tuple, borrowed_array *array) {
 
 static bool borrow_sparse(PyObject *tuple, borrowed_array *array) {
     gb_matrix *const matrix = &array->matrix;
-    return borrow_buffer(PyTuple_GetItem(tuple, 0), array) &&
+    return borrow_plain(PyTuple_GetItem(tuple, 0), array) &&
            PyArg_ParseTuple(tuple, "O&O&O&(LL)", array_address, &matrix->values, array_address,
                             &matrix->indices, array_address, &matrix->row_starts, &matrix->rows,
                             &matrix->columns);
@@ -85,8 +90,7 @@ bool array_borrow(PyObject *object, borrowed_array *array) {
     if (PyTuple_Check(object))
         return PyList_Check(PyTuple_GetItem(object, 0)) ? borrow_frame(object, array)
                                                         : borrow_sparse(object, array);
-    return PyCapsule_CheckExact(object) ? borrow_tensor(object, &array->matrix)
-                                        : borrow_buffer(object, array);
+    return borrow_plain(object, array);
 }
 
 void array_release(borrowed_array *array) {

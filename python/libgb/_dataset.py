@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from . import _batches, _core, _devices, _labels, _source, _tables
+from . import _batches, _core, _labels, _source, _tables
 from ._model import Model, load
 from ._parameters import by_main_name, spell
 from ._reading import Learning, Reading
@@ -71,8 +71,6 @@ class Dataset:
     ) -> None:
         facts = _source.take_facts(parameters)
         self._parameters = spell(parameters)
-        if any(map(_devices.is_on_device, (X, y, *facts.values()))):
-            raise ValueError("training takes arrays in the host's memory; copy them there")
         earlier = None if init_model is None else load(init_model)
         known: Dataset | Model | None = earlier if reference is None else reference
 

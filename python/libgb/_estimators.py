@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import check_array, column_or_1d, compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_is_fitted
@@ -166,6 +167,10 @@ class GBRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         """`keywords` go to `Model.predict`, such as `rounds` or `base_margin`."""
         return self._predict(X, **keywords)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Give the coefficient of determination."""
+        return _score(r2_score, y, self.predict(X), sample_weight)
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
@@ -199,28 +204,39 @@ class GBClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
                 keywords["eval_set"] = [(X, _labels.of_classes(own, classes)) for X, own in pairs]
         if self.class_weight is not None:
             factors = compute_sample_weight(self.class_weight, y)
-            sample_weight = factors * (1 if sample_weight is None else np.ravel(sample_weight))
+            sample_weight = factors * (
+                1 if sample_weight is None else as_array(sample_weight, "sample_weight").ravel()
+            )
         fitted = {"classes_": classes, "_label_dtype": y.dtype}
         return self._fit(X, labels, fitted, weight=sample_weight, **keywords)
 
     def predict_proba(self, X: Any, **keywords: Any) -> Any:
         """Give a column for each class. `keywords` go to `Model.predict`."""
-        scores = _on_host(self._predict(X, **keywords))
-        if self.model_.objective == "binary:logitraw":
-            scores = np.exp(-np.logaddexp(0, -scores))
-        return np.column_stack([1 - scores, scores]) if scores.ndim == 1 else scores
+        scores = self._predict(X, **keywords)
+        with _devices.beside(scores) as library:
+            xp = library.module
+            if self.model_.objective == "binary:logitraw":
+                scores = xp.exp(-xp.logaddexp(xp.zeros_like(scores), -scores))
+            return xp.stack([1 - scores, scores], 1) if scores.ndim == 1 else scores
 
     def decision_function(self, X: Any, **keywords: Any) -> Any:
         """Give the margins: for two classes, the log-odds of the second."""
         return self._predict(X, margin=True, **keywords)
 
     def predict(self, X: Any, **keywords: Any) -> Any:
-        """Give the likeliest class."""
-        margins = _on_host(self.decision_function(X, **keywords))
-        if self.model_.classes is None:
-            return (margins > 0).astype(self._label_dtype)
-        places = margins.argmax(axis=1) if margins.ndim == 2 else (margins > 0).astype(np.intp)
-        return self.classes_[places]
+        """Give the likeliest class: where `X` is, unless the classes are not numbers."""
+        margins = self.decision_function(X, **keywords)
+        with _devices.beside(margins) as library:
+            if self.model_.classes is None:
+                return library.cast(margins > 0, self._label_dtype)
+            places = margins.argmax(1) if margins.ndim == 2 else (margins > 0) * 1
+            if self.classes_.dtype.kind in "biuf":
+                return library.from_host(self.classes_)[places]
+        return self.classes_[_devices.to_host(places)]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Give the share of the rows that `predict` gets right."""
+        return _score(accuracy_score, y, self.predict(X), sample_weight)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -302,7 +318,6 @@ def _without_none(keywords: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in keywords.items() if value is not None}
 
 
-def _on_host(scores: Any) -> Any:
-    if _devices.is_on_device(scores):
-        raise ValueError("classes are chosen on the host; for X on a device, use `model_.predict`")
-    return scores
+def _score(metric: Callable[..., float], *vectors: Any) -> float:
+    labels, predictions, weights = map(_devices.to_host, vectors)
+    return metric(labels, predictions, sample_weight=weights)

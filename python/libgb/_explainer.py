@@ -106,7 +106,7 @@ class TreeExplainer:
         `tree_limit` counts only so many trees, and sets `expected_value` to suit.
         """
         method = self._limited(tree_limit)
-        if y is not None or (check_additivity and not _devices.is_on_device(X)):
+        if (y is not None or check_additivity) and not _devices.is_on_device(X):
             X = self.model._match(X)
         shape = (self.model.feature_count, *method.output_shape)
         job = Job(_core.explain, shape, FLOAT32, method.row_seconds(approximate))
@@ -192,7 +192,7 @@ class TreeExplainer:
         return functools.partial(type(self), rounds=self._rounds), arguments
 
     def _setting(self) -> tuple[Model, _tables.Table | None, int, str | None, int | None]:
-        background = None if self.data is None else self.model._match(self.data)
+        background = None if self.data is None else self.model._match(_devices.to_host(self.data))
         quantity = _choose("model_output", self.model_output, _QUANTITIES)
         return self.model, background, quantity, self._backend, self._threads
 

@@ -1,6 +1,5 @@
 """A trained model."""
 
-import functools
 import itertools
 import math
 import operator
@@ -179,7 +178,8 @@ class Model:
         facts = _source.take_facts(keywords)
         if self._schema.offsets and "base_margin" not in facts:
             X, facts["base_margin"] = _tables.find_offsets(X, self._schema)
-        source = _source.make(self._match(X), _labels.match(y, self._named_classes), facts)
+        table = _tables.match(X, self._schema) if _devices.is_on_device(X) else self._match(X)
+        source = _source.make(table, _labels.match(y, self._named_classes), facts)
         backend, threads = keywords.pop("backend", None), keywords.pop("threads", None)
         options = self._options(backend, threads, rounds, False)
         return dict(_core.evaluate(self._handle, options, source, spell(keywords)))
@@ -319,14 +319,13 @@ class Model:
                 job.function(self._handle, options, part, table, first, len(part))
 
     def _run_on_device(self, job: Job, options: "_core._Options", table: Any) -> Any:
-        self._schema.check(table.shape)
-        if not self._takes_arrays:
-            raise ValueError(
-                f"the categories of {self._schema.what(min(self._schema.numbered))} are looked up "
-                "on the host; copy X there"
-            )
-        fill = functools.partial(job.function, self._handle, options)
-        return _devices.compute(table, (*table.shape[:-1], *job.row_shape), job.dtype, fill)
+        matrix, shape = _tables.match(table, self._schema)
+        return _devices.compute(
+            table,
+            shape[:-1] + job.row_shape,
+            job.dtype,
+            lambda result: job.function(self._handle, options, result, matrix),
+        )
 
     def _seconds(self, a_node: float) -> float:
         """Guess what one core takes for a row, from what it takes for a node."""

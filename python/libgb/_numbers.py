@@ -1,4 +1,4 @@
-"""Anything numeric in the host's memory as floats that the core can read."""
+"""Anything numeric as floats in the host's memory, that the core can read."""
 
 import datetime
 import math
@@ -9,6 +9,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+from . import _devices
 
 Floats: TypeAlias = NDArray[np.floating[Any]]  # Of 32 or 64 bits.
 
@@ -33,17 +35,22 @@ def as_floats(values: Any, what: str) -> Floats:
         return filled
     if array.dtype.kind == "O":
         return np.array([_as_float(item, what) for item in array.flat]).reshape(array.shape)
-    if array.dtype.kind not in "biuf":
-        raise ValueError(f"{what} must hold numbers, not {array.dtype}")
-    dtype = FLOAT32 if np.can_cast(array.dtype, FLOAT32) else FLOAT64
-    floats: Floats = np.require(array, dtype, ["ALIGNED", "ENSUREARRAY"])
+    floats: Floats = np.require(array, float_type(array.dtype, what), ["ALIGNED", "ENSUREARRAY"])
     if not _is_exact(array, floats):
-        raise _inexact(what)
+        raise inexact(what)
     return floats
+
+
+def float_type(own: np.dtype[Any], what: str) -> np.dtype[Any]:
+    """Give the float type that numbers of a type become."""
+    if own.kind not in "biuf":
+        raise ValueError(f"{what} must hold numbers, not {own}")
+    return FLOAT32 if np.can_cast(own, FLOAT32) else FLOAT64
 
 
 def as_array(values: Any, what: str) -> NDArray[Any]:
     """Give a NumPy array of the values' own type, which is masked if they are."""
+    values = _devices.to_host(values)
     if isinstance(values, np.ma.MaskedArray):
         return values
     if isinstance(values, list | tuple) and np.ma.MaskedArray in set(map(type, values)):
@@ -89,7 +96,7 @@ def _as_float(item: Any, what: str) -> float:
     if isinstance(item, Integral) and (
         abs(int(item)) > sys.float_info.max or int(float(item)) != item
     ):
-        raise _inexact(what)
+        raise inexact(what)
     if isinstance(item, Real | Decimal | np.bool_):
         return float(item)
     if not hasattr(item, "__len__") and is_missing(item):
@@ -106,7 +113,7 @@ def _is_exact(array: NDArray[Any], floats: Floats) -> bool:
         return np.array_equal(array, floats.astype(array.dtype))
 
 
-def _inexact(what: str) -> ValueError:
+def inexact(what: str) -> ValueError:
     return ValueError(
         f"{what} holds numbers that float64 cannot hold exactly; to round them, convert it first"
     )

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _findings, _frames, _labels, _source, _tables
+from . import _devices, _findings, _frames, _labels, _source, _tables
 from ._batches import Batches
 from ._categories import Categories
 from ._findings import Findings, Numbering
@@ -94,7 +94,9 @@ class Learning(Reading):
     def _convert(self, X: Any, y: Any, facts: RowFacts) -> Source:
         opened = _tables.open_table(X)
         names, missing = self._names_for(opened), self.schema.missing
-        table, schema = _tables.survey(opened, names, self._categorical, missing, self._renumber)
+        is_final = self._is_named and _devices.is_on_device(opened)  # As gb_late_names asks.
+        renumber = self._united if is_final else self._renumber
+        table, schema = _tables.survey(opened, names, self._categorical, missing, renumber)
         labels = _labels.encode(y)
         source = _source.make(table, labels, facts)
         if len(source.labels) == 0:
@@ -116,6 +118,10 @@ class Learning(Reading):
 
     def _renumber(self, at: int, found: Categories) -> Categories:
         return Categories(found.names, self._numbers(self._categories[at], found.names))
+
+    def _united(self, at: int, found: Categories) -> Categories:
+        provisional = self._renumber(at, found)  # This refuses a category that is new.
+        return self.schema.categories.get(at) or provisional
 
     def _numbers(self, numbering: Numbering, words: Sequence[str]) -> list[int]:
         for word in words if self._is_named else ():

@@ -1,4 +1,4 @@
-"""Tables in the host's memory as matrices, with columns and categories matched by name."""
+"""Tables as matrices, with columns and categories matched by name."""
 
 import dataclasses
 import functools
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _categories, _columns, _frames, _sparse
+from . import _categories, _columns, _devices, _frames, _resident, _sparse
 from ._categories import Categories
 from ._columns import Column, Frame
 from ._numbers import Floats, as_array, as_floats
@@ -21,7 +21,7 @@ _UNNAMED = re.compile(r"column_\d+")
 
 
 class Table(NamedTuple):
-    matrix: Floats | Frame | _sparse.Sparse
+    matrix: Floats | Frame | _sparse.Sparse | _resident.Resident
     shape: tuple[int, ...]  # That of one row has a single axis.
 
     def to_array(self) -> NDArray[Any]:
@@ -68,12 +68,12 @@ class Schema:
 
 # ---- Any table, before it is matched -------------------------------------------------------------
 
-Opened: TypeAlias = Any  # A Named, a SciPy matrix or a NumPy array.
+Opened: TypeAlias = Any  # A Named, a SciPy matrix, a NumPy array or a table on a device.
 
 
 def open_table(table: Any) -> Opened:
     """Look at a table once, since an Arrow stream cannot be read again."""
-    if isinstance(table, _frames.Named) or _sparse.is_sparse(table):
+    if isinstance(table, _frames.Named) or _sparse.is_sparse(table) or _devices.is_on_device(table):
         return table
     if named := _frames.open_named(table):
         if not named.names:
@@ -129,6 +129,9 @@ def match(table: Any, schema: Schema, opened: Opened = None) -> Table:
             return Table(block, block.shape)
         return _join(_split(opened, schema), schema, opened)
     schema.check(opened.shape)
+    if _devices.is_on_device(opened):
+        lookups = {at: functools.partial(_look_up, schema, at) for at in schema.numbered}
+        return Table(_resident.borrow(opened, lookups), tuple(opened.shape))
     if _sparse.is_sparse(opened):
         return _match_sparse(opened, schema)
     if schema.numbered or not _columns.is_made_of_numbers(opened):
@@ -151,13 +154,16 @@ def find_offsets(table: Any, schema: Schema) -> tuple[Opened, NDArray[Any]]:
         raise ValueError(f"{error}: {advice}") from None
 
 
+def _look_up(schema: Schema, at: int, numbers: NDArray[Any]) -> NDArray[np.float64]:
+    what = schema.what(at)
+    return _categories.read(_columns.borrow(numbers, what), schema.numbered[at], what)
+
+
 def _match_sparse(table: Any, schema: Schema) -> Table:
     rows = table.reshape(1, -1) if table.ndim == 1 else table
     if schema.numbered:
         columns = _sparse.dense_columns(rows, list(schema.numbered))
-        for at, categories in schema.numbered.items():
-            what = schema.what(at)
-            columns[at] = _categories.read(_columns.borrow(columns[at], what), categories, what)
+        columns = {at: _look_up(schema, at, column) for at, column in columns.items()}
         rows = _sparse.with_columns(rows, columns)
     return Table(_sparse.compress(rows), table.shape)
 
@@ -217,8 +223,9 @@ def survey(
     opened = open_table(table)
     schema = Schema(*_count_and_names(opened, feature_names), missing=missing)
     chosen = set(positions_of(schema, () if categorical is None else categorical))
-    if _sparse.is_sparse(opened):
-        vectors = _sparse.dense_columns(opened, sorted(chosen)) if chosen else {}
+    if _sparse.is_sparse(opened) or _devices.is_on_device(opened):
+        sample = _sparse.dense_columns if _sparse.is_sparse(opened) else _resident.distinct_values
+        vectors = sample(opened, sorted(chosen)) if chosen else {}
         found = {at: gather(_columns.borrow(vectors[at], "X"), at) for at in vectors}
         schema = dataclasses.replace(schema, categories=found, number_categories=tuple(found))
         return match(table, schema, opened), schema

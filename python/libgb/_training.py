@@ -8,10 +8,11 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _batches, _core, _labels, _source
+from . import _batches, _core, _devices, _labels, _resident, _source
 from ._dataset import Dataset
 from ._hooks import Callback, Hooks, Metric, Objective
 from ._model import History, Model, Path, read_history
+from ._numbers import as_array
 from ._parameters import by_main_name, main_name, spell
 from ._progress import Progress
 from ._workers import Team
@@ -130,7 +131,9 @@ def _folds(folds: Any, dataset: Dataset) -> tuple[int, NDArray[np.uint32] | None
     if np.ndim(folds) > 0:
         if np.shape(folds) != (rows,):
             raise ValueError(f"folds has the shape {np.shape(folds)}, but X has {rows} rows")
-        distinct = np.unique(np.concatenate(dataset._team.share(np.unique(np.asarray(folds)))))
+        distinct = np.unique(
+            np.concatenate(dataset._team.share(np.unique(as_array(folds, "folds"))))
+        )
         folds, given = len(distinct), np.searchsorted(distinct, folds).astype(np.uint32)
     all_rows = sum(dataset._team.share(rows))
     if not 2 <= operator.index(folds) <= all_rows:
@@ -233,7 +236,8 @@ class _Run:
             own_labels is not None
             and _is_same(X, own_table)
             and all(
-                value is None or _is_same(np.asarray(value), np.asarray(own_keywords.get(name)))
+                value is None
+                or _is_same(as_array(value, name), as_array(own_keywords.get(name), name))
                 for name, value in keywords.items()
             )
             and _is_same(*(_labels.match(each, classes).values.ravel() for each in (y, own_labels)))
@@ -250,6 +254,8 @@ def _is_same(first: Any, second: Any) -> bool:
         return first is second
     if type(first) is np.ndarray and {first.dtype.kind, second.dtype.kind} <= set("biuf"):
         return np.array_equal(first, second, equal_nan=True)
+    if _devices.is_on_device(first) and not _devices.is_sparse(first):
+        return _resident.are_equal(first, second)
     return hasattr(first, "equals") and bool(first.equals(second))
 
 

@@ -16,9 +16,10 @@ class Producer:
 
     device = contextlib.nullcontext()
 
-    def __init__(self, values, kind, streams=None):
-        self.values, self.kind, self.shape = values, kind, values.shape
-        self.streams = [] if streams is None else streams
+    def __init__(self, values, kind):
+        self.values, self.kind = values, kind
+        self.shape, self.dtype = values.shape, values.dtype
+        self.streams = []
 
     def __dlpack_device__(self):
         return self.kind, 0
@@ -27,8 +28,8 @@ class Producer:
         self.streams.append(stream)
         return self.values.__dlpack__(**options)
 
-    def reshape(self, shape):
-        return Producer(self.values.reshape(shape), self.kind, self.streams)
+    def astype(self, dtype, copy):
+        return self
 
 
 @pytest.fixture
@@ -60,17 +61,14 @@ def test_capsules_are_read_and_filled(each_model, x, dtype, part):
 @pytest.mark.parametrize(("kind", "default_stream"), [(CUDA, 1), (ROCM, 0)])
 def test_the_producer_is_told_the_stream(model, x, kind, default_stream):
     table = Producer(x.copy(), kind)
-    assert model.predict(table).streams == table.streams == [default_stream]
+    assert len(model.predict(table).streams) == 1
+    assert table.streams == [default_stream]
 
 
 @pytest.mark.usefixtures("as_cupy")
-def test_what_a_device_cannot_do_is_refused(model, x, y):
-    with pytest.raises(ValueError, match="float32 or float64"):
-        model.predict(Producer(x.astype(np.int32), CUDA))
+def test_the_wrong_width_is_refused(model, x):
     with pytest.raises(ValueError, match="4 columns"):
         model.predict(Producer(x[:, :3].copy(), CUDA))
-    with pytest.raises(ValueError, match="host"):
-        gb.train(Producer(x.copy(), CUDA), y)
 
 
 def test_an_unknown_library_is_refused(model, x):

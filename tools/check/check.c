@@ -10,7 +10,8 @@
 enum { BENCH_REPEATS = 3 };
 
 static const check_definition *const groups[] = {check_memory, check_objective, check_bins,
-                                                 check_growth, check_inference, check_model};
+                                                 check_growth, check_inference, check_resident,
+                                                 check_model};
 
 typedef struct suite_state {
     const check_options *options;
@@ -131,10 +132,9 @@ static gb_status open_side(suite_state *suite, int which, const char *backend, i
                            gb_error *error) {
     check_side *const side = &suite->trial.sides[which];
     *side = (check_side){.trial = &suite->trial, .backend = backend, .threads = threads};
-    int32_t ordinal;
-    GB_TRY(gb_backend_table(backend, &side->table, &ordinal, error));
-    if (which == CHECK_SUBJECT) GB_TRY(pin_subject(suite, ordinal, error));
-    return side->table->device->open(ordinal, &side->device, error);
+    GB_TRY(gb_backend_table(backend, &side->table, &side->ordinal, error));
+    if (which == CHECK_SUBJECT) GB_TRY(pin_subject(suite, side->ordinal, error));
+    return side->table->device->open(side->ordinal, &side->device, error);
 }
 
 static gb_status open_and_run(suite_state *suite, gb_error *error) {

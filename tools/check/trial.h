@@ -18,6 +18,7 @@ typedef struct check_side {
     check_trial *trial;
     const char *backend; /* As gb.h takes it. */
     const gb_plugin *table;
+    int32_t ordinal;
     gb_device *device;
     int32_t threads;
     check_timings timings;

@@ -51,8 +51,11 @@ static void copy_all(packing job, int32_t threads) {
 gb_matrix gpu_matrix_rows(const gb_matrix *matrix, int64_t first_row, int64_t rows) {
     gb_matrix view = {.size = sizeof view};
     gb_sized_copy(&view, matrix);
-    view.values = (const char *)matrix->values +
-                  first_row * matrix->row_stride * (int64_t)gpu_value_bytes(matrix);
+    if (view.row_starts)
+        view.row_starts += first_row;
+    else
+        view.values = (const char *)matrix->values +
+                      first_row * matrix->row_stride * (int64_t)gpu_value_bytes(matrix);
     view.rows = rows;
     return view;
 }

@@ -4,11 +4,15 @@
 
 #include "gb_support.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 static inline size_t gpu_value_bytes(const gb_matrix *matrix) {
     return matrix->type == GB_FLOAT32 ? sizeof(float) : sizeof(double);
 }
 
-/* A view of some rows of a matrix in any space. */
+/* A view of some rows of any matrix, in any space. */
 gb_matrix gpu_matrix_rows(const gb_matrix *matrix, int64_t first_row, int64_t rows);
 
 /* Copies a matrix to `target` without gaps, and describes the copy. It is by rows or by columns,
@@ -16,5 +20,9 @@ gb_matrix gpu_matrix_rows(const gb_matrix *matrix, int64_t first_row, int64_t ro
 gb_matrix gpu_pack(const gb_matrix *source, void *target, int32_t threads);
 
 void gpu_parallel_copy(void *target, const void *source, size_t bytes, int32_t threads);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -1,6 +1,7 @@
 /* Binning the dense features. */
 #include "train/bins.h"
 
+#include "gb_sparse.h"
 #include "runtime/kernel.h"
 #include "runtime/pipeline.h"
 
@@ -35,7 +36,7 @@ GPU_KERNEL(THREADS) void bin_values(const bin_arguments job) {
         const uint32_t bin =
             gb_bin_find(table.cuts.values + table.cuts.starts[column.feature] + column.passed_bins,
                         GB_MIN(cuts, (uint32_t)GPU_PIECE_TOP),
-                        gb_matrix_at(&job.matrix, place, given, job.marker));
+                        gb_entry_at(&job.matrix, place, given, job.marker));
         table.by_column[(size_t)dense * table.rows + row] = (uint8_t)bin;
         packed |= bin << 8 * byte;
     }

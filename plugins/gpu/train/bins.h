@@ -68,6 +68,7 @@ struct gb_bins {
     uint32_t *first_lines; /* The host's copies. */
     gpu_column *columns;
     uint32_t listed, listed_cells;
+    struct gpu_lister *lister; /* If the listing is made on the device. */
 };
 
 static inline size_t gpu_histogram_cells(const gb_bins *bins) {

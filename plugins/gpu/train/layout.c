@@ -1,4 +1,5 @@
 /* A table's memory on the device, and its listed features. */
+#include "resident/resident.h"
 #include "train/bins.h"
 
 enum { SLICE_ENTRIES = 1 << 20 };
@@ -63,6 +64,7 @@ static gb_status upload_cells(gpu_queue queue, const gb_bins *bins, uint32_t *sl
 
 gb_status gpu_list(gb_device *device, gb_bins *bins, gb_error *error) {
     const gpu_queue queue = device->queue;
+    if (bins->lister) return gpu_lister_finish(queue, bins, error);
     const gb_listing *const listing = bins->listing;
     gb_listing *const own = &bins->table.listing;
     const size_t features = bins->cuts->features,
@@ -133,6 +135,7 @@ void gpu_destroy_bins(gb_device *device, gb_bins *bins) {
                                   table->listing.bins};
     for (size_t index = 0; index < GB_COUNT_OF(arrays); index++)
         gpu_release(device->queue, (void *)arrays[index]);
+    gpu_lister_destroy(device->queue, bins->lister);
     gb_plugin_host->release(bins->first_lines);
     gb_plugin_host->release(bins->columns);
     gb_plugin_host->release(bins);

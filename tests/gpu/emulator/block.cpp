@@ -3,7 +3,9 @@
 #include "fenced.h"
 #include "fiber.h"
 
+#include <cstdlib>
 #include <mutex>
+#include <sys/mman.h>
 
 namespace emulator {
 
@@ -88,6 +90,14 @@ bool is_valid(vendor_shape shape) {
            uint64_t{shape.blocks} * shape.threads <= UINT32_MAX;
 }
 
+void protect_hidden(int protection) {
+    const char *const text = getenv("GB_EMULATOR_HIDDEN");
+    void *pages;
+    size_t bytes;
+    if (text && (sscanf(text, "%p %zu", &pages, &bytes) != 2 || mprotect(pages, bytes, protection)))
+        fault("GB_EMULATOR_HIDDEN must be the address and the size of some pages");
+}
+
 } // namespace
 
 int launch(vendor_shape shape, uint32_t wave, const std::function<void()> &kernel) {
@@ -103,6 +113,7 @@ int launch(vendor_shape shape, uint32_t wave, const std::function<void()> &kerne
     block.wave = wave;
     block.backwards = !block.backwards;
     here.shape = shape;
+    protect_hidden(PROT_READ);
     for (uint32_t index = 0; index < shape.blocks; index++) {
         shared.renew(shape.shared_bytes);
         here.shared = shared.data();
@@ -110,6 +121,7 @@ int launch(vendor_shape shape, uint32_t wave, const std::function<void()> &kerne
         run_block();
         shared.check();
     }
+    protect_hidden(PROT_NONE);
     return 0;
 }
 

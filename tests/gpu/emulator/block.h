@@ -33,7 +33,9 @@ struct Parcel {
     unsigned char bytes[64];
 };
 
-// Returns when the kernel has finished. Launches from several threads take turns.
+// Returns when the kernel has finished. Launches from several threads take turns. Any host memory
+// serves as the device's; GB_EMULATOR_HIDDEN gives the address and size of pages that, as on a real
+// device, only kernels can read.
 int launch(vendor_shape shape, uint32_t wave, const std::function<void()> &kernel);
 
 void barrier(Site site);

@@ -1,9 +1,11 @@
 // The runtime calls of gpu/vendor.h, for one device that finishes everything before it returns.
 // GB_EMULATOR_MEMORY, read at each allocation, sets the bytes of memory that the device has.
+// GB_EMULATOR_DOWNLOADS names a file that gains a line with the size of each copy to the host.
 #include "block.h"
 #include "fenced.h"
 
 #include <cstdlib>
+#include <fstream>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -49,12 +51,16 @@ public:
         return 0;
     }
 
-    void require_holds(const void *memory, size_t bytes) {
+    bool holds(const void *memory, size_t bytes) {
         require_current();
         const std::lock_guard<std::mutex> lock(mutex);
         auto found = blocks.upper_bound(memory);
         const Fenced *const block = found == blocks.begin() ? nullptr : (--found)->second.get();
-        if (!block || static_cast<const char *>(memory) + bytes > block->data() + block->size())
+        return block && static_cast<const char *>(memory) + bytes <= block->data() + block->size();
+    }
+
+    void require_holds(const void *memory, size_t bytes) {
+        if (!holds(memory, bytes))
             fault("a transfer of " + std::to_string(bytes) + " bytes goes outside device memory");
     }
 
@@ -168,12 +174,15 @@ int vendor_upload(vendor_stream *, void *target, const void *source, size_t byte
 
 int vendor_download(vendor_stream *, void *target, const void *source, size_t bytes) {
     device_heap.require_holds(source, bytes);
+    if (const char *const path = getenv("GB_EMULATOR_DOWNLOADS"))
+        std::ofstream(path, std::ios::app) << bytes << '\n';
     memcpy(target, source, bytes);
     return 0;
 }
 
+// The results for a matrix on the device are in the caller's memory, which may be anywhere.
 int vendor_clear(vendor_stream *, void *target, size_t bytes) {
-    device_heap.require_holds(target, bytes);
+    if (device_heap.holds(target, 0)) device_heap.require_holds(target, bytes);
     memset(target, 0, bytes);
     return 0;
 }

@@ -1,5 +1,6 @@
 /* All the training slots together, as the core drives them: the model files must be equal. */
 #include "compare.h"
+#include "draw/resident.h"
 #include "slots/slots.h"
 
 #include <inttypes.h>
@@ -64,6 +65,11 @@ static double draw_label(check_trial *trial, const check_table *table, uint32_t 
     return row < classes ? row : fmod(floor((level + 2) * classes), classes);
 }
 
+/* Whether the subject is given the table in its own memory. */
+static bool is_resident(const check_trial *trial) {
+    return trial->check->options & GB_OPTION_RESIDENT;
+}
+
 static void draw_case(check_trial *trial, model_case *model) {
     const model_shape *const shape = model->shape;
     const check_table table = check_draw_table(trial, shape->rows, shape->features, 400);
@@ -74,6 +80,8 @@ static void draw_case(check_trial *trial, model_case *model) {
         weights[row] = row % 16 == 15 ? 0 : check_uniform(trial, 0.1, 4);
     }
     model->matrix = check_draw_matrix(trial, &table, 0, shape->rows);
+    if (is_resident(trial) && check_one_in(trial, 2))
+        model->matrix = check_draw_sparse(trial, &model->matrix);
     model->source = (gb_dataset_source){sizeof model->source, &model->matrix, labels,
                                         trial->index % 2 ? weights : NULL, NULL};
     model->chosen_rules = trial->timed ? 0 : check_below(trial, 1 << GB_COUNT_OF(rules));
@@ -139,8 +147,11 @@ static gb_status run(check_trial *trial) {
     model_case model = {.shape = trial->timed ? &timed_shape : &shapes[trial->index]};
     draw_case(trial, &model);
     gb_model *trained[CHECK_SIDES];
-    for (int side = 0; side < CHECK_SIDES; side++)
-        GB_TRY(train(&trial->sides[side], &model, &trained[side]));
+    GB_TRY(train(&trial->sides[CHECK_REFERENCE], &model, &trained[CHECK_REFERENCE]));
+    const gb_matrix on_host = model.matrix;
+    if (is_resident(trial))
+        GB_TRY(check_place(&trial->sides[CHECK_SUBJECT], &on_host, &model.matrix));
+    GB_TRY(train(&trial->sides[CHECK_SUBJECT], &model, &trained[CHECK_SUBJECT]));
     return compare_models(trial, trained[CHECK_REFERENCE], trained[CHECK_SUBJECT]);
 }
 
@@ -153,5 +164,7 @@ const check_definition check_model[] = {
     {"model.softmax", run, QUICK, ALL, .timed = NULL, .objective = GB_OBJECTIVE_SOFTMAX},
     /* This one also measures, downloads and uploads between its trees. */
     {"model.absolute", run, QUICK, ALL, .timed = NULL, .objective = GB_OBJECTIVE_ABSOLUTE_ERROR},
+    {"model.resident", run, QUICK, ALL, .objective = GB_OBJECTIVE_SQUARED_ERROR,
+     .options = GB_OPTION_RESIDENT},
     {0},
 };

@@ -5,7 +5,7 @@
 #include "draw/table.h"
 
 extern const check_definition check_memory[], check_objective[], check_bins[], check_growth[],
-    check_inference[], check_model[];
+    check_inference[], check_resident[], check_model[];
 
 /* Makes the side's bins of `table`, in batches of random sizes and layouts. */
 GB_MUST_USE gb_status check_bins_create(check_side *side, const check_table *table, gb_bins **bins);
