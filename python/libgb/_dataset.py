@@ -33,7 +33,8 @@ class Dataset:
     With `reference`, this is a validation set for that dataset. With `init_model`, training goes on
     from that model. Columns, categories and classes are then matched to theirs.
 
-    With `workers`, these rows are one worker's share of the table; see `Workers`.
+    With `workers`, these rows are one worker's share of the table; see `Workers`. A validation
+    set has those of its reference.
 
     The parameters `max_bin` and `missing` are fixed here. All that are given, such as `backend`
     and `threads`, are also the defaults for training.
@@ -52,9 +53,8 @@ class Dataset:
         workers: Workers | None = None,
         **parameters: Any,
     ) -> None:
-        if reference is not None and workers is not None:
-            raise ValueError("a validation set has the workers of its reference")
-        self._team: Team = Team(workers) if reference is None else reference._team
+        team = workers if isinstance(workers, Team) else Team(workers)
+        self._team: Team = team if reference is None else reference._team
         with self._team.together():
             self._bin(X, y, label, feature_names, categorical, reference, init_model, parameters)
 

@@ -16,6 +16,27 @@ Message: TypeAlias = NDArray[np.uint8]
 _FEWEST_HALVED = 1 << 16
 
 
+class _Rooms:
+    """Memory for the messages of sums, used again because fresh pages cost more than packing does.
+
+    When a sum ends, every worker has begun it, and so has read all that was sent in the one before.
+    """
+
+    def __init__(self) -> None:
+        self._current: list[Message] = []
+        self._previous: list[Message] = []
+        self._taken = 0
+
+    def begin_sum(self) -> None:
+        self._current, self._previous, self._taken = self._previous, self._current, 0
+
+    def take(self, size: int) -> Message:
+        at, self._taken = self._taken, self._taken + 1
+        if at == len(self._current) or len(self._current[at]) < size:
+            self._current[at : at + 1] = [np.empty(size, np.uint8)]
+        return self._current[at]
+
+
 class Messenger(Workers):
     """Whatever the number of workers, each sends a few times its own values, in 2 log2 messages."""
 
@@ -26,6 +47,7 @@ class Messenger(Workers):
             queue.SimpleQueue() for _ in range(count)
         ]
         self._failure: Exception | None = None
+        self._rooms = _Rooms()
 
     @abc.abstractmethod
     def send(self, peer: int, message: Message) -> None:
@@ -46,6 +68,7 @@ class Messenger(Workers):
             raise self._failure
 
     def sum(self, values: NDArray[np.int64]) -> None:
+        self._rooms.begin_sum()
         helper = self.rank ^ self._paired
         if self.rank >= self._paired:
             self._send_values(helper, values)
@@ -88,7 +111,7 @@ class Messenger(Workers):
         self._take_values(peer, given)
 
     def _send_values(self, peer: int, values: NDArray[np.int64]) -> None:
-        room = np.empty(_core.packed_room(len(values)), np.uint8)
+        room = self._rooms.take(_core.packed_room(len(values)))
         self.send(peer, room[: _core.pack(values, room)])
 
     def _add_values(self, peer: int, values: NDArray[np.int64]) -> None:

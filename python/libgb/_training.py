@@ -244,8 +244,12 @@ class _Run:
         )
 
 
-def _team_of(X: Any, keywords: Mapping[str, Any]) -> Team:
-    return X._team if isinstance(X, Dataset) else Team(keywords.get("workers"))
+def _team_of(X: Any, keywords: dict[str, Any]) -> Team:
+    """Give that of the dataset, which may be yet to be made from the keywords."""
+    if isinstance(X, Dataset):
+        return X._team
+    team = keywords["workers"] = Team(keywords.get("workers"))
+    return team
 
 
 def _is_same(first: Any, second: Any) -> bool:

@@ -382,7 +382,7 @@ def test_a_model_is_prepared_once_on_each_worker(client, x, y):
     values = libgb.dask.explain(client, model, place(client, x, [50] * 12, [0, 1, 2] * 4))
     values.compute()
     values.compute()
-    assert {after - before[at] for at, after in client.run(preparations).items()} <= {0, 1}
+    assert max(after - before[at] for at, after in client.run(preparations).items()) == 1
 
 
 def test_what_cannot_be_scored_is_refused_at_once(client, model, x):

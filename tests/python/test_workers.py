@@ -128,15 +128,11 @@ def test_one_threads_failure_is_raised_in_all(x, y, keywords, cause):
 
 def test_a_transports_exception_comes_through_the_core(x, y):
     def work(workers):
-        dataset, send = gb.Dataset(*share(workers, x, y), workers=workers), workers.send
+        def send(peer, message):
+            raise TimeoutError("the link is down")
 
-        def send_little(peer, message):
-            if len(message) > 999:
-                raise TimeoutError("the link is down")
-            send(peer, message)
-
-        workers.send = send_little
-        return gb.train(dataset, rounds=2)
+        callbacks = [lambda latest: setattr(workers, "send", send)]
+        return gb.train(*share(workers, x, y), workers=workers, rounds=2, callbacks=callbacks)
 
     for future in on_each(3, work):
         assert "the link is down" in repr(future.exception())

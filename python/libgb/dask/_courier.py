@@ -10,9 +10,13 @@ from collections.abc import Coroutine, Sequence
 from typing import Any
 
 import distributed
+import numpy as np
 from distributed.protocol import to_serialize
 
 from .._messengers import Message, Messenger
+
+# Dask copies plain bytes. For a short message, that is quicker than giving it a frame of its own.
+_MOST_COPIED = 64 << 10
 
 
 class LostWorkerError(ConnectionError):
@@ -64,12 +68,14 @@ class Courier(Messenger):
         comm = self._keep(await distributed.comm.connect(self._addresses[peer], **security))
         await comm.write({"op": self._name, "peer": self.rank, "reply": False})
         while True:
-            await comm.write(to_serialize((await self._outboxes[peer].get()).data))
+            message = (await self._outboxes[peer].get()).data
+            await comm.write([to_serialize(message) if len(message) > _MOST_COPIED else message])
 
     async def _read_from(self, comm: Any, peer: int) -> None:
         async def read() -> None:
             while True:
-                self.deliver(peer, await comm.read())
+                (message,) = await comm.read()
+                self.deliver(peer, np.frombuffer(message, np.uint8))
 
         self._keep(comm)
         await self._guard(peer, read())

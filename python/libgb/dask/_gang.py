@@ -1,10 +1,11 @@
 """The client's watch over the workers of one training."""
 
+import asyncio
 import contextlib
 import time
 import uuid
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, wait
 from types import TracebackType
 from typing import Any, Self
 
@@ -14,7 +15,7 @@ from . import _member
 from ._cluster import Client, Future
 from ._courier import LostWorkerError
 
-_POLL_SECONDS = 0.25
+_POLL_SECONDS = 0.5
 _PRIORITY = 1000  # Above other work, since all wait for the last to begin.
 
 
@@ -23,7 +24,7 @@ class Gang:
 
     def __init__(self, client: Client, addresses: list[str], cuts: list[int]) -> None:
         self._client, self._addresses, self._cuts = client, addresses, cuts
-        self._name = f"libgb-{uuid.uuid4().hex}"
+        self._name = _unique("libgb")
         self._memberships: list[Future] = []
         self._trainings: list[Future] = []
 
@@ -33,60 +34,52 @@ class Gang:
     def __exit__(
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        if self.is_in_touch:
+        if self._client.status == "running":  # Otherwise the scheduler has done so.
             self._client.cancel(self._trainings + self._memberships)
-
-    @property
-    def is_in_touch(self) -> bool:
-        """Once the client has lost the scheduler, that ends the tasks by itself."""
-        return bool(self._client.status == "running")
 
     def start(self, orders: Sequence[_member.Order], futures: Mapping[object, Future]) -> None:
         for rank in range(len(orders)):
-            key = f"libgb-join-{uuid.uuid4().hex}"
-            arguments = self._addresses, key
-            self._memberships.append(self._submit(rank, _member.join, *arguments, key=key))
-        self._wait(self._memberships, self._addresses)
+            key = _unique("libgb-join")
+            self._memberships.append(self._submit(rank, key, _member.join, self._addresses, key))
+        self._wait(self._memberships, lambda: None)
         for rank, order in enumerate(orders):
-            partitions = (futures[key] for key in order.keys)
-            self._trainings.append(self._submit(rank, _member.train, order, *partitions))
+            key, partitions = _unique("libgb-train"), map(futures.get, order.keys)
+            self._trainings.append(self._submit(rank, key, _member.train, order, *partitions))
 
-    def finish(self, meanwhile: Callable[[], None]) -> bytes:
+    def finish(self, meanwhile: Callable[[], object]) -> bytes:
         """Give the model's file, or raise the first failure."""
-        self._wait(self._trainings, self._addresses, meanwhile)
-        content: bytes = self._result(self._trainings[0])
+        self._wait(self._trainings, meanwhile)
+        content: bytes = self._trainings[0].result()
         return content
 
     def news(self, *, stop: bool = False) -> _member.News:
-        news: _member.News = self._result(self._submit(0, _member.news, stop))
-        return news
+        """Ask the first worker. If it is gone, do not wait while the scheduler keeps trying it."""
+        first = self._addresses[0]
 
-    def _submit(
-        self, rank: int, task: Callable[..., Any], *arguments: Any, key: str = ""
-    ) -> Future:
+        async def ask() -> _member.News:
+            answers = await self._client.run(_member.news, self._name, stop, workers=[first])
+            return _member.News(*answers[first])
+
+        self._require([first])
+        answer = asyncio.run_coroutine_threadsafe(ask(), self._client.loop.asyncio_loop)
+        try:
+            while wait([answer], _POLL_SECONDS).not_done:
+                self._require([first])
+            return answer.result()
+        finally:
+            answer.cancel()
+
+    def _submit(self, rank: int, key: str, task: Callable[..., Any], *arguments: Any) -> Future:
+        place = [self._addresses[rank]]
         return self._client.submit(
-            task,
-            self._name,
-            *arguments,
-            key=key or f"libgb-{task.__name__}-{uuid.uuid4().hex}",
-            workers=[self._addresses[rank]],
-            priority=_PRIORITY,
+            task, self._name, *arguments, key=key, workers=place, priority=_PRIORITY
         )
 
-    def _result(self, future: Future) -> Any:
-        self._wait([future], self._addresses[:1])
-        return future.result()
-
-    def _wait(
-        self,
-        futures: Sequence[Future],
-        needed: Sequence[str],
-        meanwhile: Callable[[], None] = lambda: None,
-    ) -> None:
+    def _wait(self, futures: Sequence[Future], meanwhile: Callable[[], object]) -> None:
         """A task whose worker is gone would wait for ever, so look for the workers as well."""
         due = time.monotonic() + _POLL_SECONDS
         while True:
-            pending = [future for future in futures if not future.done()]
+            pending = [future for future in futures if future.status in ("pending", "lost")]
             for future in futures:
                 if future.status in ("error", "cancelled"):
                     self._raise(future)
@@ -95,12 +88,12 @@ class Gang:
             with contextlib.suppress(TimeoutError, CancelledError):
                 distributed.wait(pending, _POLL_SECONDS, "FIRST_COMPLETED")
             if time.monotonic() >= due:
-                self._require(needed)
+                self._require(self._addresses)
                 meanwhile()
                 due = time.monotonic() + _POLL_SECONDS
 
     def _require(self, addresses: Sequence[str]) -> None:
-        if not self.is_in_touch:
+        if self._client.status != "running":
             raise ConnectionError("the client lost its scheduler during training")
         present = self._client.nthreads()
         for address in addresses:
@@ -121,3 +114,7 @@ class Gang:
                     f"own rows, which follow the first {self._cuts[rank]:,} of X."
                 )
             raise
+
+
+def _unique(name: str) -> str:
+    return f"{name}-{uuid.uuid4().hex}"

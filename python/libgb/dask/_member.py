@@ -1,4 +1,4 @@
-"""One worker's part in a training. The functions here are the tasks that the client gives it."""
+"""One worker's part in a training. The functions at the end are what the client has it run."""
 
 import asyncio
 import shutil
@@ -124,20 +124,19 @@ async def join(name: str, addresses: Sequence[str], key: str) -> None:
 
 def train(name: str, order: Order, *partitions: Any) -> bytes | None:
     """Give the model's file, on the first worker."""
-    member = _member(name)
+    member = _member(name, distributed.get_worker().address)
     # Waiting for the others in one of the worker's few threads could deadlock with another training
     # that they began first.
     distributed.secede()
     return member.train(order, dict(zip(order.keys, partitions, strict=True)))
 
 
-def news(name: str, stop: bool) -> News:
-    """With `stop`, also have training end after this round."""
-    return _member(name).news(stop)
+async def news(name: str, stop: bool, dask_worker: Any) -> News:
+    """With `stop`, also have training end after this round. This is no task, so needs no slot."""
+    return await asyncio.to_thread(_member(name, dask_worker.address).news, stop)
 
 
-def _member(name: str) -> Member:
-    address = distributed.get_worker().address
+def _member(name: str, address: str) -> Member:
     if (name, address) not in _members:  # It has been restarted at the same address.
         raise LostWorkerError(address)
     return _members[name, address]

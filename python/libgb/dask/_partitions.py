@@ -24,15 +24,16 @@ def is_array(collection: Any) -> bool:
 
 
 def is_frame(collection: Any) -> bool:
-    return dask.is_dask_collection(collection) and hasattr(collection, "map_partitions")
+    return dask.is_dask_collection(collection) and hasattr(collection, "divisions")
 
 
 def with_whole_rows(collection: Any, what: str) -> Any:
-    if is_array(collection) and collection.ndim in (1, 2):
-        return collection.rechunk({1: -1}) if collection.ndim == 2 else collection
-    if is_frame(collection) and hasattr(collection, "divisions"):
-        return collection
-    raise TypeError(f"{what} must be a Dask array or frame of rows, not {collection!r:.200}")
+    if not (is_array(collection) or is_frame(collection)):
+        raise TypeError(f"{what} must be a Dask array or frame, not a {type(collection).__name__}")
+    if collection.ndim != 2 and (collection.ndim != 1 or what == "X"):
+        raise ValueError(f"{what} cannot have {collection.ndim} axes; it needs rows and columns")
+    is_split = is_array(collection) and collection.ndim == 2
+    return collection.rechunk({1: -1}) if is_split else collection
 
 
 @dataclasses.dataclass(frozen=True)
@@ -98,18 +99,19 @@ class Table:
 
 def compute(client: Client, tables: Sequence[Arguments]) -> list[Table]:
     """Bring the tables into the cluster's memory, doing once whatever work they share."""
+    parts = [{name: [value] for name, value in table.items()} for table in tables]
     lazy = [
-        with_whole_rows(value, name)
-        for table in tables
+        (own, name, with_whole_rows(value, name))
+        for own, table in zip(parts, tables, strict=True)
         for name, value in table.items()
         if name == "X" or dask.is_dask_collection(value)
     ]
-    persisted = iter(client.persist(lazy))
-
-    def parts_of(value: Any) -> list[Any]:
-        return _futures(next(persisted)) if dask.is_dask_collection(value) else [value]
-
-    return [Table(client, {name: parts_of(table[name]) for name in table}) for table in tables]
+    for is_of_kind in (is_array, is_frame):  # Dask optimises one kind at a time.
+        if alike := [each for each in lazy if is_of_kind(each[2])]:
+            persisted = client.persist([collection for _, _, collection in alike])
+            for (own, name, _), collection in zip(alike, persisted, strict=True):
+                own[name] = _futures(collection)
+    return [Table(client, own) for own in parts]
 
 
 def batches(pieces: Iterable[dict[str, Piece]], partitions: Mapping[object, Any]) -> list[Batch]:

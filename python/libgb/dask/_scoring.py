@@ -119,8 +119,6 @@ class _Job:
 def _score(client: Client, job: _Job, recipe: _Recipe, X: Any, other: Any) -> Any:
     _cluster.require_client(client)
     X = _partitions.with_whole_rows(X, "X")
-    if X.ndim != 2:
-        raise ValueError("X must have rows and columns")
     if _partitions.is_array(X):
         recipe.model._schema.check(X.shape)
     others = [] if other is None else [_aligned(other, X, job.companion)]

@@ -11,6 +11,7 @@ from typing import Any
 import dask
 
 from .. import _source, _training
+from .._hooks import Round
 from .._model import Model, load
 from .._model import Path as PathLike
 from .._parameters import main_name
@@ -18,7 +19,7 @@ from .._progress import Progress
 from . import _cluster, _partitions, _runs
 from ._cluster import Client
 from ._gang import Gang
-from ._member import News, Order
+from ._member import Order
 from ._partitions import Arguments, Table
 
 # Choosing the rounds takes so many exchanges that one worker is quicker with a table below this.
@@ -155,23 +156,25 @@ def _share_out(table: Table, count: int) -> list[list[dict[str, _partitions.Piec
 
 
 def _follow(gang: Gang, checkpoint: Path | None, progress: Progress) -> Model:
-    def take(news: News) -> None:
-        if news.latest:
-            progress.update(news.latest.done, news.latest.rounds)
-        if checkpoint and news.checkpoint:
-            Model.from_bytes(news.checkpoint).save(checkpoint)
-
-    def catch_up() -> None:
-        if (checkpoint or progress.is_shown) and gang.is_in_touch:
-            take(gang.news())
+    def catch_up(*, stop: bool = False) -> Round | None:
+        if not (checkpoint or progress.is_shown or stop):
+            return None
+        try:
+            latest, content = gang.news(stop=stop)
+        except OSError:  # If the first worker is lost, the training itself says so.
+            return None
+        if latest:
+            progress.update(latest.done, latest.rounds)
+        if checkpoint and content:
+            Model.from_bytes(content).save(checkpoint)
+        return latest
 
     try:
         return Model.from_bytes(gang.finish(catch_up))
     except KeyboardInterrupt as interrupt:
-        take(news := gang.news(stop=True))
-        if news.latest:  # Otherwise there is nothing to wait for.
-            _training.attach(interrupt, "model", Model.from_bytes(gang.finish(catch_up)))
+        if catch_up(stop=True):  # Before the first round, there is nothing to wait for.
+            with contextlib.suppress(ConnectionError):  # Ctrl-C may have reached the workers too.
+                _training.attach(interrupt, "model", Model.from_bytes(gang.finish(catch_up)))
         raise
     finally:
-        with contextlib.suppress(ConnectionError):  # The first worker may be the one that is lost.
-            catch_up()
+        catch_up()
