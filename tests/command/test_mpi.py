@@ -141,6 +141,21 @@ def test_a_failure_of_the_writer_ends_all(gb):
     assert "nowhere/model.gb" in said
 
 
+@pytest.mark.usefixtures("parts")
+@pytest.mark.parametrize(
+    ("odd", "code", "message"),
+    [
+        ("--nonsense=1", 2, "gb: worker 1: unknown parameter 'nonsense'"),
+        ("--gamma=1", 1, "gb: workers 0 and 1 differ in gamma"),
+    ],
+)
+def test_ranks_with_other_command_lines_are_refused(odd, code, message):
+    one = ["-n", 1, Command.path, "train", *TABLE, "--rounds=2", "--quiet"]
+    found, _, said = finish(launch(*one, ":", *one, odd))
+    assert found == code
+    assert said.startswith(message)
+
+
 def descendants(pid):
     children = [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
     return children + [each for child in children for each in descendants(child)]
@@ -206,11 +221,12 @@ def test_without_the_library_only_one_process_trains(gb):
     shutil.copytree(BUILD / "lib", "copy/lib", ignore=shutil.ignore_patterns("libgb-mpi*"))
     Path("copy/bin").mkdir()
     command = Path(shutil.copy(gb.path, "copy/bin")).resolve()
-    code, _, said = finish(launch("-n", 2, command, "train", *TABLE, "--rounds=2"))
+    arguments = ["train", *TABLE, "--rounds=2"]
+    code, _, said = finish(launch("-n", 1, gb.path, *arguments, ":", "-n", 1, command, *arguments))
     assert code != 0
     assert "one of 2 MPI ranks, which need libgb-mpi.so" in said
     assert not Path("model.gb").exists()
-    subprocess.run([command, "train", *TABLE, "--rounds=2", "--quiet"], check=True)
+    subprocess.run([command, *arguments, "--quiet"], check=True)
 
 
 def test_a_c_program_sends_a_wide_table_in_batches(gb):

@@ -21,38 +21,35 @@ static const command *find_command(const char *name) {
     return NULL;
 }
 
-static gb_status work(const command *chosen, settings *given, gb_error *error) {
-    GB_TRY(gb_team_accept(&given->team, NULL, error));
-    if (chosen->trains) GB_TRY(workers_join(given, error));
+/* Every worker has the same cause of a failure, and the first tells it. */
+static int execute(const command *chosen, const settings *given) {
+    gb_error error;
     console_start(given->quiet || given->team.rank > 0);
-    return gb_team_conclude(&given->team, chosen->run(given, error), error);
+    if (gb_team_conclude(&given->team, chosen->run(given, &error), &error) == GB_OK)
+        return EXIT_SUCCESS;
+    console_end_progress();
+    fflush(stdout);
+    if (given->team.rank == 0) fprintf(stderr, "gb: %s\n", error.message);
+    return EXIT_FAILURE;
 }
 
-/* Every worker has the same cause, and none leaves before the first has told it. */
-static int execute(const command *chosen, settings *given) {
+/* A worker joins even if its command line is wrong, because the others are waiting for it. */
+static int run(const command *chosen, char **arguments) {
+    settings given = {.team = {.size = sizeof given.team, .count = 1}};
     gb_error error;
-    const gb_status status = work(chosen, given, &error);
-    if (status != GB_OK && given->team.rank == 0) {
-        console_end_progress();
-        fflush(stdout);
-        fprintf(stderr, "gb: %s\n", error.message);
+    const gb_status parsed = arguments_parse(chosen, arguments, &given, &error);
+    if (chosen->trains) workers_join(&given);
+    const bool tells = given.team.rank == 0;
+    int code = EXIT_SUCCESS;
+    if (gb_team_agree(&given.team, parsed, &error) != GB_OK) {
+        if (tells) fprintf(stderr, "gb: %s\nSee 'gb %s --help'.\n", error.message, chosen->name);
+        code = EXIT_USAGE;
+    } else if (!given.help) {
+        code = execute(chosen, &given);
+    } else if (tells) {
+        help_command(chosen);
     }
     workers_leave();
-    return status == GB_OK ? EXIT_SUCCESS : EXIT_FAILURE;
-}
-
-static int run(const command *chosen, char **arguments) {
-    settings given = {0};
-    gb_error error;
-    int code = EXIT_SUCCESS;
-    if (arguments_parse(chosen, arguments, &given, &error) != GB_OK) {
-        fprintf(stderr, "gb: %s\nSee 'gb %s --help'.\n", error.message, chosen->name);
-        code = EXIT_USAGE;
-    } else if (given.help) {
-        help_command(chosen);
-    } else {
-        code = execute(chosen, &given);
-    }
     settings_destroy(&given);
     return code;
 }

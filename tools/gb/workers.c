@@ -6,6 +6,7 @@
 #include "workers/team.h"
 
 #include <dlfcn.h>
+#include <signal.h>
 #include <stdlib.h>
 
 #define LIBRARY "libgb-mpi.so"
@@ -38,13 +39,16 @@ static gb_status join_mpi(unsigned long count, gb_error *error) {
                    count, joined->count);
 }
 
-gb_status workers_join(settings *given, gb_error *error) {
+void workers_join(settings *given) {
     const unsigned long count = launched_count();
-    if (count > 1) GB_TRY(join_mpi(count, error));
-    GB_TRY(gb_team_accept(&given->team, joined, error));
+    if (count <= 1) return;
+    gb_error error;
+    if (join_mpi(count, &error) != GB_OK || gb_team_accept(&given->team, joined, &error) != GB_OK) {
+        fprintf(stderr, "gb: %s\n", error.message);
+        raise(SIGKILL); /* After a mere exit, mpirun would leave the others waiting for this one. */
+    }
     if (given->threads == 0 && given->team.threads > 0)
         given->threads = (uint32_t)GB_MIN(given->team.threads, gb_threads_resolve(0));
-    return GB_OK;
 }
 
 void workers_leave(void) {

@@ -4,9 +4,9 @@
 
 #include "options.h"
 
-/* Sets the team and the threads of `given`. Unless mpirun started several, the team is of one and
- * nothing of MPI is loaded. */
-GB_MUST_USE gb_status workers_join(settings *given, gb_error *error);
+/* If mpirun started several, sets the team and the threads of `given`; otherwise nothing of MPI is
+ * loaded. A rank that cannot join says why and ends the job. */
+void workers_join(settings *given);
 
 /* Waits for the others. Does nothing without any. */
 void workers_leave(void);
