@@ -4,9 +4,14 @@ Each time covers binning and training, from partitions that are already in the w
 """
 
 import argparse
+import contextlib
 import dataclasses
+import os
+import subprocess
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import dask.array
@@ -18,6 +23,7 @@ import libgb.dask
 import workloads
 from libraries.adapter import Settings
 
+LOOPBACK_SOURCE = Path(__file__).resolve().parents[2] / "mpi/loopback.c"
 HELD_OUT_ROWS = 100_000
 
 # Takes the client, X, y and the settings, and gives the function that predicts.
@@ -56,6 +62,27 @@ def deal(client: Any, array: Any, partitions: int) -> Any:
     return dask.array.concatenate(parts)
 
 
+@contextlib.contextmanager
+def private_cluster(workers: int, threads: int) -> Iterator[Any]:
+    """XGBoost has no option to keep its workers' sockets to loopback, so `bind` is replaced."""
+    with tempfile.TemporaryDirectory() as folder:
+        library = f"{folder}/loopback.so"
+        subprocess.run(["cc", "-shared", "-fPIC", LOOPBACK_SOURCE, "-o", library], check=True)
+        os.environ["LD_PRELOAD"] = library
+        with distributed.Client(
+            n_workers=workers,
+            threads_per_worker=threads,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+        ) as client:
+            yield client
+
+
+def cpu_seconds(client: Any) -> float:
+    return float(np.mean(list(client.run(lambda: time.process_time()).values())))
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workload", choices=workloads.SHAPES, default="medium")
@@ -74,14 +101,7 @@ def main() -> None:
     shape = workloads.SHAPES[arguments.workload]
     x, y = workloads.make(arguments.workload, shape.rows + HELD_OUT_ROWS)
     settings = Settings(False, arguments.threads, arguments.rounds, arguments.depth, shape.classes)
-    cluster = distributed.LocalCluster(
-        n_workers=arguments.workers,
-        threads_per_worker=arguments.threads,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False},
-    )
-    with cluster, distributed.Client(cluster) as client:
+    with private_cluster(arguments.workers, arguments.threads) as client:
         partitions = arguments.partitions * arguments.workers
         for name in arguments.libraries:
             train, times = TRAINERS[name], []
@@ -89,11 +109,12 @@ def main() -> None:
             train(client, next(warm_up), next(warm_up), dataclasses.replace(settings, rounds=2))
             for _ in range(arguments.repeats):
                 rows, labels = (deal(client, each[: shape.rows], partitions) for each in (x, y))
-                start = time.perf_counter()
+                used, start = cpu_seconds(client), time.perf_counter()
                 predict = train(client, rows, labels, settings)
-                times.append(time.perf_counter() - start)
+                times.append((time.perf_counter() - start, cpu_seconds(client) - used))
             loss = accuracy.loss(predict(x[shape.rows :]), y[shape.rows :], shape.classes)
-            print(f"{name:8} {min(times):7.2f} s   held-out loss {loss:.4f}", flush=True)
+            seconds, cpu = min(times)
+            print(f"{name:8} {seconds:6.2f} s, {cpu:6.2f} s of CPU a worker, loss {loss:.4f}")
 
 
 if __name__ == "__main__":
