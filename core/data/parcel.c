@@ -44,7 +44,7 @@ gb_rows gb_parcel_open(const gb_parcel *parcel) {
 }
 
 static void copy(const void *to, const void *from, size_t count, size_t item_size) {
-    if (from && count > 0) memcpy((void *)to, from, count * item_size);
+    if (to && from) memcpy((void *)to, from, count * item_size);
 }
 
 /* In all of these, `picked` is NULL for every row. */

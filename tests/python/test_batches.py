@@ -3,6 +3,7 @@
 import gc
 import itertools
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -156,6 +157,25 @@ def test_validation_and_an_earlier_model(frame):
         valid=(held[features], held.grade, {"weight": held.weight}),
     )
     assert trained(cut(frame), init_model=earlier, valid=iter(cut(held)), **BY_NAME) == whole
+
+
+def test_workers_draw_the_sample_of_one_process():
+    """The table is longer than the sample, and one worker has no batch."""
+    random = np.random.default_rng(2)
+    X, weight = random.normal(size=(330_000, 2)), random.integers(0, 4, 330_000)
+    y = X[:, 0] * X[:, 1]
+    parts = [
+        (X[at : at + 30_000], y[at : at + 30_000], {"weight": weight[at : at + 30_000]})
+        for at in range(0, len(X), 30_000)
+    ]
+    shares = [parts[:2], [], iter(parts[2:])]
+    with ThreadPoolExecutor(3) as pool:
+        models = pool.map(
+            lambda own, workers: trained(own, workers=workers, threads=1),
+            shares,
+            gb.thread_workers(3),
+        )
+        assert set(models) == {trained(X, y, weight=weight)}
 
 
 def test_one_batch_is_held_at_a_time(x, y):
