@@ -63,7 +63,7 @@ def reading_jobs(frame: pl.DataFrame, folder: Path, command: str, threads: int) 
 
 def prediction_jobs(x: np.ndarray, y: np.ndarray, threads: int) -> dict[str, Job]:
     columns = {f"x{at}": np.ascontiguousarray(column) for at, column in enumerate(x.T)}
-    settings = {"rounds": 100, "max_depth": 8, "backend": "cpu", "threads": threads}
+    settings: dict[str, Any] = {"rounds": 100, "max_depth": 8, "backend": "cpu", "threads": threads}
     model = libgb.train(x[:100_000], y[:100_000], feature_names=list(columns), **settings)
     tables = {
         "NumPy": x,
