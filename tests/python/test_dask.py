@@ -15,7 +15,6 @@ import pandas as pd
 import psutil
 import pytest
 import scipy.sparse
-from distributed.client import ClosedClientError
 from numpy.testing import assert_allclose, assert_array_equal
 
 import libgb as gb
@@ -284,7 +283,7 @@ def test_the_workers_stop_when_their_client_is_gone(cluster, client, numbers, tm
     X, y = (da.from_array(each, 500) for each in numbers)
     path, other = tmp_path / "checkpoint.gb", distributed.Client(cluster, set_as_default=False)
     thread = once_saved(path, other.close)
-    with pytest.raises((OSError, RuntimeError, ClosedClientError)):
+    with pytest.raises((OSError, RuntimeError)):
         libgb.dask.train(other, X, y, checkpoint=path, checkpoint_rounds=2, **ENDLESS)
     thread.join()
 

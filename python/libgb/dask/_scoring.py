@@ -101,6 +101,8 @@ class _Job:
         self.axes = axes  # The labels along each axis of a row's result.
 
     def __call__(self, part: Any, shared: tuple[bytes, dict[str, int]], other: Any = None) -> Any:
+        # An array's block comes in a list of those along its row, of which it is the only one.
+        part, other = (each[0] if isinstance(each, list) else each for each in (part, other))
         recipe, local_ranks = shared
         with _preparing:
             prepared = _prepare(recipe, local_ranks.get(_own_address(), 0))
@@ -137,7 +139,6 @@ def _score(client: Client, job: _Job, recipe: _Recipe, X: Any, other: Any) -> An
         *(X, "rx", shared, None),
         *(each for own in others for each in (own, "ry"[: own.ndim])),
         new_axes=dict(zip(axes, shape, strict=True)),
-        concatenate=True,
         align_arrays=False,
         meta=nothing,
         token=f"libgb-{job.method}",
