@@ -77,5 +77,5 @@ $(VENV)/installed-%: pyproject.toml | build-packages
 
 $(BUILD)/peers/installed: pyproject.toml
 	tools/make/new-python $(PYTHON) $(@D)
-	$(call install_group,$(@D),bench $(if $(filter ON,$(HAS_NVIDIA)),cupy-cuda13x))
+	$(call install_group,$(@D),bench$(if $(filter ON,$(HAS_NVIDIA)),-nvidia))
 	touch $@

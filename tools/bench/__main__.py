@@ -1,58 +1,53 @@
-"""Run libgb and its installed peers side by side, and print the figures as Markdown."""
+"""Run libgb and its installed peers side by side, and print the table as Markdown."""
 
 import argparse
-import dataclasses
-import json
+import contextlib
 import os
+import re
 import sys
 import tempfile
-from collections.abc import Iterator
+import time
 from pathlib import Path
-from typing import Any, NamedTuple
 
-import accuracy
 import report
-import tasks
-import workloads
-from libraries import ADAPTERS
-from libraries.adapter import JOBS, Settings
-
-MOST_HELD_OUT_ROWS = 200_000
-
-
-class Table(NamedTuple):
-    name: str
-    x: Any
-    y: Any
-    classes: int
-    held_out: int = 0
+from cases import Case, Host, Request, size_of
+from libraries import LIBRARIES, OURS, PEERS
+from lines import SECTIONS, Line, Lines
+from processes import Workers
+from records import Record, Records
+from stock import Stock
+from trials import timed
 
 
 def parse_options() -> argparse.Namespace:
-    peers = list(ADAPTERS)[1:]
     parser = argparse.ArgumentParser(
         "tools/bench", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
-    add = parser.add_argument
+    add = parser.add_argument_group("what to measure").add_argument
     add("--device", choices=["cpu", "gpu"], default="cpu", help="where every library runs")
-    add("--peers", nargs="*", choices=peers, default=peers, help="the other libraries to run")
     add("--threads", type=positive, default=len(os.sched_getaffinity(0)), help="for each library")
-    add("--rounds", type=positive, default=100, help="of boosting")
-    add("--depth", type=positive, default=8, help="of each tree")
-    add("--seed", type=int, default=0, help="picks the workloads' problems, or the splits")
-    add("--json", type=Path, metavar="FILE", help="also write the figures here")
+    add("--sections", nargs="+", choices=SECTIONS, default=list(SECTIONS), help="of the table")
+    add("--lines", type=re.compile, default="", metavar="REGEX", help="those whose names match")
+    add("--peers", nargs="*", choices=PEERS, default=list(PEERS), help="the others to run")
+    add("--real", nargs="+", default=[], metavar="CSV:LABEL", help="a name, or a position from 1")
+    add("--splits", type=positive, default=3, help="of each real table")
+    add("--seed", type=int, default=0, help="picks the problems, row counts and splits")
+    add("--depth", type=positive, default=8, help="where a line names none")
 
-    add = parser.add_argument_group("speed, on synthetic workloads").add_argument
-    shapes = list(workloads.SHAPES)
-    add("--workloads", nargs="+", choices=shapes, default=["small", "medium"], help="the shapes")
-    add("--rows", type=positive, help="in place of each workload's own number")
-    add("--jobs", nargs="+", choices=JOBS, default=JOBS, help="latency is for the CPU alone")
-    add("--repeats", type=positive, default=3, help="the best of this many timings counts")
+    add = parser.add_argument_group("time").add_argument
+    add("--allowance", type=float, default=1, metavar="S", help="sizes the measurements")
+    add("--limit", type=float, default=20, metavar="S", help="a timing is stopped after this")
+    add("--deadline", type=float, metavar="S", help="no case is begun after this")
+    add("--rounds", type=positive, default=100, help="at most")
+    add("--rows", type=positive, help="at most")
+    add("--repeats", type=positive, default=1, help="of each fit, at least")
 
-    add = parser.add_argument_group("held-out loss on real tables, in place of speed").add_argument
-    add("--accuracy", nargs="+", type=Path, metavar="CSV", help="tables of numeric features")
-    add("--label", default="1", help="the label's column: a name, or a position from 1")
-    add("--splits", type=positive, default=5, help="the loss is the mean over this many")
+    add = parser.add_argument_group("results").add_argument
+    add("--json", type=Path, metavar="FILE", help="appended to; what it has is not measured again")
+    add("--again", nargs="+", choices=LIBRARIES, default=[], help="measure these all the same")
+    add("--report", action="store_true", help="measure nothing, and print every host's table")
+    add("--list", action="store_true", help="measure nothing, and list the cases and their sizes")
+    add("--cache", type=Path, metavar="FOLDER", help="keeps compiled trees for later runs")
     return parser.parse_args()
 
 
@@ -62,64 +57,83 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def synthetic_tables(options: argparse.Namespace) -> Iterator[Table]:
-    for name in options.workloads:
-        shape = workloads.SHAPES[name]
-        rows = options.rows or shape.rows
-        held_out = min(rows // 4 + 1, MOST_HELD_OUT_ROWS)
-        yield Table(
-            name, *workloads.make(name, rows + held_out, options.seed), shape.classes, held_out
-        )
+def chosen_lines(host: Host, real_tables: list[str], options: argparse.Namespace) -> list[Line]:
+    lines = Lines(host).all(real_tables)
+    chosen = [line for line in lines if line.section in options.sections]
+    return [line for line in chosen if options.lines.search(line.name)]
 
 
-def real_tables(options: argparse.Namespace) -> Iterator[Table]:
-    for path in options.accuracy:
-        try:
-            yield Table(path.name, *accuracy.read_table(path, options.label))
-        except (OSError, ValueError) as error:
-            sys.exit(f"{path}: {error}")
+def plan(lines: list[Line], peers: list[str]) -> list[tuple[Case, list[str]]]:
+    """Give each case once, with the libraries that it needs."""
+    cases: dict[str, tuple[Case, list[str]]] = {}
+    for case, library in (need for line in lines for need in line.needs()):
+        libraries = cases.setdefault(case.name, (case, []))[1]
+        if library not in libraries and library in (*OURS, *peers):
+            libraries.append(library)
+    return list(cases.values())
 
 
-def compare(table: Table, options: argparse.Namespace) -> report.Comparison:
-    gpu = options.device == "gpu"
-    settings = Settings(gpu, options.threads, options.rounds, options.depth, table.classes)
-    jobs = tuple(job for job in options.jobs if not (gpu and job == "latency"))
-    jobs, repeats = (("accuracy",), options.splits) if options.accuracy else (jobs, options.repeats)
-    results = []
-    with tempfile.TemporaryDirectory(prefix="gb-bench-") as name:
-        folder = Path(name)
-        tasks.save_table(folder, table.x, table.y)
-        for library in ("libgb", *options.peers):
-            print(f"{table.name}: {library}", file=sys.stderr)
-            task = tasks.Task(
-                library, folder, settings, jobs, repeats, options.seed, table.held_out
-            )
-            results.append(tasks.run(task))
-    rows, columns = table.x.shape
-    return report.Comparison(table.name, rows - table.held_out, columns, table.classes, results)
+def measure(host: Host, records: Records, scratch: Path, options: argparse.Namespace) -> None:
+    start = time.monotonic()
+    request = Request(*(vars(options)[name] for name in Request._fields))
+    stock = Stock(scratch, options.cache or scratch, host, options.allowance)
+    names = [add_real_table(stock, text) for text in options.real]
+    found = records.by_host[host]
+    with contextlib.closing(Workers(options.limit)) as workers:
+        for case, libraries in plan(chosen_lines(host, names, options), options.peers):
+            size = size_of(case, host, request)
+            if options.list:
+                print(f"{case.name}: {size}: {' '.join(libraries)}")
+                continue
+            done = {
+                r.library
+                for r in found.values()
+                if (r.case, r.size) == (case.name, size) and r.outcome.version
+            }
+            libraries = [name for name in libraries if name in options.again or name not in done]
+            if options.deadline and time.monotonic() - start > options.deadline:
+                print("The deadline has passed.", file=sys.stderr)
+                return
+            if not libraries:
+                continue
+            trial = stock.trial(case, size)
+            workers.start([] if case.cold else libraries, trial.settings)
+            for library in libraries:
+                outcome, seconds = timed(workers.run, library, trial)
+                real_table = case.table if case.real else None
+                records.add(Record(host, case.name, library, size, outcome, real_table, seconds))
+            spent = (f"{name} {found[case.name, name].seconds:.1f}" for name in libraries)
+            print(f"{time.monotonic() - start:4.0f} s {case.name}:", *spent, file=sys.stderr)
+
+
+def add_real_table(stock: Stock, text: str) -> str:
+    path, _, label = text.rpartition(":") if ":" in text else (text, "", "1")
+    try:
+        stock.add_real_table(Path(path), label)
+    except (OSError, ValueError) as error:
+        sys.exit(f"{path}: {error}")
+    return Path(path).name
 
 
 def main() -> int:
     """Fail only if libgb does: a peer that is absent or fails is named in the report."""
     options = parse_options()
-    hardware = report.hardware(options.device == "gpu")
-    method = (
-        f"mean of {options.splits} splits" if options.accuracy else f"best of {options.repeats}"
-    )
-    print(
-        f"# libgb and its peers on the {options.device.upper()}\n\n{hardware}; "
-        f"{options.threads} threads. {options.rounds} rounds of depth {options.depth}, "
-        f"seed {options.seed}, {method}.\n{report.LEGEND}"
-    )
-    comparisons = []
-    for table in real_tables(options) if options.accuracy else synthetic_tables(options):
-        comparisons.append(compare(table, options))
-        print(*report.section(comparisons[-1]), sep="\n", flush=True)
-        if options.json:
-            tables = list(map(dataclasses.asdict, comparisons))
-            record = {"hardware": hardware, "options": vars(options), "tables": tables}
-            options.json.write_text(json.dumps(record, indent=1, default=str) + "\n")
-    return int(any(comparison.results[0].problem for comparison in comparisons))
+    records = Records(options.json)
+    hosts = list(records.by_host)
+    if not options.report:
+        gpu, avx512 = options.device == "gpu", "avx512bw" in Path("/proc/cpuinfo").read_text()
+        hosts = [Host(report.hardware(gpu), gpu, options.threads, avx512)]
+        with tempfile.TemporaryDirectory(prefix="gb-bench-") as scratch:
+            measure(hosts[0], records, Path(scratch), options)
+    if options.list:
+        return 0
+    print(report.LEGEND)
+    for host in hosts:
+        found = records.by_host[host]
+        real_tables = list(dict.fromkeys(r.real_table for r in found.values() if r.real_table))
+        print(*report.on_host(host, chosen_lines(host, real_tables, options), found), sep="\n")
+    every = (record for host in hosts for record in records.by_host[host].values())
+    return int(any(r.outcome.problem and r.library.startswith("libgb") for r in every))
 
 
 if __name__ == "__main__":

@@ -2,14 +2,12 @@
 
 import csv
 import math
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from libraries.adapter import Adapter
-from tasks import Task, load_table
+from libraries.adapter import Settings, Table
 
 MISSING = ("", "?", "NA")
 
@@ -25,24 +23,34 @@ def loss(predictions: Any, y: Any, classes: int) -> float:
     return float(-np.mean(np.log(np.maximum(chosen, 1e-15))))
 
 
-def measure(adapter: Adapter, task: Task) -> Iterator[tuple[str, float]]:
-    """Hold out a random fifth of the rows, again and again."""
-    if "fit" not in adapter.jobs:
-        return
-    x, y = load_table(task.folder)
-    random = np.random.default_rng(task.seed)
-    losses = []
-    for _ in range(task.repeats):
-        held_out, kept = np.split(random.permutation(len(y)), [len(y) // 5])
-        predict = adapter.predictor(adapter.fit(adapter.bin(x[kept], y[kept])))
-        losses.append(loss(predict(x[held_out]), y[held_out], task.settings.classes))
-    yield "loss", float(np.mean(losses))
+def held_out_loss(predictions: Any, table: Table, settings: Settings) -> float | None:
+    """Give the loss that suits the objective, or None for those that have no common one."""
+    objective = settings.in_xgboost_terms()["objective"]
+    predictions, y = np.ravel(predictions), table.y.ravel()
+    if objective.startswith(("survival:", "reg:expectile")):
+        return None
+    if table.groups is not None:
+        return 1 - _ndcg(predictions, y, int(np.sum(table.groups == table.groups[0])))
+    if objective in ("reg:absoluteerror", "reg:quantileerror"):
+        level, misses = settings.more.get("quantile_alpha", 0.5), y - predictions
+        return float(np.mean(np.maximum(level * misses, (level - 1) * misses)))
+    classes = settings.classes if objective in ("binary:logistic", "multi:softprob") else 0
+    return loss(predictions.reshape(-1, classes) if classes > 2 else predictions, y, classes)
+
+
+def _ndcg(scores: Any, y: Any, group_rows: int) -> float:
+    """Give the mean NDCG of groups that are all of one size."""
+    gains = 2 ** y.reshape(-1, group_rows) - 1
+    ranked = np.take_along_axis(gains, np.argsort(-scores.reshape(gains.shape)), axis=1)
+    discounts = 1 / np.log2(np.arange(group_rows) + 2)
+    return float(np.mean(ranked @ discounts / (-np.sort(-gains) @ discounts)))
 
 
 def read_table(path: Path, label: str) -> tuple[Any, Any, int]:
-    """Give the features, the labels and the number of classes of a CSV file of numbers.
+    """Give the features, the labels and the number of classes of a CSV file.
 
-    `label` is a name, or a position from 1. Text or two-valued labels classify.
+    `label` is a name, or a position from 1. Text or two-valued labels classify. A feature of text
+    is numbered in alphabetical order.
     """
     with path.open(newline="", encoding="utf-8-sig") as file:
         delimiter = max(",\t;|", key=file.readline().count)
@@ -55,10 +63,11 @@ def read_table(path: Path, label: str) -> tuple[Any, Any, int]:
         raise ValueError(f"there is no column {label!r}")
     column = (positions if label in positions else rows[0]).index(label)
     labels = [row.pop(column) for row in rows]
-    if not all(map(_is_number, rows[0])):
+    columns = zip(*rows[:6], strict=True)
+    if any(not _is_number(first) and all(map(_is_number, rest)) for first, *rest in columns):
         del rows[0], labels[0]
 
-    x = np.array([[_number(field) for field in row] for row in rows], np.float32)
+    x = np.column_stack([_numbers(column) for column in zip(*rows, strict=True)])
     if any(field in MISSING for field in labels):
         raise ValueError("a label is missing")
     y = np.array(labels, np.float32 if all(map(_is_number, labels)) else str)
@@ -66,6 +75,12 @@ def read_table(path: Path, label: str) -> tuple[Any, Any, int]:
     if y.dtype == np.float32 and len(classes) != 2:
         return x, y, 0
     return x, indices.astype(np.float32), len(classes)
+
+
+def _numbers(fields: tuple[str, ...]) -> Any:
+    if all(map(_is_number, fields)):
+        return np.array([_number(field) for field in fields], np.float32)
+    return np.unique(fields, return_inverse=True)[1].astype(np.float32)
 
 
 def _number(field: str) -> float:

@@ -6,201 +6,100 @@ peer gets fewer rows, and rows a second are compared, with its preparation sprea
 
 import argparse
 import os
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
-import libgb
+import libraries
 import report
 import workloads
+from libraries.adapter import Settings, Table
+from scoring import seconds_for
+from trials import timed
 
-# Prepares an explainer, and gives the function that explains rows with it.
-Explainer = Callable[[], Callable[[Any], Any]]
-
-LONG_ENOUGH_SECONDS = 0.4
+ALLOWANCE_SECONDS = 1.0
 TRAINING_ROWS = 30_000
 
 
 class Case(NamedTuple):
     name: str
+    model: Any
     rows: Any
-    ours: Explainer
-    peers: dict[str, Explainer]
+    peer: str
+    background: Any = None
 
 
-def frame(x: Any) -> Any:
-    return pd.DataFrame(x, columns=[f"f{i}" for i in range(x.shape[1])])
+def boosted(library: str, table: Table, settings: Settings, **changes: Any) -> Any:
+    adapter = libraries.create(library, replace(settings, **changes))
+    return adapter.fit(adapter.bin(table))
 
 
-def by_shap(model: Any, background: Any = None) -> Explainer:
-    import shap
-
-    def prepare() -> Callable[[Any], Any]:
-        explainer = shap.TreeExplainer(model, background)
-        return lambda x: explainer.shap_values(x, check_additivity=False)
-
-    return prepare
-
-
-def by_woodelf(model: Any, background: Any = None) -> Explainer:
-    import woodelf
-
-    def prepare() -> Callable[[Any], Any]:
-        explainer = woodelf.WoodelfExplainer(
-            model, None if background is None else frame(background)
-        )
-        return lambda x: explainer.shap_values(frame(x), verbose=False)
-
-    return prepare
+def of_xgboost(table: Table, rows: Any, settings: Settings) -> Iterator[Case]:
+    deep = boosted("xgboost", table, settings)
+    yield Case("depth 8", deep, rows, "xgboost")
+    shallow = boosted("xgboost", table, settings, depth=3)
+    yield Case("depth 3", shallow, rows, "xgboost")
+    wide = Table(*workloads.make("wide", len(rows) // 10))
+    few = {"colsample_bytree": 0.1, "max_bin": 64}
+    model = boosted("xgboost", wide[:3000], settings, rounds=50, more=few)
+    yield Case("2,000 features", model, wide.x, "xgboost")
+    letters = Table(table.x, (table.x[:, 0] * 4 + table.x[:, 3] * 3).astype(np.int64) % 26)
+    model = boosted("xgboost", letters, settings, rounds=10, depth=6, classes=26)
+    yield Case("26 classes", model, rows[: len(rows) // 4], "xgboost")
+    if not settings.gpu:
+        yield Case("depth 3", shallow, rows, "woodelf")
+        yield Case("100 background rows", deep, rows, "shap", table.x[:100])
+        yield Case("10,000 background rows, 10 trees", deep[:10], rows, "woodelf", table.x[:10_000])
 
 
-class Cases:
-    def __init__(self, gpu: bool, threads: int, rows: int) -> None:
-        self.gpu, self.threads = gpu, threads
-        x, y = workloads.make("medium", max(rows, TRAINING_ROWS))
-        self.rows, self.x, self.y = x[:rows], x[:TRAINING_ROWS], y[:TRAINING_ROWS]
+def of_others(table: Table, rows: Any, settings: Settings) -> Iterator[Case]:
+    import catboost
+    import sklearn.ensemble
 
-    def ours(self, model: Any, background: Any = None, method: str = "shap_values") -> Explainer:
-        where: Any = {"backend": "gpu" if self.gpu else "cpu", "threads": self.threads}
-        return lambda: getattr(libgb.TreeExplainer(model, background, **where), method)
+    leaves = {"max_leaves": 255, "max_depth": 0}
+    leafy = boosted("lightgbm", table, settings, rounds=50, more=leaves)
+    yield Case("LightGBM, 255 leaves", leafy, rows, "lightgbm")
 
-    def boosted(self, x: Any, y: Any, rounds: int, **parameters: Any) -> Any:
-        import xgboost
+    forest = sklearn.ensemble.RandomForestRegressor(
+        10, max_features="sqrt", random_state=0, n_jobs=settings.threads
+    ).fit(table.x, table.y)
+    yield Case("random forest, unlimited depth", forest, rows[: len(rows) // 5], "shap")
 
-        usual = {"objective": "binary:logistic", "max_depth": 8, "eta": 0.1, "max_bin": 64}
-        place = {"nthread": self.threads, "device": "cuda" if self.gpu else "cpu"}
-        return xgboost.train(
-            usual | place | parameters, xgboost.QuantileDMatrix(x, y, max_bin=64), rounds
-        )
-
-    def by_xgboost(self, model: Any, kind: str = "pred_contribs") -> Explainer:
-        import xgboost
-
-        return lambda: (
-            lambda x: model.predict(xgboost.DMatrix(x, nthread=self.threads), **{kind: True})
-        )
-
-    def path_dependent(self, name: str, model: Any, rows: Any, **more: Explainer) -> Case:
-        return Case(name, rows, self.ours(model), {"XGBoost": self.by_xgboost(model), **more})
-
-    def of_xgboost(self) -> Iterator[Case]:
-        deep = self.boosted(self.x, self.y, 100)
-        yield self.path_dependent("depth 8", deep, self.rows)
-        yield Case(
-            "interactions, depth 8",
-            self.rows[: len(self.rows) // 5],
-            self.ours(deep, method="shap_interaction_values"),
-            {"XGBoost": self.by_xgboost(deep, "pred_interactions")},
-        )
-        shallow = self.boosted(self.x, self.y, 100, max_depth=3)
-        others = {} if self.gpu else {"Woodelf": by_woodelf(shallow)}
-        yield self.path_dependent("depth 3", shallow, self.rows, **others)
-        x, y = workloads.make("wide", len(self.rows) // 10)
-        yield self.path_dependent(
-            "2,000 features", self.boosted(x[:3000, :], y[:3000], 50, colsample_bytree=0.1), x
-        )
-        letters = (self.x[:, 0] * 4 + self.x[:, 3] * 3).astype(np.int64) % 26
-        many = self.boosted(
-            self.x, letters, 10, objective="multi:softprob", num_class=26, max_depth=6
-        )
-        yield self.path_dependent("26 classes", many, self.rows[: len(self.rows) // 4])
-        if self.gpu:
-            return
-        few, more = self.x[:100], self.x[:10_000]
-        yield Case(
-            "100 background rows", self.rows, self.ours(deep, few), {"shap": by_shap(deep, few)}
-        )
-        yield Case(
-            "10,000 background rows, 10 trees",
-            self.rows,
-            self.ours(deep[:10], more),
-            {"Woodelf": by_woodelf(deep[:10], more)},
-        )
-
-    def of_others(self) -> Iterator[Case]:
-        import catboost
-        import lightgbm
-        import sklearn.ensemble
-
-        threads, rows = self.threads, self.rows
-        leafy = lightgbm.train(
-            {"objective": "binary", "num_leaves": 255, "num_threads": threads, "verbosity": -1},
-            lightgbm.Dataset(self.x, self.y),
-            50,
-        )
-        own: Explainer = lambda: lambda x: leafy.predict(x, pred_contrib=True, num_threads=threads)  # noqa: E731
-        yield Case("LightGBM, 255 leaves", rows, self.ours(leafy), {"LightGBM": own})
-
-        forest = sklearn.ensemble.RandomForestRegressor(
-            10, max_features="sqrt", random_state=0, n_jobs=threads
-        )
-        forest.fit(self.x, self.y)
-        yield Case(
-            "random forest, unlimited depth",
-            rows[: len(rows) // 5],
-            self.ours(forest),
-            {"shap": by_shap(forest)},
-        )
-
-        quiet = {"logging_level": "Silent", "allow_writing_files": False, "thread_count": threads}
-        symmetric = catboost.CatBoost({"iterations": 100, **quiet}).fit(self.x, self.y)
-        yield Case(
-            "CatBoost, symmetric",
-            rows,
-            self.ours(symmetric),
-            {
-                "CatBoost": lambda: (
-                    lambda x: symmetric.get_feature_importance(
-                        catboost.Pool(x), type="ShapValues", thread_count=threads
-                    )
-                )
-            },
-        )
+    quiet = {"logging_level": "Silent", "allow_writing_files": False}
+    symmetric = catboost.CatBoost({"iterations": 100, "thread_count": settings.threads, **quiet})
+    yield Case("CatBoost, symmetric", symmetric.fit(table.x, table.y), rows, "catboost")
 
 
-def seconds(explainer: Explainer, rows: Any, batched: bool) -> float:
-    """Give the time for all rows: measured if `batched`, and else scaled up from enough of them."""
-    start = time.perf_counter()
-    explain = explainer()
-    if not batched:
-        explain(rows[:1])
-    prepared = time.perf_counter() - start
-    count = len(rows) if batched else min(64, len(rows))
-    while True:
-        start = time.perf_counter()
-        explain(rows[:count])
-        taken = time.perf_counter() - start
-        if taken >= LONG_ENOUGH_SECONDS or count == len(rows):
-            return prepared + taken * len(rows) / count
-        count = min(4 * count, len(rows))
+def seconds(library: str, case: Case, settings: Settings) -> float:
+    adapter = libraries.create(library, settings)
+    explain, preparing = timed(adapter.explainer, case.model, case.background)
+    if adapter.needs_whole_batch:  # Its first call may finish the preparation.
+        return preparing + timed(explain, case.rows)[1]
+    figures = dict(seconds_for(explain, case.rows, len(case.rows), ALLOWANCE_SECONDS, False))
+    return preparing + (figures["seconds"] or 0)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu")
     parser.add_argument("--rows", type=int, default=100_000)
+    parser.add_argument("--rounds", type=int, default=100)
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     options = parser.parse_args()
-    gpu = options.device == "gpu"
-    cases = Cases(gpu, options.threads, options.rows)
+    settings = Settings(options.device == "gpu", options.threads, options.rounds, 8, classes=2)
+    table = Table(*workloads.make("medium", min(options.rows, TRAINING_ROWS)))
+    rows = workloads.make("medium", options.rows)[0]
 
-    print(f"{report.hardware(gpu)}; {options.threads} threads\n")
-    print("| Model | Rows | libgb, s | Peers, s |\n|---|---:|---:|---|")
-    for source in [cases.of_xgboost()] + ([] if gpu else [cases.of_others()]):
-        for case in source:
-            ours = min(seconds(case.ours, case.rows, batched=True) for _ in range(2))
-            # These two work on a whole batch at once, so a part would not show their pace.
-            peers = {
-                name: seconds(peer, case.rows, gpu or name in ("Woodelf", "CatBoost"))
-                for name, peer in case.peers.items()
-            }
-            cells = ", ".join(
-                f"{name} {taken:.3g} ({taken / ours:.3g}x)" for name, taken in peers.items()
-            )
-            print(f"| {case.name} | {len(case.rows):,} | {ours:.3g} | {cells} |", flush=True)
+    print(f"{report.hardware(settings.gpu)}; {options.threads} threads\n")
+    print("| Model | Rows | libgb, s | Peer | Ratio |\n|---|---:|---:|---|---:|")
+    for source in [of_xgboost] if settings.gpu else [of_xgboost, of_others]:
+        for case in source(table, rows, settings):
+            ours = min(seconds("libgb", case, settings) for _ in range(2))
+            ratio = seconds(case.peer, case, settings) / ours
+            cells = case.name, f"{len(case.rows):,}", f"{ours:.3g}", case.peer, f"{ratio:.3g}"
+            print("|", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

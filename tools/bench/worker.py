@@ -1,37 +1,64 @@
-"""The process that runs one task, which it reads from standard input."""
+"""The process in which one library does its trials. See processes.py for the other end."""
 
-import pickle
 import sys
+from multiprocessing.connection import Connection
 
-import accuracy
+import interfaces
 import libraries
-import speed
-from tasks import Result, Task, save_result
+import limits
+import scoring
+import training
+import workloads
+from libraries.adapter import Settings, Table, UnsupportedError
+from trials import Figures, Trial
+
+WARMING_ROWS = 1_000
 
 
-def work(task: Task, result: Result) -> None:
-    adapter = libraries.create(task.library, task.settings)
-    result.version = adapter.version
-    if task.settings.gpu and not adapter.has_gpu:
-        result.problem = "does not run on a GPU"
-        return
-    measure = accuracy.measure if task.jobs == ("accuracy",) else speed.measure
-    for name, figure in measure(adapter, task):
-        result.figures[name] = figure
-        save_result(task, result)
+def start(library: str, settings: Settings, cold: bool) -> str:
+    """Give the version. A library that cannot train on this device fails here, and only once."""
+    adapter = libraries.create(library, settings)
+    if not cold and "fit" in libraries.LIBRARIES[library].jobs:
+        training.warm(adapter, Table(*workloads.make("small", WARMING_ROWS)))
+    return adapter.version
 
 
-def main() -> None:
-    task: Task = pickle.load(sys.stdin.buffer)
-    result = Result(task.library)
+def measure(library: str, trial: Trial) -> Figures:
+    adapter, case = libraries.create(library, trial.settings), trial.case
+    if case.job == "limits":
+        return limits.measure(trial)
+    if case.job == "device memory":
+        return training.measure_device_memory(adapter, trial)
+    if case.interface == "c":
+        return interfaces.through_c(adapter, trial)
+    if case.interface == "command":
+        ours = library == "libgb"
+        return interfaces.through_command(trial) if ours else interfaces.from_csv(adapter, trial)
+    return training.measure(adapter, trial) if case.trains else scoring.measure(adapter, trial)
+
+
+def describe(error: Exception) -> tuple[str, str]:
+    if isinstance(error, UnsupportedError):
+        return "lacks", str(error)
+    if isinstance(error, ModuleNotFoundError):
+        return "problem", f"{error.name} is not installed"
+    return "problem", " ".join(f"{type(error).__name__}: {error}".split())[:200]
+
+
+def serve(pipe: Connection) -> None:
+    library, settings, cold = pipe.recv()
     try:
-        work(task, result)
-    except ModuleNotFoundError as error:
-        result.problem = f"{error.name} is not installed"
+        pipe.send(("done", start(library, settings, cold)))
     except Exception as error:
-        result.problem = " ".join(f"{type(error).__name__}: {error}".split())[:300]
-    save_result(task, result)
+        pipe.send(describe(error))
+    while trial := pipe.recv():
+        try:
+            for figure in measure(library, trial):
+                pipe.send(figure)
+            pipe.send(("done", None))
+        except Exception as error:
+            pipe.send(describe(error))
 
 
 if __name__ == "__main__":
-    main()
+    serve(Connection(int(sys.argv[1])))

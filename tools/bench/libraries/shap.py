@@ -1,38 +1,30 @@
 from typing import Any
 
 import shap
-from sklearn import ensemble
 
-from .adapter import Adapter, Scorer
+from .adapter import Adapter, Scorer, Trees
+from .formats import as_xgboost_writes
 
 
 class Shap(Adapter):
-    """shap's own kernel, on scikit-learn's trees: it hands other boosters' back to them."""
+    package = "shap"
 
-    version = shap.__version__
-    jobs = ("shap",)
-    has_gpu = False
+    def load(self, trees: Trees) -> Any:
+        import xgboost
 
-    def bin(self, x: Any, y: Any) -> Any:
-        return x, y
+        return xgboost.Booster(model_file=as_xgboost_writes(trees))
 
-    def fit(self, data: Any) -> Any:
-        settings = self.settings
-        kind = "Classifier" if settings.classes else "Regressor"
-        return getattr(ensemble, f"HistGradientBoosting{kind}")(
-            max_iter=settings.rounds,
-            max_depth=settings.depth,
-            max_leaf_nodes=None,
-            learning_rate=settings.learning_rate,
-            max_bins=settings.bins - 1,
-            l2_regularization=settings.l2,
-            min_samples_leaf=1,
-            early_stopping=False,
-        ).fit(*data)
-
-    def predictor(self, model: Any) -> Scorer:
-        raise NotImplementedError("shap only explains")
-
-    def explainer(self, model: Any) -> Scorer:
-        explainer = shap.TreeExplainer(model)
+    def explainer(self, model: Any, background: Any = None) -> Scorer:
+        explainer = _own_kernel(model, background)
         return lambda x: explainer.shap_values(x, check_additivity=False)
+
+    def interaction_explainer(self, model: Any) -> Scorer:
+        scorer: Scorer = _own_kernel(model, None).shap_interaction_values
+        return scorer
+
+
+def _own_kernel(model: Any, background: Any) -> Any:
+    """Left alone, shap hands a booster's trees back to it, and that is measured already."""
+    explainer = shap.TreeExplainer(model, background)
+    explainer.model.model_type = "internal"
+    return explainer

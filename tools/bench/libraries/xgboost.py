@@ -1,50 +1,71 @@
 import json
 from typing import Any
 
-import numpy as np
 import xgboost
 
-from .adapter import Adapter, Scorer
+from .adapter import Adapter, Scorer, Table, Trees, logistic, on_device
 
 
 class XGBoost(Adapter):
-    version = xgboost.__version__
+    lacks = ("min_data_in_leaf",)
     takes_device_arrays = True
+    copies_table_to_device = True
 
-    def bin(self, x: Any, y: Any) -> Any:
+    @property
+    def version(self) -> str:
+        return str(xgboost.__version__)
+
+    def bin(self, table: Table, reference: Any = None) -> Any:
         settings = self.settings
         return xgboost.QuantileDMatrix(
-            self._placed(x), y, max_bin=settings.bins, nthread=settings.threads
+            on_device(table.x, settings),
+            table.y,
+            **table.in_xgboost_terms(),
+            ref=reference,
+            max_bin=settings.bins,
+            nthread=settings.threads,
         )
 
-    def fit(self, data: Any) -> Any:
-        device = "cuda" if self.settings.gpu else "cpu"
-        parameters = self.settings.in_xgboost_terms() | {"tree_method": "hist", "device": device}
-        model = xgboost.train(parameters, data, self.settings.rounds)
+    def fit(self, data: Any, valid: Any = None) -> Any:
+        settings = self.settings
+        labels = data.get_label() if settings.own_objective else None
+        model = xgboost.train(
+            settings.in_xgboost_terms() | {"tree_method": "hist", "device": self._device()},
+            data,
+            settings.rounds,
+            evals=[] if valid is None else [(valid, "valid")],
+            obj=None if labels is None else lambda margins, _: logistic(labels, margins),
+            verbose_eval=False,
+        )
         used = json.loads(model.save_config())["learner"]["generic_param"]["device"]
-        if not used.startswith(device):
+        if not used.startswith(self._device()):
             raise RuntimeError("XGBoost fell back to the CPU")
+        return model
+
+    def load(self, trees: Trees) -> Any:
+        place = {"device": self._device(), "nthread": self.settings.threads}
+        model = xgboost.Booster(model_file=trees.xgboost)
+        model.set_param(place)
         return model
 
     def predictor(self, model: Any) -> Scorer:
         def predict(x: Any) -> Any:
-            placed = self._placed(x)
+            placed = on_device(x, self.settings)
             result = model.inplace_predict(placed, validate_features=False)
             return result if placed is x else result.get()
 
         return predict
 
-    def explainer(self, model: Any) -> Scorer:
-        def explain(x: Any) -> Any:
-            rows = xgboost.DMatrix(self._placed(x), nthread=self.settings.threads)
-            return model.predict(rows, pred_contribs=True, validate_features=False)
+    def explainer(self, model: Any, background: Any = None) -> Scorer:
+        return lambda x: model.predict(self._rows(x), pred_contribs=True, validate_features=False)
 
-        return explain
+    def interaction_explainer(self, model: Any) -> Scorer:
+        return lambda x: model.predict(
+            self._rows(x), pred_interactions=True, validate_features=False
+        )
 
-    def _placed(self, x: Any) -> Any:
-        """Copy host rows to the GPU, since XGBoost would otherwise prepare them on the CPU."""
-        if not (self.settings.gpu and isinstance(x, np.ndarray)):
-            return x
-        import cupy
+    def _rows(self, x: Any) -> Any:
+        return xgboost.DMatrix(on_device(x, self.settings), nthread=self.settings.threads)
 
-        return cupy.asarray(x)
+    def _device(self) -> str:
+        return "cuda" if self.settings.gpu else "cpu"
