@@ -25,21 +25,25 @@ static gb_status check(int code, gb_error *error) {
     return GB_FAIL(error, GB_ERROR_IO, "MPI failed: %.1000s", text);
 }
 
-/* Takes the result of starting `request`. MPI's own waits spin, which holds up the very rank that
- * is awaited if the two share a core. */
-static int await(int code, MPI_Request *request) {
-    int done = 0;
-    while (code == MPI_SUCCESS &&
-           (code = MPI_Test(request, &done, MPI_STATUS_IGNORE)) == MPI_SUCCESS && !done)
+/* MPI's own waits spin, which holds up the very rank that is awaited if the two share a core. */
+static void yield_until_done(MPI_Request request) {
+    int done;
+    while (MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done)
         sched_yield();
-    return code;
+}
+
+/* `code` is the result of starting the request. */
+static int await(int code, MPI_Request *request) {
+    yield_until_done(*request);
+    const int waited = MPI_Wait(request, MPI_STATUS_IGNORE);
+    return code == MPI_SUCCESS ? waited : code;
 }
 
 static gb_status sum(void *context, int64_t *values, size_t count, gb_error *error) {
     ranks *const self = context;
     for (size_t first = 0; first < count && self->failure == MPI_SUCCESS; first += MOST_ITEMS) {
         const int items = (int)GB_MIN(count - first, MOST_ITEMS);
-        MPI_Request request;
+        MPI_Request request = MPI_REQUEST_NULL;
         self->failure = await(MPI_Iallreduce(MPI_IN_PLACE, values + first, items, MPI_INT64_T,
                                              MPI_SUM, self->communicator, &request),
                               &request);
@@ -54,7 +58,7 @@ static gb_status gather(void *context, void *bytes, const uint64_t *starts, gb_e
         for (uint64_t first = starts[rank];
              first < starts[rank + 1] && self->failure == MPI_SUCCESS; first += MOST_ITEMS) {
             const int items = (int)GB_MIN(starts[rank + 1] - first, MOST_ITEMS);
-            MPI_Request request;
+            MPI_Request request = MPI_REQUEST_NULL;
             self->failure = await(MPI_Ibcast((char *)bytes + first, items, MPI_BYTE, (int)rank,
                                              self->communicator, &request),
                                   &request);

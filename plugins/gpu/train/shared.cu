@@ -191,7 +191,7 @@ static gb_status stage_batch(gb_grower *grower, const gb_node_batch *batch, batc
 
 /* About `most` blocks at most, but at least one for each node. */
 static vendor_shape shape_for(const batch_arguments &job, size_t items, uint32_t most) {
-    const uint32_t each = GB_MIN(gpu_blocks_for(items, THREADS), gpu_blocks_for(most, job.count));
+    const uint32_t each = GB_MIN(gpu_blocks_for(items, THREADS), most / (job.count + 1) + 1);
     return {each * job.count, THREADS, GPU_MOST_WAVES * sizeof(gb_sum), true};
 }
 
