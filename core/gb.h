@@ -202,6 +202,7 @@ typedef struct gb_dataset_source {
     const gb_workers *workers;
     /* Takes the place of the matrix, and of all that is known about its rows. */
     const gb_batches *batches;
+    const float *float_labels; /* Takes the place of `labels`. */
 } gb_dataset_source;
 
 /* `params` may be NULL. `max_bin` and `missing` are fixed here; `backend` and `threads` also apply

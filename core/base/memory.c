@@ -10,17 +10,25 @@ enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 /* Blocks come from calloc, which hands out fresh pages without touching them, so that the threads
  * that use a large block also share the cost of faulting it in. The address that calloc gave is
  * kept just before the aligned one. */
-void *gb_allocate(size_t count, size_t item_size) {
+static void *allocate(size_t count, size_t item_size, bool clears) {
     size_t bytes;
     if (__builtin_mul_overflow(count, item_size, &bytes) || bytes > PTRDIFF_MAX / 2) return NULL;
 
     const size_t alignment = bytes >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
-    char *const block = calloc(bytes + alignment, 1);
+    char *const block = clears ? calloc(bytes + alignment, 1) : malloc(bytes + alignment);
     if (!block) return NULL;
     char *const memory = block + (alignment - (uintptr_t)block % alignment);
     memcpy(memory - sizeof block, &block, sizeof block);
     if (alignment == HUGE_PAGE) (void)madvise(memory, bytes / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
     return memory;
+}
+
+void *gb_allocate(size_t count, size_t item_size) {
+    return allocate(count, item_size, true);
+}
+
+void *gb_allocate_uncleared(size_t count, size_t item_size) {
+    return allocate(count, item_size, false);
 }
 
 void gb_release(void *memory) {

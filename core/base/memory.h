@@ -7,6 +7,7 @@
 
 /* As gb_host.allocate. */
 void *gb_allocate(size_t count, size_t item_size);
+void *gb_allocate_uncleared(size_t count, size_t item_size);
 void gb_release(void *memory);
 
 /* Makes the array at `*items`, which has room for `*capacity`, hold at least `needed`. Returns

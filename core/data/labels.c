@@ -3,9 +3,10 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "gb_backends.h"
-#include "gb_support.h"
+#include "gb_route.h"
 #include "workers/team.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdatomic.h>
 
@@ -15,7 +16,7 @@ enum { TASK_VALUES = 1 << 16 };
 /* Sets `*array`, unless `width` is zero. Returns false if memory ran out. */
 static bool make_room(void *array, uint32_t rows, uint32_t width) {
     if (width == 0) return true;
-    void *const made = gb_allocate((size_t)rows * width, sizeof(double));
+    void *const made = gb_allocate_uncleared((size_t)rows * width, sizeof(double));
     memcpy(array, &made, sizeof made);
     return made;
 }
@@ -43,41 +44,45 @@ static bool is_in_range(double value) {
 }
 
 typedef struct turning {
-    const double *values;
+    gb_matrix values;
     double *copy;
-    size_t rows, columns, pitch;
+    int64_t pitch, parts;
     atomic_bool out_of_range;
 } turning;
 
-static void turn_rows(void *context, int64_t index, int32_t worker) {
+static void turn_part(void *context, int64_t part, int32_t worker) {
     (void)worker;
     turning *const self = context;
-    const size_t first = (size_t)index * TASK_VALUES, end = GB_MIN(first + TASK_VALUES, self->rows);
+    const gb_matrix values = self->values;
+    const int64_t end = values.rows * (part + 1) / self->parts;
     bool in_range = true;
-    for (size_t row = first; row < end; row++)
-        for (size_t column = 0; column < self->columns; column++) {
-            const double value = self->values[row * self->columns + column] + 0; /* -0 is 0. */
-            self->copy[column * self->pitch + row] = value;
-            in_range &= is_in_range(value);
+    for (int64_t column = 0; column < values.columns; column++) {
+        double *const copy = self->copy + column * self->pitch;
+        for (int64_t row = values.rows * part / self->parts; row < end; row++) {
+            copy[row] = gb_matrix_at(&values, row, column, NAN) + 0; /* -0 is 0. */
+            in_range &= is_in_range(copy[row]);
         }
+    }
     if (!in_range) self->out_of_range = true;
 }
 
-/* Turns values[row][column] into copy[column][row]. `noun` is what a message calls one. */
-static gb_status copy_columns(const gb_labels *self, double *copy, const gb_rows *rows,
-                              const double *values, uint32_t columns, const char *noun,
-                              gb_error *error) {
-    if (columns == 0) return GB_OK;
-    turning job = {values, copy + rows->first, (size_t)rows->matrix.rows, columns, self->rows};
-    gb_parallel_for(self->threads, GB_DIVIDE_UP(rows->matrix.rows, TASK_VALUES), turn_rows, &job);
+/* Turns `values` into copy[column][row] from `first` on. `noun` is what a message calls one. A
+ * thread has one long part, so that few meet on a page that is yet to be faulted in. */
+static gb_status copy_columns(const gb_labels *self, double *copy, uint32_t first, gb_matrix values,
+                              const char *noun, gb_error *error) {
+    if (values.columns == 0) return GB_OK;
+    turning job = {values, copy + first, self->rows,
+                   GB_MIN(GB_DIVIDE_UP(values.rows, TASK_VALUES), self->threads)};
+    gb_parallel_for(self->threads, job.parts, turn_part, &job);
     if (!job.out_of_range) return GB_OK;
-    size_t cell = 0;
-    while (is_in_range(values[cell]))
+    int64_t cell = 0;
+    while (is_in_range(gb_matrix_at(&values, 0, cell, NAN)))
         cell++;
     return GB_FAIL(error, GB_ERROR_ARGUMENT,
-                   "the %s of row %zu (counting from 1) is %g; %ss must be finite and within %g of "
-                   "zero",
-                   noun, rows->first + cell / columns + 1, values[cell], noun, GB_MOST_MAGNITUDE);
+                   "the %s of row %" PRId64 " (counting from 1) is %g; %ss must be finite and "
+                   "within %g of zero",
+                   noun, first + cell / values.columns + 1, gb_matrix_at(&values, 0, cell, NAN),
+                   noun, GB_MOST_MAGNITUDE);
 }
 
 gb_status gb_labels_add(gb_labels *labels, const gb_rows *rows, gb_error *error) {
@@ -85,9 +90,14 @@ gb_status gb_labels_add(gb_labels *labels, const gb_rows *rows, gb_error *error)
     if (labels->weights) memcpy(labels->weights + first, rows->weights, bytes);
     if (labels->upper_bounds) memcpy(labels->upper_bounds + first, rows->upper_bounds, bytes);
     if (labels->group_numbers) memcpy(labels->group_numbers + first, rows->groups, bytes);
-    GB_TRY(copy_columns(labels, labels->values, rows, rows->labels, rows->targets, "label", error));
-    return copy_columns(labels, labels->offsets, rows, rows->offsets, rows->offset_columns,
-                        "offset", error);
+    const int64_t count = rows->matrix.rows;
+    const gb_matrix values =
+        rows->labels ? gb_matrix_dense(rows->labels, GB_FLOAT64, count, rows->targets)
+                     : gb_matrix_dense(rows->float_labels, GB_FLOAT32, count, rows->targets);
+    const gb_matrix offsets =
+        gb_matrix_dense(rows->offsets, GB_FLOAT64, count, rows->offset_columns);
+    GB_TRY(copy_columns(labels, labels->values, rows->first, values, "label", error));
+    return copy_columns(labels, labels->offsets, rows->first, offsets, "offset", error);
 }
 
 /* ---- The whole table ------------------------------------------------------------------------ */

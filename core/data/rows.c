@@ -14,21 +14,27 @@ static gb_status check_width(uint32_t width, const char *noun, gb_error *error) 
                    GB_MOST_OUTPUTS);
 }
 
-gb_status gb_rows_accept(gb_rows *rows, const gb_batch *batch, gb_error *error) {
+static gb_status accept_rows(gb_rows *rows, const gb_batch *batch, const float *float_labels,
+                             gb_error *error) {
     *rows = (gb_rows){
         .labels = batch->labels,
         .weights = batch->weights,
         .offsets = batch->offsets,
         .upper_bounds = batch->upper_bounds,
+        .float_labels = float_labels,
         .groups = batch->groups,
-        .targets = batch->labels ? GB_MAX(batch->targets, 1) : 0,
+        .targets = batch->labels || float_labels ? GB_MAX(batch->targets, 1) : 0,
         .offset_columns = batch->offsets ? GB_MAX(batch->offset_columns, 1) : 0,
     };
     GB_TRY(gb_columns_accept(&rows->matrix, batch->matrix, error));
-    if (rows->matrix.rows > 0 && !rows->labels)
+    if (rows->matrix.rows > 0 && rows->targets == 0)
         return GB_FAIL(error, GB_ERROR_ARGUMENT, "the table needs labels");
     GB_TRY(check_width(rows->targets, "labels", error));
     return check_width(rows->offset_columns, "offsets", error);
+}
+
+gb_status gb_rows_accept(gb_rows *rows, const gb_batch *batch, gb_error *error) {
+    return accept_rows(rows, batch, NULL, error);
 }
 
 gb_status gb_source_accept(gb_dataset_source *source, gb_rows *rows, const gb_dataset_source *given,
@@ -38,9 +44,11 @@ gb_status gb_source_accept(gb_dataset_source *source, gb_rows *rows, const gb_da
     const gb_batch whole = {sizeof whole,    source->matrix,  source->labels,
                             source->weights, source->offsets, source->upper_bounds,
                             source->groups,  source->targets, source->offset_columns};
-    if (!source->batches) return gb_rows_accept(rows, &whole, error);
+    if (source->labels && source->float_labels)
+        return GB_FAIL(error, GB_ERROR_ARGUMENT, "give `labels` or `float_labels`, not both");
+    if (!source->batches) return accept_rows(rows, &whole, source->float_labels, error);
     if (whole.matrix || whole.labels || whole.weights || whole.offsets || whole.upper_bounds ||
-        whole.groups)
+        whole.groups || source->float_labels)
         return GB_FAIL(
             error, GB_ERROR_ARGUMENT,
             "with batches, the matrix and all that is known of its rows come from those");
@@ -50,7 +58,8 @@ gb_status gb_source_accept(gb_dataset_source *source, gb_rows *rows, const gb_da
 /* Makes what is known of the rows begin `count` rows later. */
 static void pass_over(gb_rows *rows, int64_t count) {
     rows->first += (uint32_t)count;
-    rows->labels += count * rows->targets;
+    if (rows->labels) rows->labels += count * rows->targets;
+    if (rows->float_labels) rows->float_labels += count * rows->targets;
     if (rows->weights) rows->weights += count;
     if (rows->offsets) rows->offsets += count * rows->offset_columns;
     if (rows->upper_bounds) rows->upper_bounds += count;

@@ -11,6 +11,7 @@ typedef struct gb_rows {
     const gb_residence *residence; /* A reader gives one to rows that are on a device. */
     /* As in gb_dataset_source, but a width is zero only where its array is NULL. */
     const double *labels, *weights, *offsets, *upper_bounds;
+    const float *float_labels; /* Only of a whole table. */
     const int64_t *groups;
     uint32_t targets, offset_columns;
     uint32_t first; /* How many of this worker's rows come before these. */

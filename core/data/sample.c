@@ -9,8 +9,7 @@ enum {
     /* About 500 for each of 256 bins: cuts fall within a few percent of one. */
     SAMPLE_ROWS = 1 << 17,
     FEWEST_ROWS_A_BIN = 8,
-    WORD_ROWS = 64,
-    TASK_WORDS = 1024,
+    TASK_ROWS = 1 << 13,
 };
 
 uint32_t gb_sample_size(uint32_t max_bin) {
@@ -81,16 +80,24 @@ typedef struct lottery {
     const double *weights;
     uint32_t first, rows;
     uint64_t bar;
-    uint64_t *drawn; /* A bit for each row. */
+    uint32_t *places; /* [task]: how many rows it draws, and then where they go in `numbers`. */
+    uint32_t *numbers;
 } lottery;
 
+/* Only counts while there are no `numbers`. */
 static void draw_lots(void *context, int64_t index, int32_t worker) {
     (void)worker;
     const lottery self = *(const lottery *)context;
-    const uint32_t begin = (uint32_t)index * TASK_WORDS * WORD_ROWS;
-    for (uint32_t row = begin; row < GB_MIN(begin + TASK_WORDS * WORD_ROWS, self.rows); row++)
-        if (is_within(self.bar, self.first + row) && (!self.weights || self.weights[row] > 0))
-            self.drawn[row / WORD_ROWS] |= (uint64_t)1 << row % WORD_ROWS;
+    const uint32_t begin = (uint32_t)index * TASK_ROWS, end = GB_MIN(begin + TASK_ROWS, self.rows);
+    uint16_t drawn[TASK_ROWS] = {0};
+    uint32_t count = 0;
+    for (uint32_t row = begin; row < end; row++) {
+        drawn[count] = (uint16_t)(row - begin);
+        count += is_within(self.bar, self.first + row) & (!self.weights || self.weights[row] > 0);
+    }
+    for (uint32_t i = 0; self.numbers && i < count; i++)
+        self.numbers[self.places[index] + i] = begin + drawn[i];
+    if (!self.numbers) self.places[index] = count;
 }
 
 /* Lists the rows that are drawn by their places in the run, which begins at row `first`. */
@@ -101,20 +108,20 @@ static bool pick_rows(gb_sample *self, gb_sample_part *part, const double *weigh
     for (uint32_t row = 0; weights && row < rows; row++)
         self->eligible += weights[row] > 0;
 
-    const uint32_t words = GB_DIVIDE_UP(rows, WORD_ROWS);
-    lottery lots = {weights, first, rows, bar_of(self), gb_allocate(words, sizeof *lots.drawn)};
-    if (!lots.drawn) return false;
-    gb_parallel_for(self->threads, GB_DIVIDE_UP(words, TASK_WORDS), draw_lots, &lots);
-    size_t count = 0;
-    for (uint32_t word = 0; word < words; word++)
-        count += (size_t)__builtin_popcountll(lots.drawn[word]);
-    part->numbers = count > 0 ? gb_allocate(count, sizeof *part->numbers) : NULL;
-    for (uint32_t word = 0; part->numbers && word < words; word++)
-        for (uint64_t bits = lots.drawn[word]; bits; bits &= bits - 1)
-            part->numbers[part->count++] = word * WORD_ROWS + (uint32_t)__builtin_ctzll(bits);
-    gb_release(lots.drawn);
+    const uint32_t tasks = GB_DIVIDE_UP(rows, TASK_ROWS);
+    lottery lots = {weights, first, rows, bar_of(self), gb_allocate(tasks, sizeof *lots.places)};
+    if (!lots.places) return false;
+    gb_parallel_for(self->threads, tasks, draw_lots, &lots);
+    for (uint32_t task = 0; task < tasks; task++) {
+        const uint32_t own = lots.places[task];
+        lots.places[task] = part->count;
+        part->count += own;
+    }
+    if (part->count > 0) part->numbers = lots.numbers = gb_allocate(part->count, sizeof(uint32_t));
+    if (part->numbers) gb_parallel_for(self->threads, tasks, draw_lots, &lots);
+    gb_release(lots.places);
     self->rows += part->count;
-    return part->count == count;
+    return part->numbers || part->count == 0;
 }
 
 static gb_status copy_drawn(gb_sample_part *part, const gb_rows *rows, gb_error *error) {

@@ -43,6 +43,10 @@ GPU_INLINE float fabsf(float value) {
     return __builtin_fabsf(value);
 }
 
+GPU_INLINE double ceil(double value) {
+    return __builtin_ceil(value);
+}
+
 GPU_INLINE double copysign(double magnitude, double sign) {
     return __builtin_copysign(magnitude, sign);
 }

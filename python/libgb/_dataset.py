@@ -111,7 +111,8 @@ class Dataset:
             table, self._schema = _tables.survey(X, feature_names, categorical, missing)
             labels = _labels.encode(y)
             self._named_classes = labels.classes()
-            source, names = _source.make(table, labels, facts), _source.names(self._schema, labels)
+            source = _source.make(table, labels, facts, whole=True)
+            names = _source.names(self._schema, labels)
         else:
             self._schema, self._named_classes = known._schema, known._named_classes
             source = _source.match(X, y, facts, self._schema, self._named_classes)

@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 _HOST_TYPES = (1, 3, 11)
 _ROCM_TYPE = 10
 
+# From this many items on, a copy to the host is much quicker into the library's pinned memory.
+_MANY_ITEMS = 1 << 17
+
 
 class Library:
     """The library of an array. `module` has the functions that all of them spell as NumPy does."""
@@ -41,7 +44,11 @@ class Library:
 
 class _CuPy(Library):
     def to_host(self, array: Any) -> NDArray[Any]:
-        return np.asarray(array.get())
+        if array.size < _MANY_ITEMS:
+            return np.asarray(array.get())
+        return np.asarray(
+            array.get(out=sys.modules["cupyx"].empty_pinned(array.shape, array.dtype))
+        )
 
 
 class _PyTorch(Library):
@@ -55,7 +62,9 @@ class _PyTorch(Library):
         return self.module.tensor(array, device="cuda")
 
     def to_host(self, array: Any) -> NDArray[Any]:
-        return np.asarray(self.cast(array, type_of(array)).cpu())
+        array = self.cast(array, type_of(array))
+        pins = array.numel() >= _MANY_ITEMS
+        return np.asarray(self.module.empty_like(array, device="cpu", pin_memory=pins).copy_(array))
 
 
 class _Jax(Library):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core, _labels, _tables
-from ._numbers import as_array, as_floats
+from ._numbers import Floats, as_array, as_floats
 from ._tables import Schema, Table
 
 
@@ -25,7 +25,7 @@ class Source(NamedTuple):
     """See source_borrow."""
 
     matrix: object
-    labels: NDArray[np.float64]
+    labels: Floats  # Of 64 bits in a batch.
     targets: int
     weights: NDArray[np.float64] | None
     offsets: NDArray[np.float64] | None
@@ -40,11 +40,11 @@ def take_facts(keywords: dict[str, Any]) -> RowFacts:
     return cast(RowFacts, {name: value for name, value in taken.items() if value is not None})
 
 
-def make(table: Table, labels: _labels.Labels, facts: RowFacts) -> Source:
+def make(table: Table, labels: _labels.Labels, facts: RowFacts, *, whole: bool = False) -> Source:
     if len(table.shape) != 2:
         raise ValueError(f"X must have rows and columns, but has the shape {table.shape}")
     rows = table.shape[0]
-    values = per_row(labels.values, rows, "y", several=True)
+    values = per_row(labels.values, rows, "y", several=True, widens=not whole)
     weights, offsets, bounds = map(facts.get, ("weight", "base_margin", "upper_bound"))
     offsets = None if offsets is None else per_row(offsets, rows, "base_margin", several=True)
     return Source(
@@ -80,13 +80,15 @@ def names(schema: Schema, labels: _labels.Labels) -> "_core._GivenNames":
     )
 
 
-def per_row(values: Any, rows: int, what: str, *, several: bool = False) -> NDArray[np.float64]:
+def per_row(
+    values: Any, rows: int, what: str, *, several: bool = False, widens: bool = True
+) -> NDArray[Any]:
     """Give (rows, 1) or, if there may be `several`, (rows, columns)."""
     array = as_floats(values, what)
     columns = array.shape[1] if several and array.ndim == 2 else 1
     if array.shape not in ((rows,), (rows, columns)) or columns == 0:
         raise ValueError(f"{what} has the shape {array.shape}, but X has {rows} rows")
-    return np.ascontiguousarray(array, np.float64).reshape(rows, columns)
+    return np.ascontiguousarray(array, np.float64 if widens else None).reshape(rows, columns)
 
 
 def groups(facts: RowFacts, rows: int) -> NDArray[np.int64] | None:

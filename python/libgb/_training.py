@@ -131,9 +131,8 @@ def _folds(folds: Any, dataset: Dataset) -> tuple[int, NDArray[np.uint32] | None
     if np.ndim(folds) > 0:
         if np.shape(folds) != (rows,):
             raise ValueError(f"folds has the shape {np.shape(folds)}, but X has {rows} rows")
-        distinct = np.unique(
-            np.concatenate(dataset._team.share(np.unique(as_array(folds, "folds"))))
-        )
+        folds = as_array(folds, "folds")
+        distinct = np.unique(np.concatenate(dataset._team.share(np.unique(folds))))
         folds, given = len(distinct), np.searchsorted(distinct, folds).astype(np.uint32)
     all_rows = sum(dataset._team.share(rows))
     if not 2 <= operator.index(folds) <= all_rows:

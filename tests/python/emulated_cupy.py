@@ -35,8 +35,8 @@ class Array(np.ndarray):
         ctypes.c_int.from_address(tensor + ctypes.sizeof(ctypes.c_void_p)).value = _EXTENSION_DEVICE
         return capsule
 
-    def get(self):
-        return np.array(self)
+    def get(self, out=None):
+        return np.array(self) if out is None else np.positive(np.asarray(self), out)
 
 
 class Matrix:
@@ -71,6 +71,7 @@ MODULES = {
     "cupy": types.SimpleNamespace(
         ndarray=Array, **{name: _on_device(getattr(np, name)) for name in _FUNCTIONS.split()}
     ),
+    "cupyx": types.SimpleNamespace(empty_pinned=np.empty),
     "cupyx.scipy.sparse": types.SimpleNamespace(
         csr_matrix=Matrix,
         issparse=lambda table: isinstance(table, Matrix),

@@ -1,12 +1,19 @@
 /* The cuts of a whole table. The sample is turned into a run of keys for each feature, a group of
- * features at a time. A sparse matrix's run has its stored values, and one key for all the rest. */
+ * features at a time. A sparse matrix's run has its stored values, and one key for all the rest.
+ * If there are too few features to fill the device, their runs are sorted in parts, then merged. */
 #include "resident/entries.h"
 #include "resident/quantiles.h"
+#include "resident/sort.h"
 #include "runtime/pack.h"
 #include "runtime/pipeline.h"
+#include "runtime/staging.h"
 
-/* Enough for a group of a dense table to fill the device, in 512 MB. */
-constexpr uint64_t GROUP_KEYS = 1 << 25;
+/* Enough to fill the device, in 128 MB, which the pool of stages keeps for the next table. */
+constexpr uint64_t GROUP_KEYS = 1 << 23;
+
+/* Runs of this length repay merging, and the largest blocks. */
+constexpr uint32_t LONG_RUN = 1 << 13, MOST_PARTS = 8;
+constexpr uint32_t LONG_RUN_THREADS = GPU_MOST_THREADS, SHORT_RUN_THREADS = 128;
 
 /* Every pointer is to the device. */
 struct cut_arguments {
@@ -19,6 +26,7 @@ struct cut_arguments {
     const uint64_t *starts; /* [feature]: of its run, if all the groups' followed each other. */
     uint32_t *stored;       /* [feature]: a sparse matrix's values so far. */
     uint64_t *keys, *spare; /* NULL while those are only counted. */
+    uint32_t parts;
     gb_profile *profiles;
     double *cuts;
     uint64_t *used; /* Of `cuts`. */
@@ -45,16 +53,60 @@ GPU_KERNEL(GPU_WALKERS) void gather_keys(const cut_arguments job) {
     }
 }
 
-GPU_KERNEL_AT(GPU_SORTERS, 2) void cut_features(const cut_arguments job) {
-    for (uint32_t feature = job.first + gpu_block(); feature < job.end; feature += gpu_blocks()) {
-        const uint64_t run = run_of(job, feature);
-        const gpu_sample sample = {job.keys + run, job.spare + run,
-                                   (uint32_t)(run_of(job, feature + 1) - run), job.sample.count,
-                                   gpu_key_of(gb_absent_value(job.marker))};
-        if (gpu_thread() == 0 && job.stored && job.stored[feature] < sample.length)
-            sample.keys[sample.length - 1] = sample.many;
-        gpu_profile(sample, job.bins, job.cuts, job.used, &job.profiles[feature]);
+GPU_INLINE gpu_sample sample_of(const cut_arguments &job, uint32_t feature) {
+    const uint64_t run = run_of(job, feature);
+    return {job.keys + run, job.spare + run, (uint32_t)(run_of(job, feature + 1) - run),
+            job.sample.count, gpu_key_of(gb_absent_value(job.marker))};
+}
+
+GPU_INLINE uint32_t part_start(const cut_arguments &job, const gpu_sample &sample, uint32_t part) {
+    return (uint32_t)((uint64_t)sample.length * part / job.parts);
+}
+
+GPU_KERNEL_AT(GPU_SORTERS, 2) void sort_parts(const cut_arguments job) {
+    for (uint32_t task = gpu_block(); task < (job.end - job.first) * job.parts;
+         task += gpu_blocks()) {
+        const uint32_t feature = job.first + task / job.parts, part = task % job.parts;
+        const gpu_sample sample = sample_of(job, feature);
+        const uint32_t first = part_start(job, sample, part),
+                       end = part_start(job, sample, part + 1);
+        const bool adds_key = job.stored && job.stored[feature] < end;
+        if (adds_key && gpu_thread() == 0) sample.keys[end - 1] = sample.many;
+        uint64_t *const keys = sample.keys + first;
+        const uint64_t *const sorted = gpu_sort(keys, sample.spare + first, end - first, 0);
+        for (uint32_t index = gpu_thread(); sorted != keys && index < end - first;
+             index += GPU_SORTERS)
+            keys[index] = sorted[index];
     }
+}
+
+GPU_INLINE uint32_t count_below(const uint64_t *keys, uint32_t count, uint64_t bound) {
+    uint32_t below = 0;
+    for (; count > 0; count /= 2)
+        below += keys[below + count / 2] < bound ? count - count / 2 : 0;
+    return below;
+}
+
+/* A thread finds one key's place in `spare`. Of equal keys, those of earlier parts come first. */
+GPU_KERNEL(GPU_WALKERS) void merge_parts(const cut_arguments job) {
+    const uint32_t blocks = gpu_blocks() / (job.end - job.first);
+    const gpu_sample sample = sample_of(job, job.first + gpu_block() / blocks);
+    const uint32_t index = gpu_block() % blocks * GPU_WALKERS + gpu_thread();
+    if (index >= sample.length) return;
+    const uint64_t key = sample.keys[index];
+    uint32_t place = 0;
+    for (uint32_t part = 0, first = 0, end; part < job.parts; part++, first = end) {
+        end = part_start(job, sample, part + 1);
+        place += index >= first && index < end
+                     ? index - first
+                     : count_below(sample.keys + first, end - first, key + (index >= end));
+    }
+    sample.spare[place] = key;
+}
+
+GPU_KERNEL(GPU_MOST_THREADS) void cut_features(const cut_arguments job) {
+    for (uint32_t feature = job.first + gpu_block(); feature < job.end; feature += gpu_blocks())
+        gpu_profile(sample_of(job, feature), job.bins, job.cuts, job.used, &job.profiles[feature]);
 }
 
 struct cutting {
@@ -65,6 +117,7 @@ struct cutting {
     uint32_t *stored; /* The host's copies. */
     uint64_t *starts;
     double *cuts;
+    gpu_stage *stage;
     cut_arguments job;
 };
 
@@ -114,13 +167,36 @@ static gb_status make_room(cutting *self, gb_error *error) {
         most_cuts += GB_MIN(length, job->bins) - 1;
     }
     const size_t keys = GB_MIN(self->starts[features], GB_MAX(GROUP_KEYS, job->sample.count));
-    GB_TRY(gpu_allocate(self->queue, 2 * keys * sizeof *job->keys, &job->keys, error));
+    const size_t bytes = 2 * keys * sizeof *job->keys + features * sizeof *job->profiles +
+                         most_cuts * sizeof *job->cuts;
+    GB_TRY(gpu_stage_take(self->queue.ordinal, 0, bytes, &self->stage, error));
+    job->keys = (uint64_t *)self->stage->device;
     job->spare = job->keys + keys;
-    GB_TRY(gpu_allocate(self->queue, features * sizeof *job->profiles, &job->profiles, error));
-    GB_TRY(gpu_allocate(self->queue, most_cuts * sizeof *job->cuts, &job->cuts, error));
+    job->profiles = (gb_profile *)(job->spare + keys);
+    job->cuts = (double *)(job->profiles + features);
     GB_TRY(gpu_allocate_zeros(self->queue, sizeof *job->used, &job->used, error));
     return gpu_allocate_copy(self->queue, self->starts, (features + 1) * sizeof *self->starts,
                              &job->starts, error);
+}
+
+static gb_status cut_group(const cutting *self, cut_arguments job, gb_error *error) {
+    const uint32_t features = job.end - job.first;
+    const bool are_long =
+        self->starts[job.end] - self->starts[job.first] >= (uint64_t)LONG_RUN * features;
+    const uint32_t share = GB_MIN(self->device->processors / features, MOST_PARTS);
+    job.parts = are_long ? GB_MAX(share, 1) : 1;
+    GB_TRY(
+        gpu_launch(self->queue, sort_parts, gpu_sorting_shape(features * job.parts), job, error));
+    if (job.parts > 1) {
+        const vendor_shape merging = {features * gpu_blocks_for(job.sample.count, GPU_WALKERS),
+                                      GPU_WALKERS};
+        GB_TRY(gpu_launch(self->queue, merge_parts, merging, job, error));
+        job.keys = self->job.spare;
+        job.spare = self->job.keys;
+    }
+    const uint32_t threads = are_long ? LONG_RUN_THREADS : SHORT_RUN_THREADS;
+    const vendor_shape shape = {gpu_sorting_shape(features).blocks, threads, GPU_SUM_BYTES};
+    return gpu_launch(self->queue, cut_features, shape, job, error);
 }
 
 static gb_status cut_groups(cutting *self, gb_error *error) {
@@ -131,8 +207,7 @@ static gb_status cut_groups(cutting *self, gb_error *error) {
              job->end < self->features && self->starts[job->end + 1] <= limit;)
             job->end++;
         GB_TRY(gather(self, error));
-        GB_TRY(gpu_launch(self->queue, cut_features, gpu_sorting_shape(job->end - job->first), *job,
-                          error));
+        GB_TRY(cut_group(self, *job, error));
     }
     return GB_OK;
 }
@@ -163,10 +238,10 @@ gb_status gpu_cut(gb_device *device, const gb_cut_job *job, gb_profile *profiles
                              &own->sample.rows, error));
     const gb_status status = cut(&self, profiles, error);
 
-    const void *const arrays[] = {own->sample.rows, own->starts, own->stored, own->keys,
-                                  own->profiles,    own->cuts,   own->used};
+    const void *const arrays[] = {own->sample.rows, own->starts, own->stored, own->used};
     for (const void *const array : arrays)
         gpu_release(self.queue, (void *)array);
+    gpu_stage_return(self.stage); /* Releasing has waited for the queue. */
     gb_plugin_host->release(self.stored);
     gb_plugin_host->release(self.starts);
     if (status == GB_OK) *cuts = self.cuts;

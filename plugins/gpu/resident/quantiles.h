@@ -3,7 +3,7 @@
 #define GPU_QUANTILES_H
 
 #include "gb_quantiles.h"
-#include "resident/sort.h"
+#include "resident/sums.h"
 
 /* A missing value's key follows all others. */
 GPU_INLINE uint64_t gpu_key_of(double value) {
@@ -12,9 +12,9 @@ GPU_INLINE uint64_t gpu_key_of(double value) {
 
 /* A feature's sample, in which one key may stand for many rows. */
 struct gpu_sample {
-    uint64_t *keys, *spare;
-    uint32_t length, rows; /* At least one of each. */
-    uint64_t many;         /* The key that has the rows by which they differ, besides its own. */
+    uint64_t *keys, *spare; /* The keys are sorted. */
+    uint32_t length, rows;  /* At least one of each. */
+    uint64_t many;          /* The key that has the rows by which they differ, besides its own. */
 };
 
 /* Its distinct values that are not missing, rising. */
@@ -31,10 +31,10 @@ GPU_INLINE uint32_t gpu_repeats(const gpu_values &values, uint32_t index) {
 
 /* The result lies in the sample's own arrays. */
 GPU_INLINE gpu_values gpu_tally_values(const gpu_sample &sample) {
-    uint64_t *const keys = gpu_sort(sample.keys, sample.spare, sample.length, 0);
-    uint32_t *const firsts = (uint32_t *)(keys == sample.keys ? sample.spare : sample.keys);
+    uint64_t *const keys = sample.keys;
+    uint32_t *const firsts = (uint32_t *)sample.spare;
     gpu_count found = {};
-    for (uint32_t base = 0; base < sample.length; base += GPU_SORTERS) {
+    for (uint32_t base = 0; base < sample.length; base += gpu_threads()) {
         const uint32_t index = GB_MIN(base + gpu_thread(), sample.length - 1);
         const uint64_t key = keys[index];
         const bool first = index == base + gpu_thread() && (index == 0 || keys[index - 1] != key);
@@ -51,7 +51,7 @@ GPU_INLINE gpu_values gpu_tally_values(const gpu_sample &sample) {
 /* Gives the share of the sample's `rows` that do not have the usual value. */
 GPU_INLINE double gpu_find_usual(const gpu_values &values, uint32_t rows, double *usual) {
     gpu_greatest own = {};
-    for (uint32_t index = gpu_thread(); index < values.distinct; index += GPU_SORTERS)
+    for (uint32_t index = gpu_thread(); index < values.distinct; index += gpu_threads())
         own = gpu_add(own, {(uint64_t)gpu_repeats(values, index) << 32 | ~index});
     const uint64_t best = gpu_block_total(own).value;
     const uint32_t most = (uint32_t)(best >> 32), missing = rows - values.firsts[values.distinct];
@@ -65,23 +65,21 @@ GPU_INLINE gb_crowding gpu_add(gb_crowding a, gb_crowding b) {
 
 GPU_INLINE gb_crowding gpu_crowding(const gpu_values &values, const gb_cutter &cutter) {
     gb_crowding own = {};
-    for (uint32_t index = gpu_thread(); index < values.distinct; index += GPU_SORTERS)
+    for (uint32_t index = gpu_thread(); index < values.distinct; index += gpu_threads())
         own = gb_cutter_crowding(&cutter, own, gpu_repeats(values, index));
     return gpu_block_total(own);
 }
 
 /* The offer of the first thread that makes one, which is anything but zero. */
 GPU_INLINE uint32_t gpu_first_offer(uint32_t offer) {
-    uint32_t *const of_waves = gpu_counters();
+    uint32_t *const of_waves = (uint32_t *)gpu_shared();
     const uint64_t offering = gpu_ballot(offer != 0);
     gpu_barrier();
     if (gpu_lane() == (offering ? gpu_lowest_lane(offering) : 0)) of_waves[gpu_wave()] = offer;
     gpu_barrier();
-    uint32_t first = 0;
-    GPU_UNROLL
-    for (uint32_t wave = 0; wave < GPU_SORTERS / GPU_WAVE; wave++)
-        first = first ? first : of_waves[wave];
-    return first;
+    const uint32_t of_wave = gpu_lane() < gpu_threads() / GPU_WAVE ? of_waves[gpu_lane()] : 0;
+    const uint64_t waves = gpu_ballot(of_wave != 0);
+    return waves ? of_waves[gpu_lowest_lane(waves)] : 0;
 }
 
 /* Writes the index of the value after each cut to `values.room`. Each thread tries one value. */
@@ -89,7 +87,7 @@ GPU_INLINE void gpu_place_cuts(const gpu_values &values, gb_cutter *cutter) {
     gpu_count passed = {};
     uint32_t binned = 0; /* Both are weights. */
     for (uint32_t base = 1; base < values.distinct && !gb_cutter_is_done(cutter);
-         base += GPU_SORTERS) {
+         base += gpu_threads()) {
         const uint32_t next = base + gpu_thread();
         const bool exists = next < values.distinct;
         const uint32_t last_repeats = exists ? gpu_repeats(values, next - 1) : 0;
@@ -124,7 +122,7 @@ GPU_INLINE void gpu_profile(const gpu_sample &sample, uint32_t bins, double *cut
     if (gpu_thread() == 0)
         *profile = {gpu_atomic_add(used, cutter.made), cutter.made, (float)other_share, usual};
     gpu_barrier();
-    for (uint32_t cut = gpu_thread(); cut < cutter.made; cut += GPU_SORTERS) {
+    for (uint32_t cut = gpu_thread(); cut < cutter.made; cut += gpu_threads()) {
         const uint64_t *const above = values.keys + values.room[cut];
         cuts[profile->first_cut + cut] =
             gb_threshold_between(gb_sort_value(above[-1]), gb_sort_value(above[0]));

@@ -1,5 +1,4 @@
-/* One block sorts one run of keys in device memory. Every use has a run for each feature, and so
- * enough of them to fill the device, or few enough keys for that not to matter. */
+/* One block sorts one run of keys in device memory. */
 #ifndef GPU_SORT_H
 #define GPU_SORT_H
 
@@ -14,7 +13,7 @@ static inline vendor_shape gpu_sorting_shape(uint32_t runs) {
     return {GB_MIN(runs, most_blocks), GPU_SORTERS, GPU_SUM_BYTES + counters * sizeof(uint32_t)};
 }
 
-/* [wave][digit], in shared memory. Between sorts they are free for other uses. */
+/* [wave][digit], in shared memory. */
 GPU_INLINE uint32_t *gpu_counters() {
     return (uint32_t *)((char *)gpu_shared() + GPU_SUM_BYTES);
 }
