@@ -22,7 +22,7 @@ typedef struct tally {
 
     int turn;
     uint32_t rows[2][BLOCK_ROWS]; /* This block's and the next's, by turns. */
-    narrow_cell values[BLOCK_ROWS];
+    _Alignas(64) narrow_cell values[BLOCK_ROWS];
     union {
         /* A word for each byte of a bin. Padded, so as not to share cache sets. */
         uint64_t stacks[PANEL_STACKS][2 * BLOCK_ROWS + 8];

@@ -3,12 +3,38 @@
  * memory. */
 #include "train/tally.h"
 
+typedef uint64_t quartet __attribute__((vector_size(32), aligned(8), may_alias));
+
+/* Stores are what this loop and the additions are short of, so four rows go at once. Returns how
+ * many rows it took. */
+static size_t gather_quartets(tally *self, size_t count) {
+    const quartet *const bins = self->panel->rows;
+    const uint32_t *const rows = self->rows[self->turn];
+    const narrow_cell *const values = self->all_values;
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4) {
+        const size_t a = rows[i], b = rows[i + 1], c = rows[i + 2], d = rows[i + 3];
+        const quartet even[2] = {__builtin_shufflevector(bins[a], bins[b], 0, 4, 2, 6),
+                                 __builtin_shufflevector(bins[c], bins[d], 0, 4, 2, 6)};
+        const quartet odd[2] = {__builtin_shufflevector(bins[a], bins[b], 1, 5, 3, 7),
+                                __builtin_shufflevector(bins[c], bins[d], 1, 5, 3, 7)};
+        const quartet gathered = {values[a], values[b], values[c], values[d]};
+        *(quartet *)&self->stacks[0][i] = __builtin_shufflevector(even[0], even[1], 0, 1, 4, 5);
+        *(quartet *)&self->stacks[1][i] = __builtin_shufflevector(odd[0], odd[1], 0, 1, 4, 5);
+        *(quartet *)&self->stacks[2][i] = __builtin_shufflevector(even[0], even[1], 2, 3, 6, 7);
+        *(quartet *)&self->stacks[3][i] = __builtin_shufflevector(odd[0], odd[1], 2, 3, 6, 7);
+        *(quartet *)&self->values[i] = gathered;
+    }
+    return i;
+}
+
 /* `stacks` and `bytes` are constants. */
 GB_INLINE void gather_stacks(tally *self, size_t count, size_t stacks, size_t bytes) {
     const uint64_t *const bins = self->panel->rows;
     const uint32_t *const rows = self->rows[self->turn];
     const narrow_cell *const values = self->all_values;
-    for (size_t i = 0; i < count; i++) {
+    const bool by_quartets = GB_VECTOR_BYTES >= 32 && stacks == PANEL_STACKS && bytes == 1;
+    for (size_t i = by_quartets ? gather_quartets(self, count) : 0; i < count; i++) {
         const size_t row = rows[i];
         for (size_t k = 0; k < stacks; k++)
             memcpy(&self->stacks[k][i * bytes], bins + (row * stacks + k) * bytes,
