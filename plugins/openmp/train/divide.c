@@ -64,6 +64,15 @@ static column column_of(divider *self, uint32_t feature) {
     return (column){&self->spread, width};
 }
 
+/* Rows that will touch most of a column get it sooner if it is asked for in order. */
+static void fetch_column(divider *self, column bins, segment rows) {
+    const size_t bytes = (size_t)(self->end_row - self->first_row) * bins.width;
+    if (bins.bins == self->fetched || (size_t)(rows.end - rows.begin) * 128 < bytes) return;
+    for (size_t byte = 0; byte < bytes; byte += 64)
+        __builtin_prefetch((const char *)bins.bins + byte);
+    self->fetched = bins.bins;
+}
+
 /* gb_split_goes_left as one comparison of bytes: to send missing values right, their bin 0 wraps
  * round to the top. */
 typedef struct byte_test {
@@ -100,6 +109,7 @@ GB_INLINE void find_sides(divider *self, segment rows, rule test, const void *bi
 /* Any other kind of split first has each row's side written out, as a column of its own. */
 static byte_test byte_test_for(divider *self, segment rows, rule test) {
     const column bins = column_of(self, (uint32_t)test.split->feature);
+    fetch_column(self, bins, rows);
     const uint8_t shift = !(test.split->flags & GB_NODE_MISSING_LEFT);
     if (bins.width == 1 && !(test.split->flags & GB_NODE_CATEGORICAL))
         return (byte_test){bins.bins, shift, (uint8_t)(test.split->bin - shift)};
@@ -111,15 +121,12 @@ static byte_test byte_test_for(divider *self, segment rows, rule test) {
     return (byte_test){self->sides, 0, 0};
 }
 
-/* The set of the next BUNCH rows that go right. The product gathers a bit of each byte. */
+/* The set of the next BUNCH rows that go right. */
 GB_INLINE uint32_t bunch_goes_right(byte_test test, const uint16_t *rows) {
     const uint8_t *const bins = test.bins;
     const byte_vector values = {bins[rows[0]], bins[rows[1]], bins[rows[2]], bins[rows[3]],
                                 bins[rows[4]], bins[rows[5]], bins[rows[6]], bins[rows[7]]};
-    const byte_vector right = (byte_vector)(values - test.shift > test.last_left);
-    uint64_t flags;
-    memcpy(&flags, &right, sizeof flags);
-    return (uint32_t)((flags & 0x0101010101010101) * 0x0102040810204080 >> 56);
+    return (uint8_t)first_signs((byte_vector)(values - test.shift > test.last_left));
 }
 
 /* Left rows fill the children's space from the front and right rows from the back. Each row, or
@@ -133,8 +140,11 @@ void divide_rows(divider *self, segment whole, rule test, segment *left, segment
     const byte_test bytes = byte_test_for(self, whole, test);
 
     size_t i = 0, rights = 0;
-    for (; HAS_SHUFFLE && i + 2 * BUNCH <= count; i += BUNCH) {
-        const uint32_t set = bunch_goes_right(bytes, from + i);
+    const size_t bunches = HAS_SHUFFLE && count >= BUNCH ? count / BUNCH - 1 : 0;
+    for (size_t bunch = 0; bunch < bunches; bunch++)
+        self->sets[bunch] = (uint8_t)bunch_goes_right(bytes, from + bunch * BUNCH);
+    for (; i < bunches * BUNCH; i += BUNCH) {
+        const uint32_t set = self->sets[i / BUNCH];
         byte_vector rows;
         memcpy(&rows, from + i, sizeof rows);
         rows = shuffle_bytes(rows, self->shuffles[set]);

@@ -16,12 +16,14 @@ typedef struct divider {
     uint32_t first_row, end_row;
     uint16_t *lists;
 
+    const void *fetched;     /* The column that was last brought into the cache. */
     uint32_t spread_feature; /* The listed feature whose bins are in `spread`. */
     union {
         uint8_t bytes[LARGEST_SHARD];
         uint32_t words[LARGEST_SHARD];
     } spread;
     uint8_t sides[LARGEST_SHARD];
+    uint8_t sets[LARGEST_SHARD / BUNCH]; /* Of each bunch, the rows that go right. */
     uint8_t *level_sides; /* [bin]: zeros between uses. Needed only for categorical splits. */
 } divider;
 

@@ -15,7 +15,8 @@ static void destroy(gb_grower *self) {
     for (int32_t worker = 0; self->workspaces && worker < self->job.threads; worker++) {
         const workspace *const own = &self->workspaces[worker];
         void *const arrays[] = {own->tally.narrow, own->wide,     own->derived,
-                                own->ends,         own->segments, own->divider.level_sides};
+                                own->ends,         own->segments, own->divider.level_sides,
+                                own->estimates};
         release_all(arrays, GB_COUNT_OF(arrays));
     }
     rows_destroy(&self->lists);
@@ -45,11 +46,12 @@ static bool equip(const gb_grower *self, workspace *own) {
     own->wide = host->allocate(self->panel_room, sizeof(wide_bin));
     own->derived = host->allocate(self->tile_room, sizeof(wide_bin));
     own->ends = host->allocate(2 * gb_level_room(&self->rules), sizeof *own->ends);
+    own->estimates = host->allocate(self->tile_room, sizeof *own->estimates);
     own->segments = host->allocate(self->job.most_nodes, sizeof *own->segments);
     own->divider.level_sides = host->allocate(self->tile_room, 1);
     divider_prepare(&own->divider);
-    return own->tally.narrow && own->wide && own->derived && own->ends && own->segments &&
-           own->divider.level_sides;
+    return own->tally.narrow && own->wide && own->derived && own->ends && own->estimates &&
+           own->segments && own->divider.level_sides;
 }
 
 static bool allocate_parts(gb_grower *self) {

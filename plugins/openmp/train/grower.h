@@ -5,6 +5,7 @@
 #include "gb_category.h"
 #include "train/divide.h"
 #include "train/pool.h"
+#include "train/scan.h"
 #include "train/tally.h"
 
 /* A histogram to sum from rows, and the sibling's that then follows by subtraction. */
@@ -26,6 +27,7 @@ typedef struct workspace {
     wide_bin *wide;    /* Room for any panel, */
     wide_bin *derived; /* and for any tile. */
     gb_level *ends;
+    estimates *estimates;
     divider divider;
     shard_lists lists; /* For rows that only follow the tree, */
     segment *segments; /* [node] */

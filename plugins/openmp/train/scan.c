@@ -109,6 +109,10 @@ void scan_thresholds(const seeker *self, tile_cells cells, const numeric_lanes *
         any_missing |= !gb_sum_is_zero(cell_sum(cells, 0, lane));
     }
     for (int missing_left = 0; any_lane && missing_left <= any_missing; missing_left++) {
+        if (screen_applies(self, cells)) {
+            screen_thresholds(self, cells, lanes, missing_left);
+            continue;
+        }
         const peaks found = find_peaks(self, cells, lanes, missing_left);
         consider_peaks(self, cells, lanes, &found);
     }

@@ -4,7 +4,6 @@
 #include "gb_eligible.h"
 #include "team.h"
 #include "train/grower.h"
-#include "train/scan.h"
 #include "train/shared.h"
 
 static void scan(const gb_grower *self, uint32_t node, uint32_t tile, tile_cells cells,
@@ -18,6 +17,7 @@ static void scan(const gb_grower *self, uint32_t node, uint32_t tile, tile_cells
         .levels = self->best_levels + own * gb_level_room(&self->rules),
         .rules = &self->rules,
         .ends = self->workspaces[worker].ends,
+        .estimates = self->workspaces[worker].estimates,
     };
     const gb_cuts *const cuts = self->bins->job.cuts;
     numeric_lanes numeric = {0};

@@ -38,4 +38,15 @@ static inline byte_vector shuffle_bytes(byte_vector bytes, byte_vector sources) 
 
 #endif
 
+/* A bit for each of the first eight bytes, which are all ones or all zeros. */
+static inline uint8_t first_signs(byte_vector bytes) {
+#if defined(__SSSE3__)
+    return (uint8_t)_mm_movemask_epi8((__m128i)bytes);
+#else
+    uint64_t flags;
+    __builtin_memcpy(&flags, &bytes, sizeof flags);
+    return (uint8_t)((flags & 0x0101010101010101) * 0x0102040810204080 >> 56);
+#endif
+}
+
 #endif
