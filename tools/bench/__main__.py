@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import report
-from cases import Case, Host, Request, size_of
+from cases import Case, Host, Request, Size, size_of
 from libraries import LIBRARIES, OURS, PEERS
 from lines import SECTIONS, Line, Lines
 from processes import Workers
@@ -44,7 +44,13 @@ def parse_options() -> argparse.Namespace:
 
     add = parser.add_argument_group("results").add_argument
     add("--json", type=Path, metavar="FILE", help="appended to; what it has is not measured again")
-    add("--again", nargs="+", choices=LIBRARIES, default=[], help="measure these all the same")
+    add(
+        "--again",
+        nargs="+",
+        choices=LIBRARIES,
+        default=[],
+        help="measure these and their variants anew",
+    )
     add("--report", action="store_true", help="measure nothing, and print every host's table")
     add("--list", action="store_true", help="measure nothing, and list the cases and their sizes")
     add("--cache", type=Path, metavar="FOLDER", help="keeps compiled trees for later runs")
@@ -85,12 +91,12 @@ def measure(host: Host, records: Records, scratch: Path, options: argparse.Names
             if options.list:
                 print(f"{case.name}: {size}: {' '.join(libraries)}")
                 continue
-            done = {
-                r.library
-                for r in found.values()
-                if (r.case, r.size) == (case.name, size) and r.outcome.version
-            }
-            libraries = [name for name in libraries if name in options.again or name not in done]
+            libraries = [
+                name
+                for name in libraries
+                if name.startswith(tuple(options.again))
+                or not is_done(found.get((case.name, name)), size)
+            ]
             if options.deadline and time.monotonic() - start > options.deadline:
                 print("The deadline has passed.", file=sys.stderr)
                 return
@@ -104,6 +110,11 @@ def measure(host: Host, records: Records, scratch: Path, options: argparse.Names
                 records.add(Record(host, case.name, library, size, outcome, real_table, seconds))
             spent = (f"{name} {found[case.name, name].seconds:.1f}" for name in libraries)
             print(f"{time.monotonic() - start:4.0f} s {case.name}:", *spent, file=sys.stderr)
+
+
+def is_done(record: Record | None, size: Size) -> bool:
+    """A library that could not start may have been installed since."""
+    return bool(record and record.size == size and record.outcome.version)
 
 
 def add_real_table(stock: Stock, text: str) -> str:

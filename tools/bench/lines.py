@@ -58,7 +58,9 @@ class Lines:
 
     def __init__(self, host: Host) -> None:
         self.host = host
-        self.tables = [self._fit(name, name, share=4) for name in workloads.SHAPES]
+        self.tables = [
+            self._fit(name, name, share=4 if name in DENSE else 2) for name in workloads.SHAPES
+        ]
         self.variants = [self._fit(name, feature=feature) for name, feature in VARIANTS.items()]
         self.medium = self.tables[list(workloads.SHAPES).index("medium")]
         self.shap_rows = MILLION if host.gpu else 100_000

@@ -20,10 +20,10 @@ def trees_of(trial: Trial) -> Trees:
     return Trees(trial.model, load(trial.model, "kept"))
 
 
-def _prepare(adapter: Adapter, trial: Trial) -> Scorer:
-    """Loading and planning are not timed, and a model serves every trial in the process."""
+def _prepare(adapter: Adapter, trial: Trial, trees: Trees) -> Scorer:
+    """A model that has been loaded serves every later trial in the process."""
     if trial.model not in _models:
-        _models[trial.model] = adapter, adapter.load(trees_of(trial))
+        _models[trial.model] = adapter, adapter.load(trees)
     adapter, model = _models[trial.model]
     if trial.case.job == "predict":
         return (adapter.row_predictor if trial.case.batch == 1 else adapter.predictor)(model)
@@ -32,13 +32,14 @@ def _prepare(adapter: Adapter, trial: Trial) -> Scorer:
 
 def measure(adapter: Adapter, trial: Trial) -> Figures:
     case, batch = trial.case, trial.size.batch
-    score, x = _prepare(adapter, trial), load(trial.table, "kept").x
-    if case.cold:
+    x, trees = load(trial.table, "kept").x, trees_of(trial)
+    score, preparing = timed(_prepare, adapter, trial, trees)
+    if case.cold:  # The GPU may have started in the preparation.
         yield "seconds", None
-        yield "seconds", timed(score, x[:batch])[1]
+        yield "seconds", preparing + timed(score, x[:batch])[1]
         return
     if adapter.imports_trees and not adapter.is_slow_to_call:
-        _check(score, trial)
+        _check(score, trial, trees)
     if case.on_device and adapter.takes_device_arrays:
         score, x = _awaited(score), on_device(x, adapter.settings)
     yield from seconds_for(score, x, batch, trial.allowance, adapter.needs_whole_batch)
@@ -54,9 +55,8 @@ def seconds_for(score: Scorer, x: Any, batch: int, allowance: float, whole: bool
         yield "seconds", figure and figure + max(figure - fixed, 0) * (batch / rows - 1)
 
 
-def _check(score: Scorer, trial: Trial) -> None:
+def _check(score: Scorer, trial: Trial, trees: Trees) -> None:
     """Refuse to time a library that has misread the trees."""
-    trees = trees_of(trial)
     expected = load(trees.folder, "expected").get(trial.case.job)
     if expected is None or (trial.case.job == "shap" and trial.settings.outputs > 1):
         return

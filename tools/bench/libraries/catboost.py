@@ -2,7 +2,7 @@ from typing import Any
 
 import catboost
 
-from .adapter import Adapter, Scorer, Table, look_up, translated
+from .adapter import Adapter, Scorer, Table, UnsupportedError, look_up, translated
 
 OBJECTIVES = {
     "reg:squarederror": "RMSE",
@@ -72,6 +72,8 @@ class CatBoost(Adapter):
 
     def parameters(self) -> dict[str, Any]:
         given = self.settings.in_xgboost_terms()
+        if self.settings.gpu and "colsample_bylevel" in given:
+            raise UnsupportedError("colsample_bylevel on a GPU")
         sampling = "MVS" if given.pop("sampling_method", None) else "Bernoulli"
         own = {
             "loss_function": look_up(OBJECTIVES, given["objective"]).format(**given),
