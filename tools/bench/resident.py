@@ -86,7 +86,7 @@ def traffic(name: str, x: Any, y: Any) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workloads", nargs="+", default=["medium", "tall", "wide", "sparse"])
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=9)
     options = parser.parse_args()
     tables = {
         name: make_sparse() if name == "sparse" else tuple(map(cupy.asarray, workloads.make(name)))
