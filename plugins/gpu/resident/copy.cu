@@ -93,7 +93,8 @@ static gb_status place_rows(gpu_queue queue, fetch_arguments *job, gb_matrix *co
 
 static gb_status fetch(gpu_queue queue, fetch_arguments *job, gb_matrix *copy, gb_error *error) {
     if (job->matrix.row_starts) GB_TRY(place_rows(queue, job, copy, error));
-    const size_t entries = copy->row_starts ? copy->row_starts[copy->rows] : copy->rows * copy->columns;
+    const size_t entries =
+        copy->row_starts ? copy->row_starts[copy->rows] : copy->rows * copy->columns;
     const size_t bytes = entries * gpu_value_bytes(copy);
     copy->values = gb_plugin_host->allocate(bytes, 1);
     if (!copy->values) return GB_OUT_OF_MEMORY(error);
