@@ -26,6 +26,21 @@ static gb_status mirror(gb_sheet *self, const void *source, size_t bytes, const 
     return GB_OK;
 }
 
+void gb_sheet_drop_weights(gb_sheet *sheet) {
+    if (sheet->weights) sheet->site.table->memory->release(sheet->site.device, sheet->weights);
+    sheet->examples.weights = sheet->weights = NULL;
+}
+
+gb_status gb_sheet_take_weights(gb_sheet *sheet, gb_error *error) {
+    const size_t bytes = sheet->examples.rows * sizeof(double);
+    gb_buffer *made = NULL;
+    if (sheet->source.weights && bytes > 0)
+        GB_TRY(sheet->site.table->memory->mirror(sheet->site.device, sheet->source.weights, bytes,
+                                                 &made, error));
+    sheet->examples.weights = sheet->weights = made;
+    return GB_OK;
+}
+
 static bool counts_for_group(const gb_targets *targets, uint32_t row) {
     const gb_grouping *const grouping = targets->grouping;
     if (grouping == &targets->times) return targets->labels[row] > 0;
@@ -46,7 +61,7 @@ static gb_status weigh(gb_sheet *self, const double *weights, gb_error *error) {
     self->source.weights = weights;
     self->weight = weights ? gb_exact_value(&totals[ROWS]) : targets->source->all_rows;
     self->group_weight = gb_exact_value(&totals[GROUPS]);
-    return mirror(self, weights, rows * sizeof *weights, &self->examples.weights, error);
+    return gb_sheet_take_weights(self, error);
 }
 
 static gb_status place_groups(gb_sheet *self, const gb_grouping *grouping, gb_error *error) {
@@ -100,10 +115,12 @@ gb_status gb_sheet_reweigh(gb_sheet *sheet, const gb_sheet *other, const double 
                            gb_error *error) {
     *sheet = *other;
     sheet->owned_count = 0;
+    sheet->weights = NULL;
     return weigh(sheet, weights, error);
 }
 
 void gb_sheet_close(gb_sheet *sheet) {
+    gb_sheet_drop_weights(sheet);
     for (uint32_t i = 0; i < sheet->owned_count; i++)
         sheet->site.table->memory->release(sheet->site.device, sheet->owned[i]);
     *sheet = (gb_sheet){0};

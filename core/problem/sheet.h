@@ -24,7 +24,7 @@ typedef struct gb_sheet {
     gb_site site;
     gb_sheet_source source;
     gb_examples examples;
-    gb_buffer *sums, *total;
+    gb_buffer *sums, *total, *weights;
     double weight;       /* Of all workers' rows. */
     double group_weight; /* Of all groups where rows are ranked, or of the events in Cox's model. */
 
@@ -43,6 +43,11 @@ GB_MUST_USE gb_status gb_sheet_open(gb_sheet *sheet, gb_site site, const gb_shee
 /* The same rows and margins under other weights. Both arguments outlive `sheet`. */
 GB_MUST_USE gb_status gb_sheet_reweigh(gb_sheet *sheet, const gb_sheet *other,
                                        const double *weights, gb_error *error);
+
+/* From the first of these to the second, the sheet is not used and the host's weights may change.
+ */
+void gb_sheet_drop_weights(gb_sheet *sheet);
+GB_MUST_USE gb_status gb_sheet_take_weights(gb_sheet *sheet, gb_error *error);
 
 void gb_sheet_close(gb_sheet *sheet);
 

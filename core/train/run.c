@@ -1,20 +1,58 @@
 #include "train/run.h"
 
 #include "base/memory.h"
+#include "gb_backends.h"
 #include "gb_support.h"
 #include "metric/measure.h"
 #include "problem/intercepts.h"
 
+enum { LONG_TABLE_ROWS = 1 << 20, TASK_ROWS = 1 << 16 };
+
+/* ---- The weights of a holdout --------------------------------------------------------------- */
+
+/* A row's kept and held weights are its own and zero, so each is exactly its own less the other. */
+static void complement_part(void *context, int64_t index, int32_t worker) {
+    (void)worker;
+    const gb_run *const self = context;
+    const gb_labels *const labels = self->session->training.targets.source;
+    const double *const from = self->kept_weights, *const own = labels->weights;
+    double *const to = self->takes_turns ? self->kept_weights : self->held_weights;
+    const size_t first = (size_t)index * TASK_ROWS, end = GB_MIN(first + TASK_ROWS, labels->rows);
+    for (size_t row = first; row < end; row++)
+        to[row] = (own ? own[row] : 1) - from[row];
+}
+
+static void complement_weights(gb_run *self) {
+    const uint32_t rows = self->session->training.targets.source->rows;
+    gb_parallel_for(self->site.threads, GB_DIVIDE_UP(rows, TASK_ROWS), complement_part, self);
+}
+
+/* One array saves a long table 8 bytes a row, for two passes a round. A device would have to be
+ * sent it each time, and a validation set may be the training rows, with the kept weights. */
 static gb_status divide_weights(gb_run *self, const gb_holdout *holdout, gb_error *error) {
     const gb_labels *const labels = self->session->training.targets.source;
+    self->takes_turns = labels->rows >= LONG_TABLE_ROWS &&
+                        self->site.table->space == GB_SPACE_HOST &&
+                        self->session->options.validation_count == 0;
     self->kept_weights = gb_allocate(labels->rows, sizeof *self->kept_weights);
-    self->held_weights = gb_allocate(labels->rows, sizeof *self->held_weights);
-    if (!self->kept_weights || !self->held_weights) return GB_OUT_OF_MEMORY(error);
+    if (!self->kept_weights) return GB_OUT_OF_MEMORY(error);
     for (uint32_t row = 0; row < labels->rows; row++)
-        (holdout->folds[row] == holdout->fold ? self->held_weights : self->kept_weights)[row] =
-            labels->weights ? labels->weights[row] : 1;
+        if (holdout->folds[row] != holdout->fold)
+            self->kept_weights[row] = labels->weights ? labels->weights[row] : 1;
+    if (self->takes_turns) return GB_OK;
+    self->held_weights = gb_allocate(labels->rows, sizeof *self->held_weights);
+    if (!self->held_weights) return GB_OUT_OF_MEMORY(error);
+    complement_weights(self);
     return GB_OK;
 }
+
+static gb_status take_turn(gb_run *self, gb_sheet *from, gb_sheet *to, gb_error *error) {
+    gb_sheet_drop_weights(from);
+    complement_weights(self);
+    return gb_sheet_take_weights(to, error);
+}
+
+/* ---- The run -------------------------------------------------------------------------------- */
 
 static gb_status find_intercepts(gb_run *self, const double *weights, gb_error *error) {
     const gb_session *const session = self->session;
@@ -55,6 +93,14 @@ static gb_status watch(gb_run *self, const char *name, const gb_table *table, co
     return GB_OK;
 }
 
+static gb_status watch_holdout(gb_run *self, gb_error *error) {
+    if (!self->takes_turns) return watch(self, "holdout", NULL, self->held_weights, error);
+    gb_sheet_drop_weights(&self->sheet);
+    complement_weights(self);
+    GB_TRY(watch(self, "holdout", NULL, self->kept_weights, error));
+    return take_turn(self, &self->watched->sheet, &self->sheet, error);
+}
+
 static gb_status watch_all(gb_run *self, gb_error *error) {
     const gb_train_options *const options = &self->session->options;
     self->watched = gb_allocate(options->validation_count + 1, sizeof *self->watched);
@@ -72,7 +118,7 @@ static gb_status watch_all(gb_run *self, gb_error *error) {
             snprintf(usual, sizeof usual, "valid%u", self->follower_count + 1);
         GB_TRY(watch(self, name ? name : usual, table, table->dataset->labels.weights, error));
     }
-    return self->held_weights ? watch(self, "holdout", NULL, self->held_weights, error) : GB_OK;
+    return self->kept_weights ? watch_holdout(self, error) : GB_OK;
 }
 
 gb_status gb_run_open(gb_run *run, const gb_session *session, const gb_holdout *holdout,
@@ -98,6 +144,7 @@ gb_status gb_run_round(gb_run *run, gb_error *error) {
                             error));
     double *values;
     GB_TRY(gb_record_add_round(&run->record, &values, error));
+    if (run->takes_turns) GB_TRY(take_turn(run, &run->sheet, &run->watched->sheet, error));
     for (gb_watched *rows = run->watched; rows < run->watched + run->watched_count; rows++) {
         const gb_sheet *sheet = &rows->sheet;
         if (session->options.metric_count > 0 || gb_metrics_need_whole(&session->metrics))
@@ -107,7 +154,7 @@ gb_status gb_run_round(gb_run *run, gb_error *error) {
                                  values + session->metrics.count, error));
         values += gb_session_metric_count(session);
     }
-    return GB_OK;
+    return run->takes_turns ? take_turn(run, &run->watched->sheet, &run->sheet, error) : GB_OK;
 }
 
 void gb_run_close(gb_run *run) {

@@ -25,6 +25,7 @@ typedef struct gb_run {
     gb_site site;
     double *intercepts;
     double *kept_weights, *held_weights; /* With a holdout. */
+    bool takes_turns; /* Whether `kept_weights` serves as both, and there are no `held_weights`. */
     gb_sheet sheet;
     gb_watched *watched;    /* The validation sets, then any holdout. */
     gb_follower *followers; /* Those of them with a table of their own. */

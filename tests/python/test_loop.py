@@ -168,6 +168,18 @@ def test_continued_training(x, y):
     assert second.evaluate(x, y)["rmse"] < 0.7 * first.evaluate(x, y)["rmse"]
 
 
+@pytest.mark.parametrize("weighed", [False, True])
+def test_a_long_tables_holdout_shares_its_weights_with_training(weighed):
+    """With a validation set it has its own, which give what is expected."""
+    x, noise, weight = np.random.default_rng(0).random((3, 2**20))
+    rows = gb.Dataset(x[:, None], x + noise, weight=weight if weighed else None, backend="cpu")
+    shared, own = (gb.cv(rows, folds=2, rounds=2, valid=valid) for valid in (None, rows))
+    assert list(shared.means["holdout-rmse"]) == list(own.means["holdout-rmse"])
+    assert np.array_equal(
+        shared.models[1].predict(x[:99, None]), own.models[1].predict(x[:99, None])
+    )
+
+
 def test_cross_validation(x, y):
     folds = np.array(["a", "b", "c"])[np.arange(len(x)) % 3]
     result = gb.cv(x, y, folds=folds, eval_metric=["mae", mean_absolute_error], **FIXED)
