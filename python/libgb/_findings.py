@@ -61,8 +61,8 @@ class Findings:
         self.classes |= later.classes
         for at, words in later.words.items():
             self.words.setdefault(at, set()).update(words)
-        for at in self.words:
-            if self.has_numbers[at]:
+        for at in [at for at in self.words if self.has_numbers[at]]:
+            if self.words.pop(at):  # Otherwise those batches had only missing values.
                 raise ValueError(
                     f"{Schema(self.count, self.names).what(at)} holds numbers in some batches and "
                     "categories in others; give it one type, or name it in `categorical`"
@@ -101,7 +101,7 @@ def find(table: Table, schema: Schema, labels: Labels, before: Findings | None) 
         schema.names,
         (bool(labels.class_names), labels.class_type),
         has_numbers,
-        {at: set(own.names) for at, own in schema.categories.items() if own},
+        {at: set(own.names) - {""} for at, own in schema.categories.items() if own},
         schema.categories.keys() - schema.number_categories,
         set(labels.class_names),
     )

@@ -30,7 +30,7 @@ class Reading:
     def rewind(self) -> None:
         self.rows = 0
         self._items: Iterator[tuple[int, Any]] | None = None
-        self._next_group = self._team.rank << 48
+        self._next_group = (self._team.rank << 48) - 2**63  # Far from any qid of another batch.
 
     def next(self) -> Source | None:
         self._items = self._items or enumerate(self._batches.begin(), 1)
@@ -117,7 +117,8 @@ class Learning(Reading):
         return first if set(first) == set(opened.names) else None
 
     def _renumber(self, at: int, found: Categories) -> Categories:
-        return Categories(found.names, self._numbers(self._categories[at], found.names))
+        words = [word for word in found.names if word]  # An empty one stays missing.
+        return Categories(words, self._numbers(self._categories[at], words))
 
     def _united(self, at: int, found: Categories) -> Categories:
         provisional = self._renumber(at, found)  # This refuses a category that is new.
@@ -125,7 +126,7 @@ class Learning(Reading):
 
     def _numbers(self, numbering: Numbering, words: Sequence[str]) -> list[int]:
         for word in words if self._is_named else ():
-            if word and word not in numbering.numbers:
+            if word not in numbering.numbers:
                 raise ValueError(
                     f"the table changed between two readings, and now has the value {word!r}"
                 )

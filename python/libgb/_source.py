@@ -1,6 +1,7 @@
 """What is known about a table's rows, in the types and sizes that the core reads."""
 
 import hashlib
+import re
 from typing import Any, NamedTuple, TypedDict, cast
 
 import numpy as np
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 from . import _core, _labels, _tables
 from ._numbers import Floats, as_array, as_floats
 from ._tables import Schema, Table
+
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 
 
 class RowFacts(TypedDict, total=False):
@@ -109,12 +112,16 @@ def groups(facts: RowFacts, rows: int) -> NDArray[np.int64] | None:
     _labels.refuse_missing(ids, "qid")
     if ids.dtype.kind not in "iu":
         distinct, places = np.unique(ids, return_inverse=True)
+        if ids.dtype.kind == "M":  # Spelled alike, whatever the unit.
+            distinct = np.datetime_as_string(distinct, unit="auto")
         ids = np.array([_group_number(each) for each in distinct.tolist()], np.int64)[places]
     return np.ascontiguousarray(ids, np.int64)
 
 
 def _group_number(qid: Any) -> int:
     """A group has the same number in every batch and on every worker, with no list of them kept."""
+    if isinstance(qid, str) and _WHOLE_NUMBER.fullmatch(qid):  # As another batch may have read it.
+        qid = int(qid)
     if (
         isinstance(qid, int | float | np.integer | np.floating)
         and -(2**63) <= qid < 2**63

@@ -145,6 +145,42 @@ def test_groups_span_batches(x):
     assert trained(halves, **ranking) == trained(x, grades, qid=numbers, **ranking)
 
 
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (lambda qid: {"qid": qid}, lambda qid: {"qid": qid.astype(str)}),
+        (
+            lambda qid: {"qid": qid.astype("M8[D]").astype("M8[ns]")},
+            lambda qid: {"qid": qid.astype("M8[D]").astype("M8[s]")},
+        ),
+    ],
+)
+def test_a_group_goes_on_in_a_batch_of_another_type(x, first, second):
+    grades, qid, ranking = x[:, 0] // 25, np.arange(600) % 40, {"objective": "rank:ndcg"}
+    halves = [(x[:300], grades[:300], first(qid[:300])), (x[300:], grades[300:], second(qid[300:]))]
+    assert trained(halves, **ranking) == trained(x, grades, qid=qid, **ranking)
+
+
+def test_sizes_make_groups_that_no_qid_names(x):
+    grades, qid, ranking = x[:, 0] // 25, np.arange(600) // 12, {"objective": "rank:ndcg"}
+    halves = [
+        (x[:300], grades[:300], {"qid": qid[:300]}),
+        (x[300:], grades[300:], {"group": [12] * 25}),
+    ]
+    assert trained(halves, **ranking) == trained(x, grades, qid=qid, **ranking)
+
+
+@pytest.mark.parametrize("blank", [None, ""])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_column_of_numbers_may_be_blank_text_in_a_batch(frame, blank, order):
+    full = pl.from_pandas(frame[["size", "branch", "grade"]])
+    text, numbers = (
+        [full, full.with_columns(size=nothing)][::order]
+        for nothing in (pl.lit(blank, pl.String), pl.lit(None, pl.Float64))
+    )
+    assert trained(text, label="grade") == trained(numbers, label="grade")
+
+
 def test_validation_and_an_earlier_model(frame):
     held = frame.iloc[::-1].assign(size=-frame["size"])
     earlier = gb.train(frame, **BY_NAME, **SETTINGS)
