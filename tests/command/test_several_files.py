@@ -98,6 +98,30 @@ def test_files_whose_columns_differ(gb, rows, change, cause):
     assert f"'b.csv', line 1: this is not the header of 'a.csv': {cause}" in said
 
 
+def test_another_delimiter_is_not_taken_for_values(gb):
+    rows = [["size", "zone", "y"], *([row / 7, "north", row % 2] for row in range(50))]
+    gb.write(rows, "a.csv")
+    gb.write(Path("a.csv").read_text().replace(",", ";"), "b.csv")
+    assert "'b.csv', line 1: this is not the header" in gb.fail("train", "?.csv", "--label", "y")
+
+
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize("cells", ["north,yes\nsouth,no\n", "1,yes\n2,no\n"])
+def test_joined_files_repeat_their_header(gb, mark, cells):
+    joined = f'{mark}"zone",y\n{cells * 9}'.encode() * 2
+    said = gb.fail("train", "-", "--label", "y", "--header", input=joined)
+    assert "line 20: this row is the header again" in said
+
+
+def test_groups_beside_a_later_file_are_not_passed_over(gb):
+    gb.write("size,y\n", "a.csv")
+    gb.write("size,y\n1,0\n2,1\n3,0\n4,1\n", "b.csv")
+    gb.write("2\n2\n", "b.csv.query")
+    assert b"from b.csv.query" in gb.run("train", "?.csv", "--label", "y", *SMALL).stderr
+    gb.write("size,y\n1,0\n", "a.csv")
+    assert "cannot read 'a.csv.query'" in gb.fail("train", "?.csv", "--label", "y", "-o", "-")
+
+
 def test_files_that_each_end_in_totals(gb):
     for name in ("a.csv", "b.csv"):
         gb.write("zone,size,y\nnorth,1,2\nsouth,2,3\nTotal,3,5\n", name)

@@ -4,8 +4,12 @@
 #include "gb_random.h"
 #include "output/console.h"
 
-static const char *head_path(const examples *rows) {
-    return rows->table.input.files.paths[rows->table.input.head_file];
+/* The first of the table's files that has such a file beside it, or NULL. */
+static const char *first_with(const examples *rows, const char *suffix) {
+    const file_list files = rows->table.input.files;
+    for (size_t file = 0; file < files.count; file++)
+        if (beside_exists(files.paths[file], suffix)) return files.paths[file];
+    return NULL;
 }
 
 gb_status examples_begin(examples *rows, const settings *given, gb_error *error) {
@@ -15,7 +19,7 @@ gb_status examples_begin(examples *rows, const settings *given, gb_error *error)
     for (column_role role = 0; role < ROLE_FEATURE; role++)
         if (role != ROLE_IGNORED) GB_TRY(targets_want(&rows->found, table, role, error));
     rows->has_group_files =
-        table->chosen.of[ROLE_GROUP].count == 0 && beside_exists(head_path(rows), BESIDE_GROUPS);
+        table->chosen.of[ROLE_GROUP].count == 0 && first_with(rows, BESIDE_GROUPS);
     return GB_OK;
 }
 
@@ -178,12 +182,13 @@ static void report_role(const examples *rows, column_role role) {
         name_list_add(&columns, table->input.columns[table->chosen.of[role].items[i]].name);
     for (size_t i = 0; role == ROLE_LABEL && i < table->known->classes.names.count; i++)
         name_list_add(&classes, table->known->classes.names.words[i]);
+    const char *const suffix = role == ROLE_GROUP ? BESIDE_GROUPS : BESIDE_WEIGHTS;
+    const char *const first = columns.count > 0 ? NULL : first_with(rows, suffix);
     if (columns.count > 0)
         console_note(role_names[role], "%s%s%s", columns.text,
                      classes.count > 0 ? ", with the classes " : "", classes.text);
-    else
-        console_note(role_names[role], "from %s%s%s", head_path(rows),
-                     role == ROLE_GROUP ? BESIDE_GROUPS : BESIDE_WEIGHTS,
+    else if (first)
+        console_note(role_names[role], "from %s%s%s", first, suffix,
                      table->input.files.count > 1 ? " and so on" : "");
 }
 
@@ -191,7 +196,7 @@ void examples_report(const examples *rows) {
     feed_report(&rows->table);
     for (column_role role = 0; role < ROLE_FEATURE; role++)
         if (examples_have(rows, role)) report_role(rows, role);
-    if (!examples_have(rows, ROLE_WEIGHT) && beside_exists(head_path(rows), BESIDE_WEIGHTS))
-        console_note("check", "%s" BESIDE_WEIGHTS " counts only with --weight-file",
-                     head_path(rows));
+    const char *const weighed = first_with(rows, BESIDE_WEIGHTS);
+    if (weighed && !examples_have(rows, ROLE_WEIGHT))
+        console_note("check", "%s" BESIDE_WEIGHTS " counts only with --weight-file", weighed);
 }

@@ -81,6 +81,28 @@ static void parse_row(row_parser *row) {
     *row->found = (flaw){.kind = FLAW_WIDTH, .text = {start, 0}, .count = count};
 }
 
+/* Files that were joined bring their headers, and perhaps their byte-order marks. */
+static bool repeats_header(const table_reader *input, scanner row) {
+    if (!input->has_header || input->column_count < 2) return false;
+    if (row.end - row.at > 3 && memcmp(row.at, "\ufeff", 3) == 0) row.at += 3;
+    size_t count = 0;
+    for (bool more = true; more && count < input->column_count; count++) {
+        const table_column *const column = &input->columns[count];
+        field cell;
+        more = scanner_next(&row, &cell);
+        if (!span_equals(cell.text, span_of(column->has_heading ? column->name : ""))) return false;
+    }
+    return count == input->column_count;
+}
+
+/* Whether no row of words would be a flaw. */
+static bool reads_only_text(const table_reader *input) {
+    for (size_t i = 0; i < input->column_count; i++)
+        if (input->columns[i].value_slot != NO_SLOT && input->columns[i].type != VALUE_TEXT)
+            return false;
+    return true;
+}
+
 void piece_parse(const table_reader *input, piece *part) {
     row_parser row = {
         .input = input,
@@ -90,6 +112,7 @@ void piece_parse(const table_reader *input, piece *part) {
         .texts = part->texts,
         .found = &part->first_flaw,
     };
+    const bool only_text = reads_only_text(input);
     while (row.cursor.at < part->end && part->first_flaw.kind == FLAW_NONE) {
         /* In a table of one column, "" is how a missing value differs from an empty row. */
         const bool lone_quotes = input->width == 1 && *row.cursor.at == '"';
@@ -98,7 +121,10 @@ void piece_parse(const table_reader *input, piece *part) {
             continue;
         }
         part->last_row = row.cursor.at;
+        const scanner start = row.cursor;
         parse_row(&row);
+        if ((only_text || part->first_flaw.kind != FLAW_NONE) && repeats_header(input, start))
+            part->first_flaw = (flaw){.kind = FLAW_HEADER, .text = {start.at, 0}};
         row.values += input->value_slots;
         row.texts += input->text_slots;
         part->rows++;

@@ -4,7 +4,7 @@
 
 #include "table/table.h"
 
-typedef enum flaw_kind { FLAW_NONE, FLAW_CELL, FLAW_WIDTH } flaw_kind;
+typedef enum flaw_kind { FLAW_NONE, FLAW_CELL, FLAW_WIDTH, FLAW_HEADER } flaw_kind;
 
 /* What is wrong with a row. */
 typedef struct flaw {

@@ -107,6 +107,10 @@ gb_status table_reject_cell(const table_reader *input, size_t column, span cell,
 static gb_status report_flaw(const table_reader *input, const flaw *found, gb_error *error) {
     if (found->kind == FLAW_CELL)
         return table_reject_cell(input, found->count, found->text, found->predicate.message, error);
+    if (found->kind == FLAW_HEADER)
+        return window_fail(&input->text, found->text.text, error,
+                           "this row is the header again; remove it, or if files were joined, "
+                           "give them apart");
     return window_fail(&input->text, found->text.text, error,
                        "this row has %zu field%s, but the %s has %zu", found->count,
                        plural(found->count), input->has_header ? "header" : "table",

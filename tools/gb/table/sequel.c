@@ -86,15 +86,19 @@ gb_status sequel_open(table_reader *input, gb_error *error) {
     return GB_OK;
 }
 
-/* Passes over the record that is spelled as the header, which has no columns yet. If the file lacks
- * it, reading will say so. */
-static void skip_header(const table_reader *input, const sample *rows, scanner *lines) {
-    const span first = sample_field(rows, input->title_records, 0);
+/* Passes over the record that is spelled as the header, which has no columns yet. Returns false if
+ * the file has something else. */
+static bool skip_header(const table_reader *input, const sample *rows, scanner *lines) {
     for (size_t tried = 0; tried <= input->title_records && skip_empty_records(lines); tried++) {
-        field heading;
-        if (scanner_next(lines, &heading)) skip_record(lines);
-        if (span_equals(heading.text, first)) return;
+        bool is_same = true, more = true;
+        for (size_t index = 0; more; index++) {
+            field heading;
+            more = scanner_next(lines, &heading);
+            is_same &= span_equals(heading.text, sample_field(rows, input->title_records, index));
+        }
+        if (is_same) return true;
     }
+    return lines->at == lines->end;
 }
 
 /* Copies the whole lines that fit before `limit` to `*end`. Returns whether that is all of them. */
@@ -116,7 +120,7 @@ static gb_status extend_sample(const table_reader *input, sample *rows, window *
         scanner lines;
         window_close(text);
         GB_TRY(open_file(input, file, text, &lines, error));
-        if (input->has_header) skip_header(input, rows, &lines);
+        if (input->has_header && !skip_header(input, rows, &lines)) break; /* Reading says why. */
         char *const start = end;
         has_room = append_lines(lines, &end, input->text.begin + WINDOW_BYTES) && text->input.ended;
         GB_TRY(sample_extend(rows, (scanner){start, end, lines.delimiter}, SAMPLE_RECORDS, error));
