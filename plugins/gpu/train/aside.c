@@ -37,10 +37,18 @@ static void sort_columns(gb_grower *self, const uint8_t *traits, uint32_t *expor
         }
 }
 
+/* Whether there are listed features, but none that needs a sheet. */
+static bool is_sparse(const gb_grower *self) {
+    const gpu_aside *const aside = &self->aside;
+    return !self->tree.shared && aside->small > 0 && aside->large + aside->categorical == 0;
+}
+
 static gb_status upload_columns(gb_grower *self, const uint32_t *exports, gb_error *error) {
     gpu_aside *const aside = &self->aside;
     const uint32_t count = aside->categorical + aside->large + aside->small;
-    if (!self->tree.shared)
+    if (is_sparse(self))
+        self->tree.slots = GB_MIN(2 * self->processors, aside->small);
+    else if (!self->tree.shared)
         self->tree.slots = GB_MAX(gpu_aside_slots(aside->categorical, 0),
                                   gpu_aside_slots(aside->large, aside->small));
     if (count == 0) return GB_OK;
@@ -137,6 +145,7 @@ gb_status gpu_aside_sum(gb_grower *grower, uint32_t first_rank, uint32_t ranks, 
 }
 
 gb_status gpu_aside_find(gb_grower *grower, const gb_step *step, gb_error *error) {
+    if (is_sparse(grower)) return gpu_search_sparse(grower, error);
     const uint32_t open = GB_MAX(step->most_open, 1);
     const gpu_sheet exported = {.cells = grower->tree.exports,
                                 .width = grower->tree.export_width,

@@ -1,10 +1,9 @@
 /* Features that are searched *aside* from the tiles, from plain runs of cells in device memory:
  *
  *     categorical dense features, whose bins the search of a tile copies out for each open node;
- *     listed features, which are summed afresh for each step, as many at a time as there is room
- * for.
+ *     listed features, which are summed afresh for each step, as many at a time as fit.
  *
- * Each open node has GPU_ASIDE_SLOTS more candidates for them, after those of its groups. */
+ * Each open node has more candidates for them, its *slots*, after those of its groups. */
 #ifndef GPU_ASIDE_H
 #define GPU_ASIDE_H
 
@@ -14,7 +13,7 @@
 extern "C" {
 #endif
 
-enum { GPU_ASIDE_SLOTS = 32 };
+enum { GPU_ASIDE_SLOTS = 32 }; /* The most that sheets fill. */
 
 /* A thread searches a numeric feature of up to this many bins, and a block any other. */
 enum { GPU_FEW_BINS = 64 };
@@ -56,6 +55,9 @@ uint32_t gpu_aside_slots(uint32_t large, uint32_t small);
  */
 gb_status gpu_sum_listed(gb_grower *grower, const gpu_sheet *sheet, uint64_t first, uint64_t end,
                          gb_error *error);
+
+/* sparse.cu: sums and searches all the listed features, with a block for each slot. */
+gb_status gpu_search_sparse(gb_grower *grower, gb_error *error);
 
 /* sheet.cu: offers a sheet's splits to the nodes' candidates, which `first` says are yet unset. */
 gb_status gpu_search_sheet(gb_grower *grower, const gpu_sheet *sheet, bool first, gb_error *error);

@@ -1,4 +1,5 @@
 /* The histograms of listed features: every entry is added to its row's node, if that is open. */
+#include "train/few_bins.h"
 #include "train/grower.h"
 #include "train/together.h"
 
@@ -14,10 +15,7 @@ struct listed_arguments {
 
 /* Counted from the sheet's first; past its last if the row's node is not among them. */
 GPU_INLINE uint32_t rank_of(const listed_arguments &job, uint32_t row) {
-    const void *const nodes = job.tree.row_nodes;
-    const uint32_t node = job.at_root  ? 0
-                          : job.narrow ? ((const uint16_t *)nodes)[row]
-                                       : ((const uint32_t *)nodes)[row];
+    const uint32_t node = gpu_row_node(&job.tree, row, job.at_root, job.narrow);
     const uint32_t first = job.tree.state->first_open + job.sheet.first_rank;
     return node >= first ? node - first : GPU_NONE;
 }
@@ -48,7 +46,7 @@ GPU_INLINE gb_sum sum_bins(const gpu_cell *cells, uint32_t first, uint32_t bins,
     return sum;
 }
 
-/* Rows without an entry go to the usual bin. A node has a block for each large feature and for each
+/* A node has a block for each large feature and for each
  * block's worth of small ones. */
 GPU_KERNEL(THREADS) void complete_columns(const listed_arguments job) {
     gpu_await();
@@ -70,8 +68,7 @@ GPU_KERNEL(THREADS) void complete_columns(const listed_arguments job) {
         if (large && gpu_thread() != 0) continue;
         if (!large) entered = sum_bins(cells, 0, column.bins, 1);
         const gb_sum total = *(job.loads ? &job.loads[rank].sum : &job.tree.nodes[node].sum);
-        gb_sum *const usual = &cells[column.usual_bin].sum;
-        *usual = gb_sum_add(*usual, gb_sum_subtract(total, entered));
+        gpu_complete_column(column, cells, total, entered);
     }
 }
 

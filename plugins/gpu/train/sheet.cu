@@ -1,5 +1,6 @@
 /* Searches the features that are set aside (aside.h). A block fills one slot of one node. */
 #include "gb_category.h"
+#include "train/few_bins.h"
 #include "train/grower.h"
 #include "train/together.h"
 
@@ -36,17 +37,6 @@ GPU_INLINE gb_split block_best(const gb_split &own) {
     gb_split found = gb_split_none();
     if (gpu_lane() < THREADS / GPU_WAVE) found = bests[gpu_lane()];
     return gpu_wave_best(found);
-}
-
-GPU_INLINE void search_few_bins(seeker &self, const gpu_column &column, uint32_t traits,
-                                const gpu_cell *cells) {
-    gb_sum below = {0, 0};
-    for (uint32_t bin = 1; bin < column.bins; bin++) {
-        if (bin > 1 && gb_sum_is_zero(cells[bin].sum)) continue; /* It ties with the one before. */
-        below = gb_sum_add(below, cells[bin].sum);
-        gb_split_consider(&self.best, &self.criteria, self.total, below, cells[0].sum,
-                          (int32_t)column.feature, traits, bin);
-    }
 }
 
 GPU_INLINE void search_many_bins(seeker &self, const gpu_column &column, uint32_t traits,
@@ -170,7 +160,8 @@ GPU_INLINE void search_slot(const sheet_arguments &job, uint32_t rank, uint32_t 
         const gpu_column column = sheet.small[index];
         const uint32_t mark = gpu_mark(&tree, node, column.feature);
         if (mark != GPU_BARRED)
-            search_few_bins(self, column, mark, cells + (column.first_cell - sheet.first_cell));
+            gpu_search_few_bins(&self.best, self.criteria, self.total, column, mark,
+                                cells + (column.first_cell - sheet.first_cell));
     }
     const gb_split best = block_best(self.best);
     if (gpu_thread() == 0) *candidate = best;

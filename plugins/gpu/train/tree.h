@@ -102,6 +102,13 @@ typedef struct gpu_tree {
     bool shared;        /* With other workers; see shared.cu. */
 } gpu_tree;
 
+/* `at_root` and `narrow` are the grower's. */
+GB_INLINE uint32_t gpu_row_node(const gpu_tree *tree, uint32_t row, bool at_root, bool narrow) {
+    if (at_root) return 0;
+    return narrow ? ((const uint16_t *)tree->row_nodes)[row]
+                  : ((const uint32_t *)tree->row_nodes)[row];
+}
+
 /* An open node's best split in each group of dense features, and then in each slot aside. */
 GB_INLINE gb_split *gpu_candidates(const gpu_tree *tree, size_t rank) {
     return tree->candidates + rank * (tree->groups + tree->slots);
