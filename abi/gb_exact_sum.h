@@ -21,10 +21,11 @@ typedef struct gb_exact_parts {
 /* `term` is finite. */
 GB_INLINE gb_exact_parts gb_exact_split(double term) {
     const uint64_t bits = gb_double_bits(term), fraction = bits & 0xfffffffffffff;
-    const uint32_t exponent = bits >> 52 & 2047, place = exponent ? exponent : 1;
-    const uint64_t whole = exponent ? fraction | (uint64_t)1 << 52 : fraction;
+    const uint32_t exponent = bits >> 52 & 2047, normal = exponent != 0;
+    const uint32_t place = exponent + !normal;
+    const uint64_t whole = fraction | (uint64_t)normal << 52;
     const uint64_t upper = whole >> (32 - place % 32);
-    const int64_t sign = bits >> 63 ? -1 : 1;
+    const int64_t sign = 1 - 2 * (int64_t)(bits >> 63);
     const gb_exact_parts parts = {place / 32, sign * (uint32_t)(whole << place % 32),
                                   sign * (uint32_t)upper, sign * (uint32_t)(upper >> 32)};
     return parts;

@@ -26,7 +26,8 @@ static gb_status renumber(gb_targets *self, gb_error *error) {
 
     for (uint32_t row = 0; row < rows; row++) {
         const double label = self->source->values[row];
-        const uint32_t rank = gb_problem_class_rank(problem, label);
+        const uint32_t rank =
+            numbered ? (uint32_t)gb_clamp(label, 0, last) : gb_problem_class_rank(problem, label);
         if (rank > last || problem->class_labels[rank] != label)
             return refuse_class(self, row, numbered, error);
         if (!numbered) self->renumbered[row] = rank;
@@ -83,6 +84,14 @@ static bool is_in_range(gb_label_range range, double label) {
     }
 }
 
+/* Whether the lowest and the highest label show that all are in range. */
+static bool ends_are_in_range(const gb_targets *self, gb_label_range range) {
+    const gb_labels *const labels = self->source;
+    const bool has_gaps = range == GB_RANGE_ZERO_OR_ONE || range == GB_RANGE_GRADES;
+    return !self->renumbered && (labels->two_valued || !has_gaps) &&
+           is_in_range(range, labels->lowest) && is_in_range(range, labels->highest);
+}
+
 gb_status gb_targets_require_range(const gb_targets *targets, gb_label_range range, const char *who,
                                    gb_error *error) {
     static const char *const words[] = {
@@ -94,8 +103,8 @@ gb_status gb_targets_require_range(const gb_targets *targets, gb_label_range ran
         [GB_RANGE_GRADES] = "whole numbers from 0 to 31, unless ndcg_exp_gain is false",
     };
     const gb_problem *const problem = targets->problem;
-    if (range == GB_RANGE_ANY) return GB_OK;
     if (range == GB_RANGE_GRADES && !problem->exponential_gain) range = GB_RANGE_NOT_NEGATIVE;
+    if (range == GB_RANGE_ANY || ends_are_in_range(targets, range)) return GB_OK;
     for (size_t cell = 0; cell < (size_t)targets->source->rows * problem->targets; cell++) {
         if (is_in_range(range, targets->labels[cell])) continue;
         const bool two_would_do = problem->class_count == 2 && who == problem->objective->name;
