@@ -3,12 +3,12 @@
 import operator
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _batches, _core, _devices, _labels, _resident, _source
+from . import _batches, _core, _devices, _labels, _resident, _source, _sparse
 from ._dataset import Dataset
 from ._hooks import Callback, Hooks, Metric, Objective
 from ._model import History, Model, Path, read_history
@@ -19,6 +19,7 @@ from ._workers import Team
 
 _DATASET_KEYWORDS = ("label", "feature_names", "categorical", "init_model", "workers")
 _Result = TypeVar("_Result")
+_Rows: TypeAlias = tuple[Any, Any, Mapping[str, Any]]  # X, y and keywords.
 
 
 class CrossValidation(NamedTuple):
@@ -223,24 +224,10 @@ class _Run:
             raise TypeError("a validation set is (X, y), (X, y, keywords), batches or a Dataset")
         X, y = rows[:2]
         keywords: Mapping[str, Any] = rows[2] if len(rows) > 2 else {}
-        if self.dataset._team.all(self._trains_on(X, y, keywords)):
+        is_own = repeats((X, y, keywords), self._given, self.dataset._named_classes)
+        if self.dataset._team.all(is_own):
             return self.dataset
         return Dataset(X, y, reference=self.dataset, **keywords)
-
-    def _trains_on(self, X: Any, y: Any, keywords: Mapping[str, Any]) -> bool:
-        """The core must be told of its own rows, or it would choose the rounds by them."""
-        own_table, own_labels, own_keywords = self._given
-        classes = self.dataset._named_classes
-        return (
-            own_labels is not None
-            and _is_same(X, own_table)
-            and all(
-                value is None
-                or _is_same(as_array(value, name), as_array(own_keywords.get(name), name))
-                for name, value in keywords.items()
-            )
-            and _is_same(*(_labels.match(each, classes).values.ravel() for each in (y, own_labels)))
-        )
 
 
 def _team_of(X: Any, keywords: dict[str, Any]) -> Team:
@@ -251,12 +238,29 @@ def _team_of(X: Any, keywords: dict[str, Any]) -> Team:
     return team
 
 
+def repeats(rows: _Rows, training: _Rows, classes: _labels.Classes) -> bool:
+    """The core must be told of its own rows, or it would choose the rounds by them."""
+    (X, y, keywords), (own_table, own_labels, own_keywords) = rows, training
+    return (
+        own_labels is not None
+        and _is_same(X, own_table)
+        and all(
+            value is None or _is_same(as_array(value, name), as_array(own_keywords.get(name), name))
+            for name, value in keywords.items()
+        )
+        and _is_same(*(_labels.match(each, classes).values.ravel() for each in (y, own_labels)))
+    )
+
+
 def _is_same(first: Any, second: Any) -> bool:
-    """Arrays of numbers and frames are compared by content, and anything else by identity."""
+    """Tables of numbers and frames are compared by content, and anything else by identity."""
     if first is second or type(first) is not type(second):
         return first is second
     if type(first) is np.ndarray and {first.dtype.kind, second.dtype.kind} <= set("biuf"):
         return np.array_equal(first, second, equal_nan=True)
+    if _sparse.is_sparse(first):
+        pairs = zip(_sparse.compress(first), _sparse.compress(second), strict=True)
+        return all(np.array_equal(*pair, equal_nan=True) for pair in pairs)
     if _devices.is_on_device(first) and not _devices.is_sparse(first):
         return _resident.are_equal(first, second)
     return hasattr(first, "equals") and bool(first.equals(second))

@@ -149,6 +149,21 @@ def test_frames_with_categories_weights_and_early_stopping(client, frame, label)
     assert model.rounds < 40
 
 
+@pytest.mark.parametrize("kind", ["array", "sparse", "frame"])
+def test_a_copy_of_the_training_set_counts_as_it(client, frame, numbers, kind):
+    def divided(lengths):
+        if kind == "frame":
+            return dd.from_pandas(frame[FEATURES], chunksize=lengths)
+        rows = da.from_array(numbers[0], lengths)
+        return rows.map_blocks(scipy.sparse.csr_matrix) if kind == "sparse" else rows
+
+    y, copy = frame.grade.to_numpy(), divided(700)
+    other = np.append("late", y[1:])
+    valid = [(copy, y.astype(str)), (copy, other), (copy, y, {"weight": frame.weight})]
+    model = assert_as_one_process(client, divided(500), y, valid=valid, rounds=1)
+    assert [name.partition("-")[0] for name in model.history] == ["train", "valid", "valid2"]
+
+
 def test_sparse_chunks_with_the_clients_labels_and_offsets(client):
     table = scipy.sparse.random(ROWS, 40, 0.05, "csr", rng=0)
     y = table[:, :9].sum(axis=1).A1 > 0.3

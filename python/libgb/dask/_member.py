@@ -36,8 +36,7 @@ class Order:
         self.keywords = keywords  # Those of `train`. The checkpoint is its content so far, or None.
         self.local_rank = local_rank
         tables = [pieces, *(own or [] for _, own in valid)]
-        keys = (piece.key for table in tables for batch in table for piece in batch.values())
-        self.keys = list(dict.fromkeys(key for key in keys if key is not None))
+        self.keys = _partitions.keys_of(batch for table in tables for batch in table)
 
 
 class News(NamedTuple):

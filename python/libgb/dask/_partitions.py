@@ -1,6 +1,7 @@
 """Dask's collections as partitions of known lengths, and a run of their rows as batches."""
 
 import dataclasses
+import functools
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
@@ -9,7 +10,7 @@ import dask
 import distributed
 import numpy as np
 
-from .. import _labels, _source, _sparse
+from .. import _labels, _source, _sparse, _training
 from .._numbers import as_array
 from . import _runs
 from ._cluster import Client, Future
@@ -66,6 +67,7 @@ class Table:
     """A table and what describes its rows. Each may be partitioned in its own way."""
 
     def __init__(self, client: Client, parts: dict[str, list[Any]]) -> None:
+        self._given = set(parts)
         sizes = parts.pop("group", None)
         self._arguments = {name: _measure(client, name, own) for name, own in parts.items()}
         self.parts, self.starts = self._arguments["X"]
@@ -84,17 +86,31 @@ class Table:
 
     def pieces(self, first: int, end: int) -> list[dict[str, Piece]]:
         """Give a run of rows in batches, none of which spans two partitions."""
-        starts = np.unique(np.concatenate([own.starts for own in self._arguments.values()]))
+        starts = self._all_starts()
         cuts = [first, *starts[(first < starts) & (starts < end)].tolist(), end]
-        return [
-            {name: own.piece(*rows) for name, own in self._arguments.items()}
-            for rows in itertools.pairwise(cuts)
-            if first < end
-        ]
+        return [self._batch(*rows) for rows in itertools.pairwise(cuts) if first < end]
+
+    def repeats(self, client: Client, training: "Table") -> bool:
+        """Whether one process would take this validation set for the training set."""
+        if self.starts[-1] != training.starts[-1] or not self._given <= training._given:
+            return False
+        futures, verdicts = self.futures() | training.futures(), []
+        cuts = np.union1d(self._all_starts(), training._all_starts()).tolist()
+        for rows in itertools.pairwise(cuts):
+            pair = [self._batch(*rows), training._batch(*rows)]
+            task = functools.partial(_repeats, pair)  # So that Dask does not look inside.
+            verdicts.append(client.submit(task, *map(futures.get, keys_of(pair)), pure=False))
+        return all(client.gather(verdicts))
 
     def futures(self) -> dict[object, Future]:
         parts = (part for own in self._arguments.values() for part in own.parts)
         return {part.key: part for part in parts if isinstance(part, distributed.Future)}
+
+    def _all_starts(self) -> _runs.Cuts:
+        return np.unique(np.concatenate([own.starts for own in self._arguments.values()]))
+
+    def _batch(self, first: int, end: int) -> dict[str, Piece]:
+        return {name: own.piece(first, end) for name, own in self._arguments.items()}
 
 
 def compute(client: Client, tables: Sequence[Arguments]) -> list[Table]:
@@ -117,6 +133,20 @@ def compute(client: Client, tables: Sequence[Arguments]) -> list[Table]:
 def batches(pieces: Iterable[dict[str, Piece]], partitions: Mapping[object, Any]) -> list[Batch]:
     taken = ({name: piece.take(partitions) for name, piece in each.items()} for each in pieces)
     return [(batch.pop("X"), batch.pop("y"), batch) for batch in taken]
+
+
+def keys_of(pieces: Iterable[dict[str, Piece]]) -> list[object]:
+    """Give those of the partitions that the batches are taken from, each once."""
+    keys = (piece.key for batch in pieces for piece in batch.values())
+    return list(dict.fromkeys(key for key in keys if key is not None))
+
+
+def _repeats(pair: list[dict[str, Piece]], *partitions: Any) -> bool:
+    rows, training = batches(pair, dict(zip(keys_of(pair), partitions, strict=True)))
+    try:
+        return _training.repeats(rows, training, _labels.encode(training[1]).classes())
+    except ValueError:  # A class that this batch lacks; or bad input, which training will name.
+        return False
 
 
 def _futures(persisted: Any) -> list[Future]:

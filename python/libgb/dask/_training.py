@@ -92,20 +92,17 @@ def _start(
 ) -> Gang:
     """Nothing here outlives the call, so Dask may drop a partition from where it first lay."""
     local_ranks = _local_ranks(client, workers)
-    separate = [rows for _, rows in valid if not _is_part_of(rows, own)]
-    tables = _partitions.compute(client, [own, *separate])
+    training, others = _compute(client, own, valid)
+    tables = [training, *(table for _, table in others if table is not None)]
     alone = workers is None and _chooses_rounds(keywords) and _is_small(client, tables)
-    addresses, cuts = _divide(
-        client, tables[0], list(local_ranks), 1 if alone else len(local_ranks)
-    )
-    others = iter(tables[1:])
+    addresses, cuts = _divide(client, training, list(local_ranks), 1 if alone else len(local_ranks))
     shares = [
-        (name, None if _is_part_of(rows, own) else _share_out(next(others), len(addresses)))
-        for name, rows in valid
+        (name, None if table is None else _share_out(table, len(addresses)))
+        for name, table in others
     ]
     orders = [
         Order(
-            tables[0].pieces(*cuts[rank : rank + 2]),
+            training.pieces(*cuts[rank : rank + 2]),
             [(name, None if share is None else share[rank]) for name, share in shares],
             keywords,
             local_ranks[address],
@@ -119,8 +116,22 @@ def _start(
     return gang
 
 
+def _compute(
+    client: Client, own: Arguments, valid: list[tuple[str | None, Arguments]]
+) -> tuple[Table, list[tuple[str | None, Table | None]]]:
+    """Give the training set and the validation sets, among which None stands for it."""
+    separate = {at: rows for at, (_, rows) in enumerate(valid) if not _is_part_of(rows, own)}
+    training, *tables = _partitions.compute(client, [own, *separate.values()])
+    kept = {
+        at: table
+        for at, table in zip(separate, tables, strict=True)
+        if not table.repeats(client, training)
+    }
+    return training, [(name, kept.get(at)) for at, (name, _) in enumerate(valid)]
+
+
 def _is_part_of(rows: Arguments, own: Arguments) -> bool:
-    """Whether a validation set is the training set."""
+    """Whether a validation set is the very collections of the training set."""
     tokenize = dask.base.tokenize
     return all(name in own and tokenize(rows[name]) == tokenize(own[name]) for name in rows)
 
