@@ -259,8 +259,8 @@ def _is_same(first: Any, second: Any) -> bool:
     if type(first) is np.ndarray and {first.dtype.kind, second.dtype.kind} <= set("biuf"):
         return np.array_equal(first, second, equal_nan=True)
     if _sparse.is_sparse(first):
-        pairs = zip(_sparse.compress(first), _sparse.compress(second), strict=True)
-        return all(np.array_equal(*pair, equal_nan=True) for pair in pairs)
+        one, other = _sparse.compress(first), _sparse.compress(second)
+        return one.shape == other.shape and all(map(_is_same, one[:3], other[:3]))
     if _devices.is_on_device(first) and not _devices.is_sparse(first):
         return _resident.are_equal(first, second)
     return hasattr(first, "equals") and bool(first.equals(second))
