@@ -1,7 +1,7 @@
 #include "problem/intercepts.h"
 
 #include "base/memory.h"
-#include "base/order.h"
+#include "base/sort.h"
 #include "gb_backends.h"
 #include "gb_objective.h"
 #include "problem/totals.h"
@@ -267,23 +267,38 @@ typedef struct ranking {
     uint32_t rows;
     double *weights;
     uint64_t *keys; /* Of the residuals. */
-    uint32_t *order;
 } ranking;
 
-/* The first residual by which that part of the weight is reached. */
-static double quantile_of(const ranking *all, double level) {
-    double total = 0, reached = 0;
-    for (uint32_t place = 0; place < all->rows; place++)
-        total += all->weights ? all->weights[all->order[place]] : 1;
-    uint32_t place = 0;
-    for (; place + 1 < all->rows; place++) {
-        reached += all->weights ? all->weights[all->order[place]] : 1;
-        if (reached > 0 && reached >= level * total) break;
+enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+
+/* The weight, by the digit at `shift`, of the keys that agree with `known` above that digit. */
+static void weigh_digits(const ranking *all, uint64_t known, int shift, double weights[DIGITS]) {
+    memset(weights, 0, DIGITS * sizeof *weights);
+    for (uint32_t row = 0; row < all->rows; row++) {
+        const uint64_t digit = (all->keys[row] ^ known) >> shift;
+        if (digit < DIGITS) weights[digit] += all->weights ? all->weights[row] : 1;
     }
-    return gb_sort_value(all->keys[all->order[place]]);
 }
 
-static gb_status order_residuals(const fitting *self, ranking *all, gb_error *error) {
+/* The first residual by which that part of the weight is reached, found a digit at a time. */
+static double quantile_of(const ranking *all, double level) {
+    double total = 0, passed = 0, weights[DIGITS];
+    for (uint32_t row = 0; row < all->rows; row++)
+        total += all->weights ? all->weights[row] : 1;
+    uint64_t known = 0;
+    for (int shift = 64 / DIGIT_BITS * DIGIT_BITS; shift >= 0; shift -= DIGIT_BITS) {
+        weigh_digits(all, known, shift, weights);
+        uint64_t digit = 0, last = DIGITS - 1;
+        while (last > 0 && weights[last] == 0)
+            last--;
+        while (digit < last && (weights[digit] == 0 || passed + weights[digit] < level * total))
+            passed += weights[digit++];
+        known |= digit << shift;
+    }
+    return gb_sort_value(known);
+}
+
+static gb_status gather_residuals(const fitting *self, ranking *all, gb_error *error) {
     uint64_t *const keys = gb_allocate(self->over.rows, sizeof *keys);
     if (!keys) return GB_OUT_OF_MEMORY(error);
     for (uint32_t row = 0; row < self->over.rows; row++)
@@ -292,9 +307,7 @@ static gb_status order_residuals(const fitting *self, ranking *all, gb_error *er
     const gb_status status = gb_team_gather_columns(
         self->over.team, keys, self->over.rows * sizeof *keys, 1, &all->keys, error);
     gb_release(keys);
-    GB_TRY(status);
-    gb_release(all->order);
-    return gb_order_all(all->keys, all->rows, &all->order, error);
+    return status;
 }
 
 static gb_status find_quantiles(fitting *self, ranking *all, gb_error *error) {
@@ -305,7 +318,7 @@ static gb_status find_quantiles(fitting *self, ranking *all, gb_error *error) {
         GB_TRY(gb_team_gather_columns(self->over.team, self->over.weights,
                                       self->over.rows * sizeof(double), 1, &all->weights, error));
     for (self->output = 0; self->output < problem->outputs; self->output++) {
-        if (self->output == 0 || !shared) GB_TRY(order_residuals(self, all, error));
+        if (self->output == 0 || !shared) GB_TRY(gather_residuals(self, all, error));
         self->intercepts[self->output] =
             quantile_of(all, median ? 0.5 : problem->levels[self->output]);
     }
@@ -317,7 +330,6 @@ static gb_status fit_quantiles(fitting *self, gb_error *error) {
     const gb_status status = find_quantiles(self, &all, error);
     gb_release(all.weights);
     gb_release(all.keys);
-    gb_release(all.order);
     return status;
 }
 

@@ -52,6 +52,9 @@ static gb_status upload_columns(gb_grower *self, const uint32_t *exports, gb_err
         self->tree.slots = GB_MAX(gpu_aside_slots(aside->categorical, 0),
                                   gpu_aside_slots(aside->large, aside->small));
     if (count == 0) return GB_OK;
+    if (is_sparse(self))
+        return gpu_allocate(self->queue, self->tree.table.rows * sizeof(gpu_row), &aside->rows,
+                            error);
     GB_TRY(gpu_allocate_copy(self->queue, aside->columns, count * sizeof *aside->columns,
                              &aside->device_columns, error));
     return gpu_allocate_copy(self->queue, exports, self->tree.table.dense * sizeof *exports,
@@ -73,6 +76,7 @@ gb_status gpu_aside_create(gb_grower *grower, const uint8_t *traits, gb_error *e
 void gpu_aside_destroy(gb_grower *grower) {
     gpu_release(grower->queue, grower->aside.device_columns);
     gpu_release(grower->queue, grower->aside.cells);
+    gpu_release(grower->queue, grower->aside.rows);
     gpu_release(grower->queue, grower->tree.export_cells);
     gb_plugin_host->release(grower->aside.columns);
 }

@@ -7,6 +7,7 @@
 #ifndef GPU_ASIDE_H
 #define GPU_ASIDE_H
 
+#include "gb_fixed.h"
 #include "train/bins.h"
 
 #ifdef __cplusplus
@@ -27,6 +28,12 @@ typedef struct gpu_sheet {
     uint32_t small_count, large_count;
 } gpu_sheet;
 
+/* All that an entry needs of its row, so that it takes one access. */
+typedef struct __attribute__((aligned(16))) gpu_row {
+    gb_fixed value;
+    uint32_t node, unused;
+} gpu_row;
+
 /* The host's side. All zeros is none. */
 typedef struct gpu_aside {
     /* The categorical dense features, the large listed ones and the small listed ones, each in
@@ -36,6 +43,7 @@ typedef struct gpu_aside {
     uint32_t widest; /* The most bins of a listed feature. */
     gpu_cell *cells; /* For listed features. */
     size_t cell_room;
+    gpu_row *rows; /* For sparse.cu. */
 } gpu_aside;
 
 /* aside.c */

@@ -92,19 +92,19 @@ static gb_status follow(gb_grower *grower, const gb_follower &follower, gb_error
 template <typename Number> GPU_KERNEL(DESCENT_THREADS) void add_leaves(const leaf_arguments job) {
     gpu_await();
     if (job.parcel) send_table(job.tree, job.parcel);
-    gpu_descent rows[DESCENT_ROWS];
-    gpu_locate<Number>(job.tree, gpu_block(), job.at_root, rows);
-    if (job.descends) gpu_descend(job.tree, gpu_block(), rows);
+    uint32_t nodes[DESCENT_ROWS];
+    gpu_locate<Number>(job.tree, gpu_block(), job.at_root, nodes);
+    if (job.descends) gpu_descend(job.tree, gpu_block(), nodes);
 
     float sums[DESCENT_ROWS] = {};
     GPU_UNROLL
     for (uint32_t turn = 0; turn < DESCENT_ROWS; turn++)
-        if (rows[turn].node != GPU_NONE)
-            sums[turn] = job.sums[gpu_descent_row(gpu_block(), turn)] +
-                         job.tree.holdings[rows[turn].node].value;
+        if (nodes[turn] != GPU_NONE)
+            sums[turn] =
+                job.sums[gpu_descent_row(gpu_block(), turn)] + job.tree.holdings[nodes[turn]].value;
     GPU_UNROLL
     for (uint32_t turn = 0; turn < DESCENT_ROWS; turn++)
-        if (rows[turn].node != GPU_NONE) job.sums[gpu_descent_row(gpu_block(), turn)] = sums[turn];
+        if (nodes[turn] != GPU_NONE) job.sums[gpu_descent_row(gpu_block(), turn)] = sums[turn];
 }
 
 gb_status gpu_add_leaves(gb_grower *grower, const gb_finish_job *job, gpu_parcel *parcel,

@@ -4,7 +4,7 @@
 #include "train/grower.h"
 #include "train/together.h"
 
-constexpr uint32_t THREADS = DESCENT_THREADS, PROCESSOR_BLOCKS = 3;
+constexpr uint32_t THREADS = DESCENT_THREADS, PROCESSOR_BLOCKS = 2;
 
 /* With up to this many children, a block counts its rows of each in shared memory and then claims
  * their places in the list at once. With more, few of its rows would share a child. */
@@ -23,29 +23,29 @@ GPU_INLINE uint32_t claim(const gpu_tree &tree, uint32_t child, uint32_t count) 
 }
 
 GPU_INLINE void list_singly(const gpu_tree &tree, uint32_t batch,
-                            const gpu_descent (&rows)[DESCENT_ROWS]) {
+                            const uint32_t (&nodes)[DESCENT_ROWS], uint32_t listed) {
     GPU_UNROLL
     for (uint32_t turn = 0; turn < DESCENT_ROWS; turn++)
-        if (rows[turn].listed)
-            tree.list[claim(tree, rows[turn].node, 1)] = gpu_descent_row(batch, turn);
+        if (listed >> turn & 1)
+            tree.list[claim(tree, nodes[turn], 1)] = gpu_descent_row(batch, turn);
 }
 
 GPU_INLINE void list_together(const gpu_tree &tree, uint32_t batch, uint32_t first_child,
-                              uint32_t children, const gpu_descent (&rows)[DESCENT_ROWS]) {
+                              uint32_t children, const uint32_t (&nodes)[DESCENT_ROWS],
+                              uint32_t listed) {
     uint32_t *const places = (uint32_t *)gpu_shared();
     uint32_t ranks[DESCENT_ROWS] = {};
     GPU_UNROLL
     for (uint32_t turn = 0; turn < DESCENT_ROWS; turn++)
-        if (rows[turn].listed)
-            ranks[turn] = gpu_atomic_add(&places[rows[turn].node - first_child], 1);
+        if (listed >> turn & 1) ranks[turn] = gpu_atomic_add(&places[nodes[turn] - first_child], 1);
     gpu_barrier();
     for (uint32_t child = gpu_thread(); child < children; child += THREADS)
         if (places[child] > 0) places[child] = claim(tree, first_child + child, places[child]);
     gpu_barrier();
     GPU_UNROLL
     for (uint32_t turn = 0; turn < DESCENT_ROWS; turn++)
-        if (rows[turn].listed)
-            tree.list[places[rows[turn].node - first_child] + ranks[turn]] =
+        if (listed >> turn & 1)
+            tree.list[places[nodes[turn] - first_child] + ranks[turn]] =
                 gpu_descent_row(batch, turn);
 }
 
@@ -115,22 +115,22 @@ template <typename Number>
 GPU_INLINE void move_batch(const partition_arguments &job, uint32_t batch) {
     const gpu_tree &tree = job.tree;
     const uint32_t first_child = tree.state->first_open, children = tree.state->count - first_child;
-    gpu_descent rows[DESCENT_ROWS];
-    gpu_locate<Number>(tree, batch, job.at_root, rows);
+    uint32_t nodes[DESCENT_ROWS];
+    gpu_locate<Number>(tree, batch, job.at_root, nodes);
+    const uint32_t listed = gpu_descend(tree, batch, nodes);
     gpu_barrier();
     for (uint32_t child = gpu_thread(); child < GB_MIN(children, MOST_COUNTED); child += THREADS)
         ((uint32_t *)gpu_shared())[child] = 0;
     gpu_barrier();
 
-    gpu_descend(tree, batch, rows);
     GPU_UNROLL
     for (uint32_t turn = 0; turn < DESCENT_ROWS; turn++)
-        if (rows[turn].node != GPU_NONE)
-            ((Number *)tree.row_nodes)[gpu_descent_row(batch, turn)] = (Number)rows[turn].node;
+        if (nodes[turn] != GPU_NONE)
+            ((Number *)tree.row_nodes)[gpu_descent_row(batch, turn)] = (Number)nodes[turn];
     if (children <= MOST_COUNTED) {
-        list_together(tree, batch, first_child, children, rows);
+        list_together(tree, batch, first_child, children, nodes, listed);
     } else {
-        list_singly(tree, batch, rows);
+        list_singly(tree, batch, nodes, listed);
     }
 }
 

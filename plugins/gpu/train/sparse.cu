@@ -5,11 +5,16 @@
 #include "train/few_bins.h"
 #include "train/grower.h"
 
-constexpr uint32_t THREADS = 512, ROOM = 3072, MOST_FEATURES = 64, ABREAST = 4;
-static_assert(THREADS * sizeof(gb_split) <= ROOM * sizeof(gpu_cell), "the bests fit in the cells");
+constexpr uint32_t THREADS = 512, ROOM = 2560, MOST_FEATURES = 64, ABREAST = 4;
+
+struct sparse_shared {
+    gpu_cell cells[ROOM];    /* [node][width] */
+    gb_split bests[THREADS]; /* Each thread's so far. */
+};
 
 struct sparse_arguments {
     gpu_tree tree;
+    gpu_row *rows;
     uint32_t listed, widest;
     bool at_root, narrow;
 };
@@ -19,6 +24,14 @@ struct node_pass {
     uint32_t first, nodes; /* A power of two; the last may not exist. */
     uint32_t features, width;
 };
+
+GPU_KERNEL(THREADS) void describe_rows(const sparse_arguments job) {
+    gpu_await();
+    const uint32_t row = gpu_block() * THREADS + gpu_thread();
+    if (row >= job.tree.table.rows) return;
+    job.rows[row] = {gpu_load_pair(job.tree.derivatives + row),
+                     gpu_row_node(&job.tree, row, job.at_root, job.narrow), 0};
+}
 
 /* The low half is a signed number by itself, so the high one is touched only when that overflows.
  */
@@ -49,14 +62,15 @@ GPU_INLINE void add_batch(const sparse_arguments &job, const node_pass &pass,
         }
         GPU_UNROLL
         for (uint32_t turn = 0; turn < ABREAST; turn++) {
-            ranks[turn] = gpu_row_node(&job.tree, rows[turn], job.at_root, job.narrow) - pass.first;
-            values[turn] = gpu_load_pair(job.tree.derivatives + rows[turn]);
+            const gpu_row row = job.rows[rows[turn]];
+            ranks[turn] = row.node - pass.first;
+            values[turn] = row.value;
         }
         GPU_UNROLL
         for (uint32_t turn = 0; turn < ABREAST; turn++) {
             if (first + turn * THREADS >= end || ranks[turn] >= pass.nodes) continue;
             gb_sum *const sum =
-                &((gpu_cell *)gpu_shared())[ranks[turn] * pass.width + cells[turn]].sum;
+                &((sparse_shared *)gpu_shared())->cells[ranks[turn] * pass.width + cells[turn]].sum;
             add_to_halves(&sum->gradient, values[turn].gradient);
             add_to_halves(&sum->hessian, values[turn].hessian);
         }
@@ -87,10 +101,8 @@ GPU_INLINE void search_column(const gpu_tree &tree, uint32_t node, const gpu_col
 }
 
 /* The block's best for each node goes to the slot of the block's number. */
-GPU_INLINE void fill_slots(const gpu_tree &tree, const node_pass &pass, const gb_split &own) {
-    gb_split *const bests = (gb_split *)gpu_shared();
-    bests[gpu_thread()] = own;
-    gpu_barrier();
+GPU_INLINE void fill_slots(const gpu_tree &tree, const node_pass &pass) {
+    const gb_split *const bests = ((sparse_shared *)gpu_shared())->bests;
     const uint32_t node = pass.first + gpu_thread();
     if (gpu_thread() < pass.nodes && node < tree.state->count) {
         uint32_t best = gpu_thread();
@@ -104,14 +116,15 @@ GPU_INLINE void fill_slots(const gpu_tree &tree, const node_pass &pass, const gb
 
 GPU_INLINE void run_pass(const sparse_arguments &job, const node_pass &pass) {
     const gpu_tree &tree = job.tree;
-    gpu_cell *const cells = (gpu_cell *)gpu_shared();
+    gpu_cell *const cells = ((sparse_shared *)gpu_shared())->cells;
+    gb_split *const best = &((sparse_shared *)gpu_shared())->bests[gpu_thread()];
+    *best = gb_split_none();
     for (uint32_t cell = gpu_thread(); cell < ROOM; cell += THREADS)
         cells[cell].sum = {0, 0};
     gpu_barrier();
 
     const uint32_t rank = gpu_thread() % pass.nodes, index = gpu_thread() / pass.nodes;
     const bool exists = pass.first + rank < tree.state->count;
-    gb_split best = gb_split_none();
     for (uint32_t first = gpu_block() * pass.features; first < job.listed;
          first += gpu_blocks() * pass.features) {
         const gpu_column *const columns = tree.table.columns + tree.table.dense + first;
@@ -122,11 +135,11 @@ GPU_INLINE void run_pass(const sparse_arguments &job, const node_pass &pass) {
             const gpu_column column = columns[index];
             search_column(tree, pass.first + rank, column,
                           cells + rank * pass.width + (column.first_cell - columns->first_cell),
-                          &best);
+                          best);
         }
         gpu_barrier();
     }
-    fill_slots(tree, pass, best);
+    fill_slots(tree, pass);
 }
 
 /* An odd width puts the cells of neighbouring threads in different banks. */
@@ -144,8 +157,11 @@ GPU_KERNEL_AT(THREADS, 2) void search_sparse(const sparse_arguments job) {
 }
 
 gb_status gpu_search_sparse(gb_grower *grower, gb_error *error) {
-    const vendor_shape shape = {grower->tree.slots, THREADS, ROOM * sizeof(gpu_cell), true};
-    const sparse_arguments job = {grower->tree, grower->bins->listed, grower->aside.widest,
-                                  grower->at_root, grower->narrow};
-    return gpu_launch(grower->queue, search_sparse, shape, job, error);
+    const sparse_arguments job = {grower->tree,         grower->aside.rows, grower->bins->listed,
+                                  grower->aside.widest, grower->at_root,    grower->narrow};
+    const vendor_shape describing = {gpu_blocks_for(job.tree.table.rows, THREADS), THREADS, 0,
+                                     true};
+    GB_TRY(gpu_launch(grower->queue, describe_rows, describing, job, error));
+    const vendor_shape searching = {job.tree.slots, THREADS, sizeof(sparse_shared), true};
+    return gpu_launch(grower->queue, search_sparse, searching, job, error);
 }
