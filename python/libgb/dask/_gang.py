@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import time
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import CancelledError, wait
 from types import TracebackType
 from typing import Any, Self
@@ -49,22 +49,30 @@ class Gang:
     def finish(self, meanwhile: Callable[[], object]) -> bytes:
         """Give the model's file, or raise the first failure."""
         self._wait(self._trainings, meanwhile)
-        content: bytes = self._trainings[0].result()
+        content: bytes = self._from_first(
+            lambda: self._client.gather(self._trainings[0], asynchronous=True)
+        )
         return content
 
     def news(self, *, stop: bool = False) -> _member.News:
-        """Ask the first worker. If it is gone, do not wait while the scheduler keeps trying it."""
         first = self._addresses[0]
+        answers = self._from_first(
+            lambda: self._client.run(_member.news, self._name, stop, workers=[first])
+        )
+        return _member.News(*answers[first])
 
-        async def ask() -> _member.News:
-            answers = await self._client.run(_member.news, self._name, stop, workers=[first])
-            return _member.News(*answers[first])
+    def _from_first(self, request: Callable[[], Awaitable[Any]]) -> Any:
+        """Ask the first worker. If it is gone, do not wait while the scheduler keeps trying it."""
 
-        self._require([first])
+        async def ask() -> Any:
+            return await request()
+
+        first = self._addresses[:1]
+        self._require(first)
         answer = asyncio.run_coroutine_threadsafe(ask(), self._client.loop.asyncio_loop)
         try:
             while wait([answer], _POLL_SECONDS).not_done:
-                self._require([first])
+                self._require(first)
             return answer.result()
         finally:
             answer.cancel()
