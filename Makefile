@@ -17,7 +17,7 @@ BUILD_PACKAGES := g++ cmake ninja-build python3-dev python3-venv libdlpack-dev l
                   libutf8proc-dev libxxhash-dev zlib1g-dev
 HIP_PACKAGES := clang-19 clang-tools-19 lld-19
 TEST_PACKAGES := chromium clang-format clang-tidy libamdhip64-dev libgmock-dev libgtest-dev \
-                 locales pkgconf iproute2 libmpich-dev mpich
+                 locales pkgconf libmpich-dev mpich
 
 configure = cmake -S . -B $(BUILD) -G Ninja -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python
 build = cmake --build $(BUILD) --parallel $(JOBS)

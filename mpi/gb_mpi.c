@@ -89,7 +89,7 @@ static gb_status start_mpi(ranks *self, gb_error *error) {
     GB_TRY(check(MPI_Finalized(&ended), error));
     if (ended) return GB_FAIL(error, GB_ERROR_ARGUMENT, "MPI has ended, and cannot start again");
     GB_TRY(check(MPI_Initialized(&started), error));
-    if (!started) GB_TRY(check(MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &level), error));
+    if (!started) GB_TRY(check(MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level), error));
     self->started_mpi = !started;
     return GB_OK;
 }
@@ -115,6 +115,8 @@ static gb_status join(ranks *self, const MPI_Comm *given, gb_error *error) {
 
 gb_status gb_mpi_join(const void *communicator, gb_workers **workers, gb_error *error) {
     *workers = NULL;
+    if (communicator && *(const MPI_Comm *)communicator == MPI_COMM_NULL)
+        return GB_FAIL(error, GB_ERROR_ARGUMENT, "the communicator is MPI_COMM_NULL");
     ranks *const self = malloc(sizeof *self);
     if (!self) return GB_OUT_OF_MEMORY(error);
     *self = (ranks){{.size = sizeof self->workers, .sum = sum, .gather = gather, .context = self},

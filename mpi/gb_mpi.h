@@ -11,7 +11,9 @@ extern "C" {
 
 /* Makes workers of the ranks of the MPI_Comm that `communicator` points to, or of MPI_COMM_WORLD if
  * it is NULL. All of them make this call. It starts MPI if the program has not. The workers'
- * messages never meet the program's own. */
+ * messages never meet the program's own. libgb has threads, but calls MPI only on the one that
+ * called it: a program that starts MPI itself asks for MPI_THREAD_FUNNELED, or more to train on
+ * another thread than that. */
 GB_API GB_MUST_USE gb_status gb_mpi_join(const void *communicator, gb_workers **workers,
                                          gb_error *error);
 

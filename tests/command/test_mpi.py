@@ -1,28 +1,32 @@
 """The command on MPI ranks, with nothing listening beyond loopback."""
 
+import ctypes
 import itertools
 import os
 import random
 import shutil
-import signal
 import subprocess
 import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from .conftest import Command
 
 BUILD = Command.path.parents[1]
 MPIRUN = BUILD / "mpi/mpirun-local"
+LIBRARY = BUILD / "lib/libgb-mpi.so"
+PATIENCE = 300  # Seconds, after which it is a hang even on a busy machine.
 EMULATED = BUILD / "tests/plugins/libgb_wave32.so"
 SAMPLED = ["--subsample=0.7", "--colsample-bynode=0.7", "--max-depth=4", "--learning-rate=0.5"]
 STOPPING = [*SAMPLED, "--rounds=200", "--early-stopping=3"]
 TABLE = ["part-*.csv", "--label=y"]
 
 pytestmark = pytest.mark.skipif(
-    not (BUILD / "lib/libgb-mpi.so").exists(), reason="the build found no MPI"
+    not (LIBRARY.exists() and b"libmpich" in LIBRARY.read_bytes()),
+    reason="the build found no MPICH",
 )
 
 
@@ -35,7 +39,7 @@ def launch(*arguments, **options):
 def finish(process):
     """Returns the exit code and the two outputs; a hang fails."""
     try:
-        printed, said = process.communicate(timeout=120)
+        printed, said = process.communicate(timeout=PATIENCE)
     finally:
         process.kill()
     return process.returncode, printed, said
@@ -107,6 +111,14 @@ def test_only_the_first_rank_prints(gb):
 
 
 @pytest.mark.usefixtures("parts")
+def test_the_first_rank_tells_of_indices_that_another_met(gb):
+    gb.write("1 1:0.5 70:1\n" * 900, "held-2.svm")
+    code, _, said = on_ranks(2, "train", "part-*.svm", "--valid=held-*.svm", "--rounds=1")
+    assert code == 0
+    assert "to 70, which the model has no use for" in said
+
+
+@pytest.mark.usefixtures("parts")
 def test_ranks_take_the_devices_in_turn_beside_another_backend(gb):
     arguments = [Command.path, "train", *TABLE, *SAMPLED, "--rounds=2", "-o", "ranks.gb"]
     process = launch(
@@ -156,18 +168,9 @@ def test_ranks_with_other_command_lines_are_refused(odd, code, message):
     assert said.startswith(message)
 
 
-def descendants(pid):
-    children = [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
-    return children + [each for child in children for each in descendants(child)]
-
-
-def ranks_under(process):
-    """Their process numbers, by rank."""
-    found = {}
-    for pid in descendants(process.pid):
-        variables = Path(f"/proc/{pid}/environ").read_text().split("\0")
-        found |= {int(text[9:]): pid for text in variables if text.startswith("PMI_RANK=")}
-    return found
+def rank_under(process, rank):
+    family = psutil.Process(process.pid).children(recursive=True)
+    return next(each for each in family if each.environ().get("PMI_RANK") == str(rank))
 
 
 @pytest.fixture
@@ -176,7 +179,7 @@ def endless(parts):
     arguments = [*TABLE, *SAMPLED, "--rounds=1000000", "--checkpoint=kept.gb", "-o", "ranks.gb"]
     process = launch("-n", 3, Command.path, "train", *arguments, "--checkpoint-rounds=3")
     try:
-        for _ in range(6000):
+        for _ in range(100 * PATIENCE):
             if Path("kept.gb").exists() or process.poll() is not None:
                 break
             time.sleep(0.01)
@@ -188,7 +191,7 @@ def endless(parts):
 
 
 def test_a_killed_rank_ends_all_and_fewer_resume(gb, endless):
-    os.kill(ranks_under(endless)[1], signal.SIGKILL)
+    rank_under(endless, 1).kill()
     code, printed, _ = finish(endless)
     assert code != 0
     assert "Killed (signal 9)" in printed
@@ -202,7 +205,7 @@ def test_a_killed_rank_ends_all_and_fewer_resume(gb, endless):
 
 def test_an_interrupted_rank_keeps_the_old_model(endless):
     Path("ranks.gb").write_text("precious")
-    os.kill(ranks_under(endless)[2], signal.SIGTERM)
+    rank_under(endless, 2).terminate()
     code, _, said = finish(endless)
     assert code != 0
     assert "ranks.gb.partial (interrupted after" in said
@@ -210,10 +213,25 @@ def test_an_interrupted_rank_keeps_the_old_model(endless):
 
 
 def test_nothing_listens_but_on_loopback(endless):
-    ours = [endless.pid, *descendants(endless.pid)]
-    sockets = subprocess.check_output(["ss", "-Hlntup"], text=True).splitlines()
-    places = [line.split()[4] for line in sockets if any(f"pid={pid}," in line for pid in ours)]
-    assert {place.rpartition(":")[0] for place in places} == {"127.0.0.1"}
+    launcher = psutil.Process(endless.pid)
+    family = [launcher, *launcher.children(recursive=True)]
+    sockets = [each for process in family for each in process.net_connections()]
+    assert {each.laddr.ip for each in sockets if not each.raddr} == {"127.0.0.1"}
+
+
+def test_libgb_itself_opens_no_socket():
+    files = [Command.path, *BUILD.glob("lib/libgb*.so"), *BUILD.glob("python/libgb/*.so")]
+    symbols = subprocess.check_output(["nm", "-Duj", *files], text=True).split()
+    imported = {symbol.partition("@")[0] for symbol in symbols}
+    assert {"MPI_Iallreduce", "calloc"} <= imported
+    assert not imported & {"socket", "bind", "listen", "connect"}
+
+
+def test_a_rank_that_is_in_no_communicator_is_told():
+    null = ctypes.c_int(0x04000000)  # MPI_COMM_NULL, in MPICH's binary interface.
+    workers, error = ctypes.c_void_p(), ctypes.create_string_buffer(1 << 16)
+    assert ctypes.CDLL(LIBRARY).gb_mpi_join(ctypes.byref(null), ctypes.byref(workers), error) != 0
+    assert error.value == b"the communicator is MPI_COMM_NULL"
 
 
 @pytest.mark.usefixtures("parts")

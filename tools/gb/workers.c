@@ -8,6 +8,8 @@
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #define LIBRARY "libgb-mpi.so"
 
@@ -39,14 +41,24 @@ static gb_status join_mpi(unsigned long count, gb_error *error) {
                    count, joined->count);
 }
 
+/* After a mere exit, mpirun would leave the others waiting for this rank. After a kill it may drop
+ * what it has yet to read, so it is given some seconds to take the cause from the pipe. */
+static void end_all(const gb_error *cause) {
+    enum { MOST_PAUSES = 500, PAUSE_MICROSECONDS = 10000 };
+    fprintf(stderr, "gb: %s\n", cause->message);
+    for (int pauses = 0, unread;
+         pauses < MOST_PAUSES && ioctl(STDERR_FILENO, FIONREAD, &unread) == 0 && unread > 0;
+         pauses++)
+        usleep(PAUSE_MICROSECONDS);
+    raise(SIGKILL);
+}
+
 void workers_join(settings *given) {
     const unsigned long count = launched_count();
     if (count <= 1) return;
     gb_error error;
-    if (join_mpi(count, &error) != GB_OK || gb_team_accept(&given->team, joined, &error) != GB_OK) {
-        fprintf(stderr, "gb: %s\n", error.message);
-        raise(SIGKILL); /* After a mere exit, mpirun would leave the others waiting for this one. */
-    }
+    if (join_mpi(count, &error) != GB_OK || gb_team_accept(&given->team, joined, &error) != GB_OK)
+        end_all(&error);
     if (given->threads == 0 && given->team.threads > 0)
         given->threads = (uint32_t)GB_MIN(given->team.threads, gb_threads_resolve(0));
 }

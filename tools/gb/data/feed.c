@@ -188,14 +188,15 @@ static gb_status add_counts(feed *table, const gb_workers *team, gb_error *error
     const gb_status status = gb_team_gather(team, &own, sizeof own, &all, error);
     for (uint32_t rank = 0; status == GB_OK && rank < team->count; rank++) {
         const extent other = ((const extent *)all.bytes)[rank];
-        if (table->learns && input->is_sparse)
-            table->known->feature_count =
-                GB_MAX(table->known->feature_count, GB_MAX(other.index_end, 1));
+        input->index_end = GB_MAX(other.index_end, input->index_end);
         if (rank == team->rank) continue;
         input->rows += other.rows;
         input->empty_rows += other.empty_rows;
         input->title_lines += other.title_lines;
     }
+    if (table->learns && input->is_sparse)
+        table->known->feature_count =
+            GB_MAX(table->known->feature_count, GB_MAX(input->index_end, 1));
     gb_gathered_clear(&all);
     return status;
 }
