@@ -1,5 +1,6 @@
 #include "formats/json/field.h"
 
+#include "formats/json/ubjson.h"
 #include "gb_support.h"
 
 #include <stdlib.h>
@@ -23,12 +24,12 @@ gb_field gb_field_member(gb_field object, const char *name) {
 }
 
 gb_field gb_field_item(gb_field list, size_t index) {
-    list.value = is(list, json_type_array) ? json_object_array_get_idx(list.value, index) : NULL;
+    list.value = is(list, json_type_array) ? gb_ubjson_item(list.value, index) : NULL;
     return list;
 }
 
 size_t gb_field_length(gb_field list) {
-    if (is(list, json_type_array)) return json_object_array_length(list.value);
+    if (is(list, json_type_array)) return gb_ubjson_length(list.value);
     if (list.value) gb_field_reject(list, "is not a list");
     return 0;
 }

@@ -22,6 +22,8 @@ typedef struct gb_field {
 } gb_field;
 
 gb_field gb_field_member(gb_field object, const char *name);
+
+/* Read an item before taking the next of its list: see gb_ubjson_item. */
 gb_field gb_field_item(gb_field list, size_t index);
 
 /* Zero, and no fault, if the list is absent. */
