@@ -1,4 +1,6 @@
+import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -76,6 +78,32 @@ def test_scores_the_same_or_is_refused(tmp_path, source, target):
     x, explain = AGREEMENT[target](model, path)
     if source != "catboost":  # Both libraries divide by the cover of an empty branch.
         assert_explains(model, x, explain())
+
+
+@pytest.mark.parametrize(
+    ("kind", "objective", "outputs"),
+    [("number", "reg:squarederror", 1), ("class", "multi:softprob", 3)],
+)
+def test_base_score_means_the_same_to_every_xgboost(tmp_path, kind, objective, outputs):
+    model, path = own(kind, objective=objective), tmp_path / "model.json"
+    model.export(path, "xgboost")
+    scores = json.loads(path.read_text())["learner"]["learner_model_param"]["base_score"]
+    assert json.loads(scores) == [0.5] * outputs  # What versions before 3.1 assume for any list.
+
+
+def test_a_lightgbm_file_gives_ranges_and_the_sizes_of_its_trees(tmp_path):
+    model, path = own("class"), tmp_path / "model.txt"
+    model.export(path, "lightgbm")
+    header, *trees = re.split(r"(?=^Tree=)", path.read_text().split("end of trees")[0], flags=re.M)
+    entries = dict(line.split("=") for line in header.strip().splitlines()[1:])
+    assert entries["tree_sizes"].split() == [str(len(tree)) for tree in trees]
+    splits = lightgbm.Booster(model_file=path).trees_to_dataframe().dropna(subset="threshold")
+    cuts = splits.groupby("split_feature")["threshold"].agg(["min", "max"])
+    ranges = dict(
+        zip(*(entries[key].split() for key in ("feature_names", "feature_infos")), strict=True)
+    )
+    for name, (least, most) in cuts.iterrows():
+        assert json.loads(ranges[name].replace(":", ",")) == pytest.approx([least, most])
 
 
 @pytest.mark.parametrize("library", ["xgboost", "lightgbm"])

@@ -4,10 +4,12 @@
 #include "formats/json/text.h"
 #include "formats/lightgbm/objective.h"
 #include "formats/lightgbm/read.h"
+#include "gb_math.h"
 #include "gb_support.h"
 
 #include <ctype.h>
 #include <math.h>
+#include <stdlib.h>
 
 static gb_status write_objective(const gb_model_info *model, FILE *stream, gb_error *error) {
     const gb_forest *const forest = model->forest;
@@ -39,19 +41,52 @@ static void write_feature_names(const gb_model_info *model, FILE *stream) {
     fputc('\n', stream);
 }
 
-static void write_feature_ranges(const gb_model_info *model, FILE *stream) {
+/* The thresholds of a feature's numeric splits, and whether it has others. */
+typedef struct feature_range {
+    double least, most;
+    bool has_thresholds, has_sets;
+} feature_range;
+
+static void widen_range(const gb_node *split, feature_range *range) {
+    if (split->flags & GB_NODE_CATEGORICAL) {
+        range->has_sets = true;
+        return;
+    }
+    const double threshold = gb_clamp(split->threshold, -DBL_MAX, DBL_MAX);
+    range->least = range->has_thresholds ? fmin(range->least, threshold) : threshold;
+    range->most = range->has_thresholds ? fmax(range->most, threshold) : threshold;
+    range->has_thresholds = true;
+}
+
+/* Readers tell a numeric feature by its brackets. The model does not know the range of its values,
+ * so that of its thresholds stands in. */
+static gb_status write_feature_ranges(const gb_model_info *model, FILE *stream, gb_error *error) {
+    const gb_forest *const forest = model->forest;
+    feature_range *const ranges = gb_allocate(forest->features, sizeof *ranges);
+    if (!ranges) return GB_OUT_OF_MEMORY(error);
+    for (const gb_node *node = forest->nodes; node < forest->nodes + forest->node_count; node++)
+        if (node->feature != GB_LEAF) widen_range(node, &ranges[node->feature]);
+
     fputs("feature_infos=", stream);
-    for (uint32_t feature = 0; feature < model->forest->features; feature++) {
+    for (uint32_t feature = 0; feature < forest->features; feature++) {
         const uint32_t levels = gb_export_levels(model, feature).count;
-        fprintf(stream, feature ? " %s" : "%s", levels ? "-1" : "none");
+        if (feature > 0) fputc(' ', stream);
+        if (levels > 0 || ranges[feature].has_sets)
+            fputs(levels > 0 ? "-1" : "none", stream);
+        else
+            fprintf(stream, "[%.17g:%.17g]", ranges[feature].least, ranges[feature].most);
         for (uint32_t level = 0; level < levels; level++)
             fprintf(stream, ":%u", level);
     }
-    fputs("\n\n", stream);
+    fputc('\n', stream);
+    gb_release(ranges);
+    return GB_OK;
 }
 
-/* LightGBM's trees take the outputs in turn, and the first ones hold the intercepts. */
-static gb_status write_trees(const gb_model_info *model, FILE *stream, gb_error *error) {
+/* LightGBM's trees take the outputs in turn, and the first ones hold the intercepts. The size of
+ * each goes to `sizes`. */
+static gb_status write_trees(const gb_model_info *model, FILE *stream, FILE *sizes,
+                             gb_error *error) {
     const gb_forest *const forest = model->forest;
     uint32_t *const next = gb_allocate(forest->outputs, sizeof *next);
     if (!next) return GB_OUT_OF_MEMORY(error);
@@ -60,12 +95,33 @@ static gb_status write_trees(const gb_model_info *model, FILE *stream, gb_error 
         const uint32_t output = number % forest->outputs;
         while (forest->trees[next[output]].output != output)
             next[output]++;
+        const long start = ftell(stream);
         fprintf(stream, "Tree=%u\n", number);
         status = gb_lightgbm_write_tree(model, &forest->trees[next[output]++],
                                         number == output ? forest->intercepts[output] : 0, stream,
                                         error);
+        fprintf(sizes, number ? " %ld" : "%ld", ftell(stream) - start);
     }
     gb_release(next);
+    return status;
+}
+
+/* The sizes come first, so the trees wait in memory. */
+static gb_status write_sizes_and_trees(const gb_model_info *model, FILE *stream, gb_error *error) {
+    char *text = NULL;
+    size_t bytes = 0;
+    FILE *const trees = open_memstream(&text, &bytes);
+    if (!trees) return GB_OUT_OF_MEMORY(error);
+    fputs("tree_sizes=", stream);
+    gb_status status = write_trees(model, trees, stream, error);
+    const bool failed = ferror(trees);
+    if ((fclose(trees) != 0 || failed || !text) && status == GB_OK)
+        status = GB_OUT_OF_MEMORY(error);
+    if (status == GB_OK) {
+        fputs("\n\n", stream);
+        fwrite(text, 1, bytes, stream);
+    }
+    free(text);
     return status;
 }
 
@@ -113,8 +169,8 @@ gb_status gb_lightgbm_write(const gb_model_info *model, FILE *stream, gb_error *
             forest->outputs, forest->outputs, forest->features - 1);
     GB_TRY(write_objective(model, stream, error));
     write_feature_names(model, stream);
-    write_feature_ranges(model, stream);
-    GB_TRY(write_trees(model, stream, error));
+    GB_TRY(write_feature_ranges(model, stream, error));
+    GB_TRY(write_sizes_and_trees(model, stream, error));
     fputs("end of trees\n\n", stream);
     return write_categories(model, stream, error);
 }

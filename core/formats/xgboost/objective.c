@@ -46,10 +46,6 @@ const gb_xgboost_objective *gb_xgboost_objective_with(gb_link link, bool classif
     return first;
 }
 
-bool gb_xgboost_links_scores(gb_link link) {
-    return link == GB_LINK_LOGISTIC || link == GB_LINK_EXP || link == GB_LINK_GAPS;
-}
-
 /* XGBoost keeps probabilities and gaps at least this far from their limits. */
 #define CLEARANCE 1e-6F
 

@@ -21,9 +21,6 @@ const gb_xgboost_objective *gb_xgboost_objective_named(const char *name);
 /* The usual objective for a link. */
 const gb_xgboost_objective *gb_xgboost_objective_with(gb_link link, bool classifies);
 
-/* Whether base_score is a prediction rather than a margin. */
-bool gb_xgboost_links_scores(gb_link link);
-
 /* Turns base scores, which are float32 values, into margins, with XGBoost's own rounding. */
 void gb_xgboost_scores_to_margins(gb_link link, double *scores, uint32_t outputs);
 

@@ -5,6 +5,8 @@
 #include "formats/xgboost/objective.h"
 #include "gb_link.h"
 
+#define OLD_BASE_SCORE 0.5
+
 /* The model's own objective if that predicts as the model does, and otherwise the usual one for the
  * link. multi:softmax would give classes where we give probabilities. */
 static const gb_xgboost_objective *choose_objective(const gb_model_info *model) {
@@ -49,25 +51,23 @@ static gb_status write_objective(const gb_model_info *model, FILE *stream, gb_er
 }
 
 /* Writes base_score, and leaves in `offsets` what is left of each intercept for the first trees to
- * add. Before version 3.1 a list was ignored, so there is one number wherever that can be. */
+ * add. It is a list, as since version 3.1, and some readers take nothing else. Earlier versions
+ * pass over a list in silence and keep their default, so that is what the list holds. They do not
+ * have the objective with gaps. */
 static gb_status write_base_score(const gb_forest *forest, double *offsets, FILE *stream,
                                   gb_error *error) {
     const uint32_t outputs = forest->outputs;
-    const bool is_list = forest->link == GB_LINK_GAPS;
-    bool all_equal = true;
-    for (uint32_t output = 1; output < outputs; output++)
-        all_equal &= forest->intercepts[output] == forest->intercepts[0];
-    if (is_list || all_equal) memcpy(offsets, forest->intercepts, outputs * sizeof *offsets);
-    if (gb_xgboost_links_scores(forest->link)) gb_link_apply(forest->link, offsets, outputs);
+    for (uint32_t output = 0; output < outputs; output++)
+        offsets[output] =
+            forest->link == GB_LINK_GAPS ? forest->intercepts[output] : OLD_BASE_SCORE;
+    if (forest->link == GB_LINK_GAPS) gb_link_apply(forest->link, offsets, outputs);
 
-    fputs(is_list ? "\"base_score\":\"[" : "\"base_score\":\"", stream);
+    fputs("\"base_score\":\"[", stream);
     for (uint32_t output = 0; output < outputs; output++) {
         offsets[output] = (float)offsets[output];
-        if (forest->link == GB_LINK_LOGISTIC) /* XGBoost refuses 0 and 1. */
-            offsets[output] = gb_clamp(offsets[output], FLT_MIN, 1 - FLT_EPSILON);
-        if (is_list || output == 0) fprintf(stream, output ? ",%.8E" : "%.8E", offsets[output]);
+        fprintf(stream, output ? ",%.8E" : "%.8E", offsets[output]);
     }
-    fputs(is_list ? "]\"" : "\"", stream);
+    fputs("]\"", stream);
 
     gb_xgboost_scores_to_margins(forest->link, offsets, outputs);
     for (uint32_t output = 0; output < outputs; output++) {

@@ -5,7 +5,6 @@ import hessboost
 import numpy as np
 
 from .adapter import Adapter, Scorer, Table, Trees, UnsupportedError, logistic
-from .formats import as_xgboost_writes
 
 
 class Hessboost(Adapter):
@@ -38,7 +37,7 @@ class Hessboost(Adapter):
         )
 
     def load(self, trees: Trees) -> Any:
-        return hessboost.Booster(as_xgboost_writes(trees))
+        return hessboost.Booster(trees.xgboost)
 
     def predictor(self, model: Any) -> Scorer:
         placed = model.to_gpu("cuda") if self.settings.gpu else model

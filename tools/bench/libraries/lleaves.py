@@ -1,4 +1,3 @@
-import re
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -6,7 +5,6 @@ from typing import Any
 import lleaves
 
 from .adapter import Adapter, Scorer, Trees
-from .formats import as_lightgbm_writes
 
 LEAST_ROWS_FOR_THREADS = 1_000  # It starts them afresh in each call.
 
@@ -15,11 +13,7 @@ class Lleaves(Adapter):
     package = "lleaves"
 
     def load(self, trees: Trees) -> Any:
-        path = as_lightgbm_writes(trees)
-        # It takes a feature that has no range for a categorical one.
-        ranges = " ".join(["[0:1]"] * trees.table.x.shape[1])
-        path.write_text(re.sub(r"(?<=\nfeature_infos=).*", ranges, path.read_text()))
-        model = lleaves.Model(str(path))
+        model = lleaves.Model(str(trees.lightgbm))
         model.compile(cache=trees.folder / "lleaves.o", use_fp64=False)
         return model
 

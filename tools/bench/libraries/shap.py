@@ -3,7 +3,6 @@ from typing import Any
 import shap
 
 from .adapter import Adapter, Scorer, Trees
-from .formats import as_xgboost_writes
 
 
 class Shap(Adapter):
@@ -12,7 +11,7 @@ class Shap(Adapter):
     def load(self, trees: Trees) -> Any:
         import xgboost
 
-        return xgboost.Booster(model_file=as_xgboost_writes(trees))
+        return xgboost.Booster(model_file=trees.xgboost)
 
     def explainer(self, model: Any, background: Any = None) -> Scorer:
         explainer = _own_kernel(model, background)
