@@ -1,8 +1,9 @@
 """Arrays on a GPU: what their libraries can do with them, and exchange through DLPack."""
 
 import contextlib
+import functools
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -88,7 +89,12 @@ def is_on_device(array: Any) -> bool:
 
 def type_of(array: Any) -> np.dtype[Any]:
     """Give NumPy's type for an array's, or float32 for a short float that NumPy lacks."""
-    name = str(array.dtype).removeprefix("torch.")
+    return _numpy_type(array.dtype)
+
+
+@functools.cache  # Spelling a type takes longer than launching a kernel.
+def _numpy_type(own: object) -> np.dtype[Any]:
+    name = str(own).removeprefix("torch.")
     return np.dtype(np.float32 if name.startswith(("bfloat", "float8")) else name)
 
 
@@ -133,16 +139,3 @@ def to_host(values: Any) -> Any:
 def capsule(array: Any) -> object:
     """The producer orders its pending work before the default stream, which the core waits for."""
     return array.__dlpack__(stream=0 if array.__dlpack_device__()[0] == _ROCM_TYPE else 1)
-
-
-def compute(
-    table: Any, shape: tuple[int, ...], dtype: np.dtype[Any], fill: Callable[[object], None]
-) -> Any:
-    """Make a result beside `table` with its own library, and pass `fill` a capsule of it.
-
-    The core returns only when the result is complete, so any stream may then read it.
-    """
-    with beside(table) as library:
-        result = library.empty(shape, dtype)
-        fill(capsule(result))  # A pool may have lent its memory to work that is still pending.
-    return result

@@ -319,13 +319,18 @@ class Model:
                 job.function(self._handle, options, part, table, first, len(part))
 
     def _run_on_device(self, job: Job, options: "_core._Options", table: Any) -> Any:
-        matrix, shape = _tables.match(table, self._schema)
-        return _devices.compute(
-            table,
-            shape[:-1] + job.row_shape,
-            job.dtype,
-            lambda result: job.function(self._handle, options, result, matrix),
-        )
+        """The core returns only when the result is complete, so any stream may then read it."""
+        with _devices.beside(table) as library:
+            own = _devices.type_of(table)
+            if own in (FLOAT32, FLOAT64) and self._takes_arrays and not _devices.is_sparse(table):
+                matrix, shape = _devices.capsule(library.cast(table, own)), tuple(table.shape)
+                self._schema.check(shape)
+            else:
+                matrix, shape = _tables.match(table, self._schema)
+            result = library.empty(shape[:-1] + job.row_shape, job.dtype)
+            # Its capsule waits for pending work, to which a pool may have lent the same memory.
+            job.function(self._handle, options, _devices.capsule(result), matrix)
+        return result
 
     def _seconds(self, a_node: float) -> float:
         """Guess what one core takes for a row, from what it takes for a node."""
