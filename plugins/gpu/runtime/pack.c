@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { PIECE_BYTES = 128 << 10 };
+enum { PIECE_BYTES = 128 << 10, PAGE_BYTES = 4 << 10, HUGE_PAGE_BYTES = 2 << 20 };
 
 /* The source is a series of lines, each of `length` items. Strides are in bytes. */
 typedef struct packing {
@@ -78,4 +78,27 @@ gb_matrix gpu_pack(const gb_matrix *source, void *target, int32_t threads) {
 
 void gpu_parallel_copy(void *target, const void *source, size_t bytes, int32_t threads) {
     copy_all((packing){target, source, 1, (int64_t)bytes, (int64_t)bytes, 1, 0}, threads);
+}
+
+/* Offsets are counted from the start of the huge page that the memory begins in. */
+typedef struct touching {
+    char *memory;
+    size_t start, end;
+} touching;
+
+static void touch_huge_page(void *context, int64_t page, int32_t worker) {
+    (void)worker;
+    const touching *const job = context;
+    const size_t first = (size_t)page * HUGE_PAGE_BYTES;
+    const size_t end = GB_MIN(first + HUGE_PAGE_BYTES, job->end);
+    for (size_t offset = GB_MAX(first, job->start); offset < end; offset += PAGE_BYTES)
+        job->memory[offset - job->start] = 0;
+}
+
+void gpu_parallel_touch(void *memory, size_t bytes, int32_t threads) {
+    if (bytes <= HUGE_PAGE_BYTES) return;
+    const size_t start = (uintptr_t)memory % HUGE_PAGE_BYTES;
+    touching job = {memory, start, start + bytes};
+    gb_plugin_host->parallel_for(threads, (int64_t)GB_DIVIDE_UP(job.end, HUGE_PAGE_BYTES),
+                                 touch_huge_page, &job);
 }

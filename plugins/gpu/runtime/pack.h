@@ -21,6 +21,10 @@ gb_matrix gpu_pack(const gb_matrix *source, void *target, int32_t threads);
 
 void gpu_parallel_copy(void *target, const void *source, size_t bytes, int32_t threads);
 
+/* Has the system provide the pages of memory that is about to be filled, and spoils its contents.
+ * The threads of a copy would all meet in one fresh huge page, and clear it no sooner than one. */
+void gpu_parallel_touch(void *memory, size_t bytes, int32_t threads);
+
 #ifdef __cplusplus
 }
 #endif

@@ -100,6 +100,9 @@ static gb_status run_from_host(int32_t ordinal, const gpu_pipeline *pipeline, la
         next->first_row = turn * places.rows;
         next->rows = GB_MIN(places.rows, rows - next->first_row);
         status = depart(pipeline, places, next, error);
+        if (turn == 0 && status == GB_OK)
+            gpu_parallel_touch(pipeline->results, (size_t)rows * pipeline->result_bytes,
+                               pipeline->threads);
     }
     for (int index = 0; index < STAGES; index++) {
         flight *const done = &flights[(turn + index) % STAGES];
