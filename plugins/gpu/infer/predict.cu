@@ -1,56 +1,44 @@
-/* Prediction. A block puts the keys of some rows in shared memory, and its threads follow hops.
+/* Prediction. A block puts the keys of some rows in a *tile* in shared memory, unless they are
+ * so wide that it is better to read just the values that are asked for.
  *
  * With many narrow rows, a thread has a row to itself. Rows that are few or wide get a *team* of
  * threads each, which share out the trees and hand their leaves to the first for adding in order.
  */
 #include "gb_link.h"
-#include "infer/tables.h"
-#include "runtime/kernel.h"
+#include "infer/walk.h"
+#include "runtime/pack.h"
 #include "runtime/pipeline.h"
 #include "slots.h"
 
 enum {
-    THREADS = 256,
-    PATHS = 4, /* The trees that a thread walks at once, so that their loads overlap. */
-    LEAF_BYTES = THREADS * PATHS * sizeof(float),
+    TILED_THREADS = 256,
+    UNTILED_THREADS = 512, /* Two blocks a processor, whose rows together stay in its cache. */
+    WIDE_ROWS = 16,        /* If a tile cannot hold so many, a block takes them without one. */
     MOST_TILE_BYTES = 32768,
     TILE_LOADS = 8, /* That each thread has under way while the tile is filled. */
     TILE_GROUP = 4, /* Neighbouring threads read so many columns of a row. */
+    LEAF_THREADS = 256,
 };
+
+template <bool TILED> constexpr uint32_t THREADS = TILED ? TILED_THREADS : UNTILED_THREADS;
 
 struct gb_predictor {
     device_tables tables;
-    gb_forest forest; /* This and the plan point to the device. */
+    gb_forest forest; /* These point to the device. */
     gb_plan plan;
+    forest_crowns crowns;
     const uint32_t *leaf_indices; /* By hop. */
 };
 
-struct prediction {
-    gb_forest forest;
-    gb_plan plan;
-    gb_matrix matrix;
-    double marker;
+struct prediction : walk_job {
     uint32_t first_tree, end_tree;
     gb_link link;
-    uint32_t row_bits; /* A block has two to this power of rows. */
-    bool tiled;        /* Whether their keys fit in shared memory. */
+    uint32_t row_bits;   /* A block has two to this power of rows. */
+    uint32_t tile_bytes; /* The teams' leaves follow. */
     double *results;
 };
 
-/* ---- Kernel. `Key` is as wide as the matrix's values. --------------------------------------- */
-
-template <typename Key>
-GPU_INLINE Key read_key(const prediction &job, int64_t row, uint32_t column) {
-    const int64_t index = row * job.matrix.row_stride + column * job.matrix.column_stride;
-    if constexpr (sizeof(Key) == sizeof(float)) {
-        const float value = ((const float *)job.matrix.values)[index];
-        const float marker = (float)job.marker == job.marker ? (float)job.marker : NAN;
-        return value == marker ? ~Key{0} : gb_key_32(gb_float_bits(value));
-    } else {
-        const double value = ((const double *)job.matrix.values)[index];
-        return value == job.marker ? ~Key{0} : gb_key_64(gb_double_bits(value));
-    }
-}
+/* ---- Kernels -------------------------------------------------------------------------------- */
 
 /* Rows past the end of the matrix repeat its last. */
 GPU_INLINE int64_t row_in_block(const prediction &job, uint32_t index) {
@@ -58,153 +46,107 @@ GPU_INLINE int64_t row_in_block(const prediction &job, uint32_t index) {
     return GB_MIN(row, job.matrix.rows - 1);
 }
 
-struct tile_cell {
-    uint32_t row, column;
-};
-
-GPU_INLINE tile_cell cell_at(const prediction &job, uint32_t index) {
-    const uint32_t group = index / TILE_GROUP;
-    const uint32_t column = (group >> job.row_bits) * TILE_GROUP + index % TILE_GROUP;
-    return {group & ((1U << job.row_bits) - 1), column};
-}
-
 /* The tile is by column and then row, so that the threads of a wave read from different banks
  * whichever columns they need. */
 template <typename Key> GPU_INLINE void fill_tile(const prediction &job, Key *tile) {
-    const uint32_t cells = GB_ROUND_UP(job.forest.features, TILE_GROUP) << job.row_bits;
-    for (uint32_t first = gpu_thread(); first < cells; first += THREADS * TILE_LOADS) {
-        Key keys[TILE_LOADS];
-        GPU_UNROLL
-        for (uint32_t load = 0; load < TILE_LOADS; load++) {
-            const tile_cell cell = cell_at(job, first + load * THREADS);
-            keys[load] = read_key<Key>(job, row_in_block(job, cell.row),
-                                       GB_MIN(cell.column, job.forest.features - 1));
-        }
-        GPU_UNROLL
-        for (uint32_t load = 0; load < TILE_LOADS; load++) {
-            const tile_cell cell = cell_at(job, first + load * THREADS);
-            if (cell.column < job.forest.features)
-                tile[(cell.column << job.row_bits) + cell.row] = keys[load];
-        }
-    }
-}
-
-/* How far a row moves from a hop. `keys` is its first in the tile. Plain jobs are tiled and have no
- * escapes. */
-template <typename Key, bool PLAIN>
-GPU_INLINE uint32_t follow(const prediction &job, int64_t row, const Key *keys, uint32_t place) {
-    const gb_hop hop = gpu_load_pair(&job.plan.hops[place]);
-    const uint32_t question = hop.question;
-    if (!PLAIN && question & GB_HOP_ESCAPE) {
-        const gb_node *const node = &job.forest.nodes[hop.node];
-        return gb_hop_escape(hop, node, job.forest.sets,
-                             gb_matrix_at(&job.matrix, row, node->feature, job.marker));
-    }
-    const Key key = PLAIN || job.tiled ? keys[question / 2 * (1U << job.row_bits)]
-                                       : read_key<Key>(job, row, question / 2);
-    const bool negate = question & GB_HOP_NEGATE;
-    if constexpr (sizeof(Key) == sizeof(float))
-        return hop.jump + ((negate ? GB_KEY_32_INFINITY - key : key) < hop.limit);
-    else
-        return hop.jump + ((negate ? GB_KEY_64_INFINITY - key : key) < job.plan.limits[place]);
-}
-
-/* Finds the row's leaves in every `stride`th tree of `ranks`. Spare paths repeat the last tree. */
-template <typename Key, bool PLAIN>
-GPU_INLINE void walk(const prediction &job, int64_t row, const Key *keys, gb_ranks ranks,
-                     uint32_t stride, float *leaves) {
-    uint32_t places[PATHS], depth = 0;
-    GPU_UNROLL
-    for (uint32_t path = 0; path < PATHS; path++) {
-        const uint32_t rank = GB_MIN(ranks.first + path * stride, ranks.end - 1);
-        const gb_tree *const tree = &job.forest.trees[job.plan.order[rank]];
-        places[path] = tree->first;
-        depth = GB_MAX(depth, tree->depth);
-    }
-    for (uint32_t moved = 1; depth > 0 && moved; depth--) {
-        moved = 0;
-        GPU_UNROLL
-        for (uint32_t path = 0; path < PATHS; path++) {
-            const uint32_t move = follow<Key, PLAIN>(job, row, keys, places[path]);
-            places[path] += move;
-            moved |= move;
+    const uint32_t rows = 1U << job.row_bits, columns = job.forest.features;
+    const uint32_t group = gpu_thread() / TILE_GROUP, groups = TILED_THREADS / TILE_GROUP;
+    const uint32_t start = (group >> job.row_bits) * TILE_GROUP + gpu_thread() % TILE_GROUP;
+    const uint32_t step = GB_MAX(groups >> job.row_bits, 1U) * TILE_GROUP;
+    for (uint32_t row = group & (rows - 1); row < rows; row += groups) {
+        const Key *const values = row_values<Key>(job, row_in_block(job, row));
+        for (uint32_t first = start; first < columns; first += TILE_LOADS * step) {
+            Key bits[TILE_LOADS] = {};
+            GPU_UNROLL
+            for (uint32_t load = 0; load < TILE_LOADS; load++) {
+                const uint32_t column = first + load * step;
+                if (column < columns) bits[load] = values[column * job.matrix.column_stride];
+            }
+            GPU_UNROLL
+            for (uint32_t load = 0; load < TILE_LOADS; load++) {
+                const uint32_t column = first + load * step;
+                if (column < columns) tile[column * rows + row] = key_of(job, bits[load]);
+            }
         }
     }
-    GPU_UNROLL
-    for (uint32_t path = 0; path < PATHS; path++)
-        leaves[path] = job.plan.leaves[places[path]];
 }
 
 /* Adds the first `count` of a team's leaves to the sum of its first thread. */
-GPU_INLINE float add_team_leaves(const prediction &job, const float *leaves, uint32_t count,
+GPU_INLINE float add_team_leaves(const prediction &job, const float *own, uint32_t count,
                                  float sum) {
-    float *const shared = (float *)gpu_shared();
+    const uint32_t rows = 1U << job.row_bits, member = gpu_thread() >> job.row_bits;
+    float *const leaves = (float *)((char *)gpu_shared() + job.tile_bytes);
+    const uint32_t index = gpu_thread() & (rows - 1);
     GPU_UNROLL
     for (uint32_t path = 0; path < PATHS; path++)
-        shared[path * THREADS + gpu_thread()] = leaves[path];
+        leaves[(member * PATHS + path) * rows + index] = own[path];
     gpu_barrier();
-    if (gpu_thread() >> job.row_bits == 0)
+    if (member == 0)
         for (uint32_t tree = 0; tree < count; tree++)
-            sum += shared[(tree << job.row_bits) + gpu_thread()];
-    gpu_barrier();
+            sum += leaves[tree * rows + index];
     return sum;
 }
 
-template <typename Key, bool PLAIN>
-GPU_INLINE float sum_trees(const prediction &job, int64_t row, const Key *keys, gb_ranks ranks) {
-    const uint32_t team = THREADS >> job.row_bits, member = gpu_thread() >> job.row_bits;
+template <typename Key, bool TILED>
+GPU_INLINE float sum_trees(const prediction &job, row_source<Key, TILED> source, gb_ranks ranks) {
+    const uint32_t team = THREADS<TILED> >> job.row_bits;
+    const uint32_t own = (gpu_thread() >> job.row_bits) * PATHS;
     float sum = 0;
     for (uint32_t first = ranks.first; first < ranks.end; first += team * PATHS) {
         const uint32_t count = GB_MIN(ranks.end - first, team * PATHS);
         float leaves[PATHS] = {};
-        if (member < count)
-            walk<Key, PLAIN>(job, row, keys, {first + member, ranks.end}, team, leaves);
+        if (own < count) walk(job, source, first + own, leaves);
         if (team > 1) {
             sum = add_team_leaves(job, leaves, count, sum);
-            continue;
+        } else {
+            GPU_UNROLL
+            for (uint32_t path = 0; path < PATHS; path++)
+                if (path < count) sum += leaves[path];
         }
-        GPU_UNROLL
-        for (uint32_t path = 0; path < PATHS; path++)
-            if (path < count) sum += leaves[path];
+        gpu_barrier(); /* Without teams too, so that the waves share the trees in the cache. */
     }
     return sum;
 }
 
-template <typename Key, bool PLAIN> GPU_KERNEL_AT(THREADS, 4) void predict_rows(prediction job) {
-    Key *const tile = (Key *)((char *)gpu_shared() + LEAF_BYTES);
-    if (job.tiled) fill_tile(job, tile);
-    gpu_barrier();
-
+template <typename Key, bool TILED>
+GPU_KERNEL_AT(THREADS<TILED>, TILED ? 6 : 2)
+void predict_rows(prediction job) {
     const uint32_t index = gpu_thread() & ((1U << job.row_bits) - 1);
     const int64_t row = row_in_block(job, index);
+    row_source<Key, TILED> source = {row, row_values<Key>(job, row)};
+    if constexpr (TILED) {
+        fill_tile(job, (Key *)gpu_shared());
+        gpu_barrier();
+        source.first = (const Key *)gpu_shared() + index;
+    }
+
     const bool writes =
         ((int64_t)gpu_block() << job.row_bits) + gpu_thread() == row && gpu_thread() == index;
     double *const margins = job.results + row * job.forest.outputs;
     for (uint32_t output = 0; output < job.forest.outputs; output++) {
         const gb_ranks ranks = gb_plan_ranks(&job.plan, output, job.first_tree, job.end_tree);
-        const float sum = sum_trees<Key, PLAIN>(job, row, tile + index, ranks);
+        const float sum = sum_trees(job, source, ranks);
         if (writes) margins[output] = gb_margin(job.forest.intercepts[output], sum);
     }
     if (writes) gb_link_apply(job.link, margins, job.forest.outputs);
 }
 
-struct leaf_search {
-    prediction walks;
+struct leaf_search : walk_job {
+    uint32_t first_tree, trees;
     const uint32_t *leaf_indices;
     uint32_t *results;
 };
 
 /* A thread for each row and tree. */
-template <typename Key> GPU_KERNEL(THREADS) void index_leaves(leaf_search search) {
-    prediction &job = search.walks;
-    job.tiled = false;
-    const size_t trees = job.end_tree - job.first_tree;
-    const size_t count = job.matrix.rows * trees, step = (size_t)gpu_blocks() * THREADS;
-    for (size_t index = gpu_block() * THREADS + gpu_thread(); index < count; index += step) {
-        uint32_t place = job.forest.trees[job.first_tree + index % trees].first;
+template <typename Key> GPU_KERNEL(LEAF_THREADS) void index_leaves(leaf_search job) {
+    const size_t count = job.matrix.rows * job.trees, step = (size_t)gpu_blocks() * LEAF_THREADS;
+    for (size_t index = gpu_block() * LEAF_THREADS + gpu_thread(); index < count; index += step) {
+        const int64_t row = (int64_t)(index / job.trees);
+        const row_source<Key, false> source = {row, row_values<Key>(job, row)};
+        uint32_t place = job.forest.trees[job.first_tree + index % job.trees].first;
         for (uint32_t move = 1; move > 0; place += move)
-            move = follow<Key, false>(job, (int64_t)(index / trees), NULL, place);
-        search.results[index] = search.leaf_indices[place];
+            move = follow(job, source, place);
+        job.results[index] = job.leaf_indices[place];
     }
 }
 
@@ -216,56 +158,63 @@ struct predict_call {
     gb_link link;
 };
 
-/* Teams grow until the tile fits, and further while the device has room and there are trees. */
-static uint32_t choose_row_bits(const predict_call *call, int64_t rows, size_t tile_row_bytes) {
+/* Teams grow until the tile fits. While there are trees to share, they grow further if the device
+ * has room or the rows are wide. */
+static uint32_t choose_row_bits(const predict_call *call, int64_t rows, uint32_t threads,
+                                size_t tile_row_bytes) {
     const gb_predictor *const self = call->predictor;
     const uint32_t trees = (call->job->end_tree - call->job->first_tree) / self->forest.outputs;
-    uint32_t bits = __builtin_ctz(THREADS);
-    while (bits > 0 && (tile_row_bytes << bits > MOST_TILE_BYTES ||
-                        (rows >> bits < 4 * self->tables.device->processors &&
-                         (THREADS >> bits) * PATHS < (int64_t)trees)))
-        bits--;
+    uint32_t bits = __builtin_ctz(threads);
+    for (; bits > 0; bits--) {
+        const bool fits = tile_row_bytes << bits <= MOST_TILE_BYTES;
+        const bool has_room = rows >> bits < 4 * (int64_t)self->tables.device->processors;
+        const bool is_wide = tile_row_bytes == 0 && 1 << bits > WIDE_ROWS;
+        if (fits && !((has_room || is_wide) && (threads >> bits) * PATHS < trees)) break;
+    }
     return bits;
 }
 
-static prediction prediction_of(const predict_call *call, const gpu_chunk *chunk) {
-    const gb_predictor *const self = call->predictor;
-    return {self->forest,
-            self->plan,
-            chunk->matrix,
-            gb_missing_marker(self->forest.missing, chunk->matrix.type),
-            call->job->first_tree,
-            call->job->end_tree,
-            call->link};
+static walk_job walks_of(const gb_predictor *self, const gb_matrix *matrix) {
+    const double marker = gb_missing_marker(self->forest.missing, matrix->type);
+    return {self->forest, self->plan, self->crowns,
+            *matrix,      marker,     (float)marker == marker ? (float)marker : NAN};
 }
 
 static gb_status predict_chunk(void *context, const gpu_chunk *chunk, gb_error *error) {
     const predict_call *const call = (const predict_call *)context;
     const gb_predictor *const self = call->predictor;
-    const bool wide = chunk->matrix.type == GB_FLOAT64;
-    const size_t row_bytes = self->forest.features * (wide ? sizeof(double) : sizeof(float));
-    const bool tiled = row_bytes <= MOST_TILE_BYTES;
-    const size_t tile_row_bytes = tiled ? row_bytes : 0;
-    prediction job = prediction_of(call, chunk);
-    job.row_bits = choose_row_bits(call, chunk->matrix.rows, tile_row_bytes);
-    job.tiled = tiled;
-    job.results = (double *)chunk->results;
+    const size_t row_bytes = self->forest.features * gpu_value_bytes(&chunk->matrix);
+    const bool tiled = row_bytes * WIDE_ROWS <= MOST_TILE_BYTES;
+    const uint32_t threads = tiled ? TILED_THREADS : UNTILED_THREADS;
+    const uint32_t tile_row_bytes = tiled ? (uint32_t)row_bytes : 0;
+    const uint32_t bits = choose_row_bits(call, chunk->matrix.rows, threads, tile_row_bytes);
+    prediction job = {walks_of(self, &chunk->matrix),
+                      call->job->first_tree,
+                      call->job->end_tree,
+                      call->link,
+                      bits,
+                      tile_row_bytes << bits,
+                      (double *)chunk->results};
+    job.column_bytes = (uint32_t)gpu_value_bytes(&chunk->matrix) << bits;
 
     static void (*const kernels[2][2])(prediction) = {
         {predict_rows<uint32_t, false>, predict_rows<uint32_t, true>},
         {predict_rows<uint64_t, false>, predict_rows<uint64_t, true>}};
-    const vendor_shape shape = {gpu_blocks_for(chunk->matrix.rows, 1U << job.row_bits), THREADS,
-                                (uint32_t)(LEAF_BYTES + (tile_row_bytes << job.row_bits)), false};
-    return gpu_launch(chunk->queue, kernels[wide][tiled && !self->plan.escapes], shape, job, error);
+    const size_t leaf_bytes = threads >> bits > 1 ? sizeof(float) * threads * PATHS : 0;
+    const vendor_shape shape = {gpu_blocks_for(chunk->matrix.rows, 1U << bits), threads,
+                                (uint32_t)(job.tile_bytes + leaf_bytes), false};
+    return gpu_launch(chunk->queue, kernels[chunk->matrix.type == GB_FLOAT64][tiled], shape, job,
+                      error);
 }
 
 static gb_status search_chunk(void *context, const gpu_chunk *chunk, gb_error *error) {
     const predict_call *const call = (const predict_call *)context;
-    const leaf_search search = {prediction_of(call, chunk), call->predictor->leaf_indices,
-                                (uint32_t *)chunk->results};
-    const uint64_t count = chunk->matrix.rows * (call->job->end_tree - call->job->first_tree);
-    const vendor_shape shape = {gpu_blocks_for(GB_MIN(count, 1U << 30), THREADS), THREADS, 0,
-                                false};
+    const leaf_search search = {walks_of(call->predictor, &chunk->matrix), call->job->first_tree,
+                                call->job->end_tree - call->job->first_tree,
+                                call->predictor->leaf_indices, (uint32_t *)chunk->results};
+    const uint64_t count = chunk->matrix.rows * search.trees;
+    const vendor_shape shape = {gpu_blocks_for(GB_MIN(count, 1U << 30), LEAF_THREADS), LEAF_THREADS,
+                                0, false};
     void (*const kernel)(leaf_search) =
         chunk->matrix.type == GB_FLOAT64 ? index_leaves<uint64_t> : index_leaves<uint32_t>;
     return gpu_launch(chunk->queue, kernel, shape, search, error);
@@ -329,7 +278,7 @@ static gb_status create(gb_device *device, const gb_forest *forest, const gb_pla
     self->plan.hops = tables_copy(tables, plan->hops, nodes, error);
     self->plan.limits = tables_copy(tables, plan->limits, nodes, error);
     self->plan.leaves = tables_copy(tables, plan->leaves, nodes, error);
-    self->plan.escapes = plan->escapes;
+    self->crowns = crowns_create(tables, forest, plan, error);
 
     const gb_status status = copy_leaf_indices(self, forest, plan, error);
     if (status == GB_OK)
