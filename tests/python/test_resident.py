@@ -360,3 +360,10 @@ def test_the_table_stays_on_the_device(tmp_path, monkeypatch):
     assert process.stdout, process.stderr
     assert process.returncode == -signal.SIGSEGV
     assert 0 < np.loadtxt(tmp_path / "downloads").sum() < int(process.stdout) / 10
+
+
+def test_a_host_result_of_several_huge_pages_is_whole(device):
+    x = np.random.default_rng(0).normal(size=(700, 2000)).astype(np.float32)
+    model = gb.train(x, x[:, 0] + x[:, -1], backend="cpu", **SMALL)
+    found = gb.TreeExplainer(model, backend=device.backend or "gpu").shap_values(x)
+    assert_allclose(found, gb.TreeExplainer(model, backend="cpu").shap_values(x), atol=1e-5)

@@ -11,16 +11,12 @@
 #include "slots.h"
 
 enum {
-    TILED_THREADS = 256,
-    UNTILED_THREADS = 512, /* Two blocks a processor, whose rows together stay in its cache. */
-    WIDE_ROWS = 16,        /* If a tile cannot hold so many, a block takes them without one. */
+    THREADS = 256,
+    WIDE_ROWS = 8, /* If a tile cannot hold so many, a block takes them without one. */
     MOST_TILE_BYTES = 32768,
     TILE_LOADS = 8, /* That each thread has under way while the tile is filled. */
-    TILE_GROUP = 4, /* Neighbouring threads read so many columns of a row. */
-    LEAF_THREADS = 256,
+    TILE_GROUP = 2, /* Neighbouring threads read so many columns of a row. */
 };
-
-template <bool TILED> constexpr uint32_t THREADS = TILED ? TILED_THREADS : UNTILED_THREADS;
 
 struct gb_predictor {
     device_tables tables;
@@ -50,7 +46,7 @@ GPU_INLINE int64_t row_in_block(const prediction &job, uint32_t index) {
  * whichever columns they need. */
 template <typename Key> GPU_INLINE void fill_tile(const prediction &job, Key *tile) {
     const uint32_t rows = 1U << job.row_bits, columns = job.forest.features;
-    const uint32_t group = gpu_thread() / TILE_GROUP, groups = TILED_THREADS / TILE_GROUP;
+    const uint32_t group = gpu_thread() / TILE_GROUP, groups = THREADS / TILE_GROUP;
     const uint32_t start = (group >> job.row_bits) * TILE_GROUP + gpu_thread() % TILE_GROUP;
     const uint32_t step = GB_MAX(groups >> job.row_bits, 1U) * TILE_GROUP;
     for (uint32_t row = group & (rows - 1); row < rows; row += groups) {
@@ -89,7 +85,7 @@ GPU_INLINE float add_team_leaves(const prediction &job, const float *own, uint32
 
 template <typename Key, bool TILED>
 GPU_INLINE float sum_trees(const prediction &job, row_source<Key, TILED> source, gb_ranks ranks) {
-    const uint32_t team = THREADS<TILED> >> job.row_bits;
+    const uint32_t team = THREADS >> job.row_bits;
     const uint32_t own = (gpu_thread() >> job.row_bits) * PATHS;
     float sum = 0;
     for (uint32_t first = ranks.first; first < ranks.end; first += team * PATHS) {
@@ -108,8 +104,9 @@ GPU_INLINE float sum_trees(const prediction &job, row_source<Key, TILED> source,
     return sum;
 }
 
+/* Without a tile, fewer blocks are better: their rows have to stay in the cache. */
 template <typename Key, bool TILED>
-GPU_KERNEL_AT(THREADS<TILED>, TILED ? 6 : 2)
+GPU_KERNEL_AT(THREADS, TILED ? 6 : 2)
 void predict_rows(prediction job) {
     const uint32_t index = gpu_thread() & ((1U << job.row_bits) - 1);
     const int64_t row = row_in_block(job, index);
@@ -138,9 +135,9 @@ struct leaf_search : walk_job {
 };
 
 /* A thread for each row and tree. */
-template <typename Key> GPU_KERNEL(LEAF_THREADS) void index_leaves(leaf_search job) {
-    const size_t count = job.matrix.rows * job.trees, step = (size_t)gpu_blocks() * LEAF_THREADS;
-    for (size_t index = gpu_block() * LEAF_THREADS + gpu_thread(); index < count; index += step) {
+template <typename Key> GPU_KERNEL(THREADS) void index_leaves(leaf_search job) {
+    const size_t count = job.matrix.rows * job.trees, step = (size_t)gpu_blocks() * THREADS;
+    for (size_t index = gpu_block() * THREADS + gpu_thread(); index < count; index += step) {
         const int64_t row = (int64_t)(index / job.trees);
         const row_source<Key, false> source = {row, row_values<Key>(job, row)};
         uint32_t place = job.forest.trees[job.first_tree + index % job.trees].first;
@@ -160,16 +157,15 @@ struct predict_call {
 
 /* Teams grow until the tile fits. While there are trees to share, they grow further if the device
  * has room or the rows are wide. */
-static uint32_t choose_row_bits(const predict_call *call, int64_t rows, uint32_t threads,
-                                size_t tile_row_bytes) {
+static uint32_t choose_row_bits(const predict_call *call, int64_t rows, size_t tile_row_bytes) {
     const gb_predictor *const self = call->predictor;
     const uint32_t trees = (call->job->end_tree - call->job->first_tree) / self->forest.outputs;
-    uint32_t bits = __builtin_ctz(threads);
+    uint32_t bits = __builtin_ctz(THREADS);
     for (; bits > 0; bits--) {
         const bool fits = tile_row_bytes << bits <= MOST_TILE_BYTES;
         const bool has_room = rows >> bits < 4 * (int64_t)self->tables.device->processors;
         const bool is_wide = tile_row_bytes == 0 && 1 << bits > WIDE_ROWS;
-        if (fits && !((has_room || is_wide) && (threads >> bits) * PATHS < trees)) break;
+        if (fits && !((has_room || is_wide) && (THREADS >> bits) * PATHS < (int64_t)trees)) break;
     }
     return bits;
 }
@@ -185,9 +181,8 @@ static gb_status predict_chunk(void *context, const gpu_chunk *chunk, gb_error *
     const gb_predictor *const self = call->predictor;
     const size_t row_bytes = self->forest.features * gpu_value_bytes(&chunk->matrix);
     const bool tiled = row_bytes * WIDE_ROWS <= MOST_TILE_BYTES;
-    const uint32_t threads = tiled ? TILED_THREADS : UNTILED_THREADS;
     const uint32_t tile_row_bytes = tiled ? (uint32_t)row_bytes : 0;
-    const uint32_t bits = choose_row_bits(call, chunk->matrix.rows, threads, tile_row_bytes);
+    const uint32_t bits = choose_row_bits(call, chunk->matrix.rows, tile_row_bytes);
     prediction job = {walks_of(self, &chunk->matrix),
                       call->job->first_tree,
                       call->job->end_tree,
@@ -200,8 +195,8 @@ static gb_status predict_chunk(void *context, const gpu_chunk *chunk, gb_error *
     static void (*const kernels[2][2])(prediction) = {
         {predict_rows<uint32_t, false>, predict_rows<uint32_t, true>},
         {predict_rows<uint64_t, false>, predict_rows<uint64_t, true>}};
-    const size_t leaf_bytes = threads >> bits > 1 ? sizeof(float) * threads * PATHS : 0;
-    const vendor_shape shape = {gpu_blocks_for(chunk->matrix.rows, 1U << bits), threads,
+    const size_t leaf_bytes = THREADS >> bits > 1 ? sizeof(float) * THREADS * PATHS : 0;
+    const vendor_shape shape = {gpu_blocks_for(chunk->matrix.rows, 1U << bits), THREADS,
                                 (uint32_t)(job.tile_bytes + leaf_bytes), false};
     return gpu_launch(chunk->queue, kernels[chunk->matrix.type == GB_FLOAT64][tiled], shape, job,
                       error);
@@ -213,8 +208,8 @@ static gb_status search_chunk(void *context, const gpu_chunk *chunk, gb_error *e
                                 call->job->end_tree - call->job->first_tree,
                                 call->predictor->leaf_indices, (uint32_t *)chunk->results};
     const uint64_t count = chunk->matrix.rows * search.trees;
-    const vendor_shape shape = {gpu_blocks_for(GB_MIN(count, 1U << 30), LEAF_THREADS), LEAF_THREADS,
-                                0, false};
+    const vendor_shape shape = {gpu_blocks_for(GB_MIN(count, 1U << 30), THREADS), THREADS, 0,
+                                false};
     void (*const kernel)(leaf_search) =
         chunk->matrix.type == GB_FLOAT64 ? index_leaves<uint64_t> : index_leaves<uint32_t>;
     return gpu_launch(chunk->queue, kernel, shape, search, error);
