@@ -32,8 +32,10 @@ demo: product
 test: check lint
 
 check: everything
-	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
-	$(with_libgb) GB_COMMAND=$(abspath $(BUILD))/bin/gb $(VENV)/bin/pytest -q
+	OMP_WAIT_POLICY=passive \
+	    ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+	$(with_libgb) GB_COMMAND=$(abspath $(BUILD))/bin/gb OMP_WAIT_POLICY=passive \
+	    $(VENV)/bin/pytest -q --numprocesses $(JOBS) --maxprocesses 4 --dist loadfile
 
 lint: everything
 	git ls-files -z '*.c' '*.h' '*.cc' '*.cpp' '*.cu' '*.cuh' '*.hip' | \
