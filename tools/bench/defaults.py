@@ -52,7 +52,7 @@ TABLES = {
         ("AER/NMES1988", "visits"),
         ("carData/Chile", "vote"),
         ("Ecdat/Cracker", "choice", "id"),
-        ("Ecdat/Kakadu", "answer"),
+        ("Ecdat/Kakadu", "answer", "lower", "upper"),
         ("Ecdat/Males", "wage", "nr"),
         ("Ecdat/VietNamH", "lntotal", "lnmed", "lnrlfood", "lnexp12m"),
         ("modeldata/car_prices", "Price"),
