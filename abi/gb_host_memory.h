@@ -46,8 +46,8 @@ static inline void *gb_buffer_data(const gb_buffer *buffer) {
 }
 
 static inline gb_status gb_host_mirror(gb_device *device, const void *source, size_t bytes,
-                                       gb_buffer **buffer, gb_error *error) {
-    (void)device, (void)bytes;
+                                       int32_t threads, gb_buffer **buffer, gb_error *error) {
+    (void)device, (void)bytes, (void)threads;
     gb_buffer *const made = (gb_buffer *)gb_plugin_host->allocate(1, sizeof *made);
     if (!made) return GB_OUT_OF_MEMORY(error);
     made->data = (void *)source;
@@ -59,7 +59,7 @@ static inline gb_status gb_host_mirror(gb_device *device, const void *source, si
 static inline gb_status gb_host_allocate(gb_device *device, size_t bytes, gb_buffer **buffer,
                                          gb_error *error) {
     void *const data = gb_plugin_host->allocate(bytes, 1);
-    if (!data || gb_host_mirror(device, data, bytes, buffer, error) != GB_OK) {
+    if (!data || gb_host_mirror(device, data, bytes, 1, buffer, error) != GB_OK) {
         gb_plugin_host->release(data);
         return GB_OUT_OF_MEMORY(error);
     }
@@ -74,15 +74,17 @@ static inline void gb_host_release(gb_device *device, gb_buffer *buffer) {
 }
 
 static inline gb_status gb_host_upload(gb_device *device, gb_buffer *buffer, size_t offset,
-                                       const void *source, size_t bytes, gb_error *error) {
-    (void)device, (void)error;
+                                       const void *source, size_t bytes, int32_t threads,
+                                       gb_error *error) {
+    (void)device, (void)threads, (void)error;
     memcpy((char *)buffer->data + offset, source, bytes);
     return GB_OK;
 }
 
 static inline gb_status gb_host_download(gb_device *device, const gb_buffer *buffer, size_t offset,
-                                         void *target, size_t bytes, gb_error *error) {
-    (void)device, (void)error;
+                                         void *target, size_t bytes, int32_t threads,
+                                         gb_error *error) {
+    (void)device, (void)threads, (void)error;
     memcpy(target, (const char *)buffer->data + offset, bytes);
     return GB_OK;
 }

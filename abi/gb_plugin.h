@@ -106,13 +106,13 @@ typedef struct gb_memory_slots {
     gb_status (*allocate)(gb_device *device, size_t bytes, gb_buffer **buffer, gb_error *error);
     /* Makes a buffer, never written to, with the content of `source`. That memory outlives the
      * buffer unchanged, so the buffer may be the memory itself. */
-    gb_status (*mirror)(gb_device *device, const void *source, size_t bytes, gb_buffer **buffer,
-                        gb_error *error);
+    gb_status (*mirror)(gb_device *device, const void *source, size_t bytes, int32_t threads,
+                        gb_buffer **buffer, gb_error *error);
     void (*release)(gb_device *device, gb_buffer *buffer);
     gb_status (*upload)(gb_device *device, gb_buffer *buffer, size_t offset, const void *source,
-                        size_t bytes, gb_error *error);
+                        size_t bytes, int32_t threads, gb_error *error);
     gb_status (*download)(gb_device *device, const gb_buffer *buffer, size_t offset, void *target,
-                          size_t bytes, gb_error *error);
+                          size_t bytes, int32_t threads, gb_error *error);
 } gb_memory_slots;
 
 /* ---- Objective: for training, with the histogram and split groups --------------------------- */
@@ -393,7 +393,7 @@ typedef struct gb_grower_job {
     const uint64_t *groups;
     uint32_t group_words;
     bool keeps_gradients; /* GB_OPTION_SAMPLING: several trees start from the same ones. */
-    bool chooses_nodes;   /* GB_OPTION_CHOSEN_NODES: every partition has a list. */
+    bool chooses_nodes;   /* GB_OPTION_CHOSEN_NODES: a partition may have a list. */
     bool shared;          /* GB_OPTION_WORKERS. `most_nodes` then goes by the rows of all. */
     uint32_t first_row;   /* GB_OPTION_WORKERS: sampling counts the rows from here. */
 } gb_grower_job;
@@ -415,8 +415,9 @@ typedef struct gb_step {
     uint32_t most_open; /* A bound on the number of open nodes, which may turn out to be zero. */
     bool last;          /* split.finish comes next, so no histogram is needed again. */
     /* The nodes to divide, rising, in place of the open ones. Each has a split but no children, and
-     * there is at least one. Others stay as they are, and may be chosen in a later step. split.read
-     * comes between split.find and each choice, and before split.finish. */
+     * there is at least one. Others stay as they are, and may be chosen in a later step. Once a
+     * step has a choice, so do the tree's later ones. split.read comes between split.find and each
+     * choice, and before split.finish. */
     const uint32_t *chosen;
     uint32_t chosen_count;
 } gb_step;

@@ -61,7 +61,7 @@ static gb_status run_and_download(gb_call *call, double *margins, gb_error *erro
     gb_status status = open_workspace(&own, call, bytes, error);
     if (status == GB_OK) status = gb_call_run(call, own.buffer, error);
     if (status == GB_OK)
-        status = own.table->memory->download(own.device, own.buffer, 0, margins, bytes, error);
+        status = own.table->memory->download(own.device, own.buffer, 0, margins, bytes, 1, error);
     close_workspace(&own);
     return status;
 }

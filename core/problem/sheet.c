@@ -20,7 +20,8 @@ static gb_status mirror(gb_sheet *self, const void *source, size_t bytes, const 
     *buffer = NULL;
     if (!source || self->examples.rows == 0) return GB_OK;
     gb_buffer **const made = &self->owned[self->owned_count];
-    GB_TRY(self->site.table->memory->mirror(self->site.device, source, bytes, made, error));
+    GB_TRY(self->site.table->memory->mirror(self->site.device, source, bytes, self->site.threads,
+                                            made, error));
     self->owned_count++;
     *buffer = *made;
     return GB_OK;
@@ -36,7 +37,7 @@ gb_status gb_sheet_take_weights(gb_sheet *sheet, gb_error *error) {
     gb_buffer *made = NULL;
     if (sheet->source.weights && bytes > 0)
         GB_TRY(sheet->site.table->memory->mirror(sheet->site.device, sheet->source.weights, bytes,
-                                                 &made, error));
+                                                 sheet->site.threads, &made, error));
     sheet->examples.weights = sheet->weights = made;
     return GB_OK;
 }
@@ -86,8 +87,7 @@ static gb_status place_margins(gb_sheet *self, gb_error *error) {
     GB_TRY(allocate(self, cells * sizeof(float), &self->sums, error));
     examples->sums = self->sums;
     if (!source->sums || examples->rows == 0) return GB_OK;
-    return self->site.table->memory->upload(self->site.device, self->sums, 0, source->sums,
-                                            cells * sizeof(float), error);
+    return gb_site_upload(&self->site, self->sums, 0, source->sums, cells * sizeof(float), error);
 }
 
 gb_status gb_sheet_open(gb_sheet *sheet, gb_site site, const gb_sheet_source *source,
@@ -135,8 +135,7 @@ gb_status gb_sheet_total(const gb_sheet *sheet, gb_metric_job job, double *total
     gb_exact_sum sum = {0};
     if (sheet->examples.rows > 0) {
         GB_TRY(site->table->objective->measure(site->device, &job, error));
-        GB_TRY(
-            site->table->memory->download(site->device, sheet->total, 0, &sum, sizeof sum, error));
+        GB_TRY(gb_site_download(site, sheet->total, 0, &sum, sizeof sum, error));
     }
     GB_TRY(gb_team_sum(gb_sheet_team(sheet), &sum, GB_EXACT_LIMBS, error));
     *total = gb_exact_value(&sum);
@@ -167,8 +166,8 @@ gb_status gb_sheet_margins(const gb_sheet *sheet, gb_margins *margins, gb_error 
     if (!margins->values) margins->values = gb_allocate(cells, sizeof *margins->values);
     if (!margins->sums) margins->sums = gb_allocate(cells, sizeof *margins->sums);
     if (!margins->values || !margins->sums) return GB_OUT_OF_MEMORY(error);
-    GB_TRY(sheet->site.table->memory->download(sheet->site.device, sheet->sums, 0, margins->sums,
-                                               cells * sizeof *margins->sums, error));
+    GB_TRY(gb_site_download(&sheet->site, sheet->sums, 0, margins->sums,
+                            cells * sizeof *margins->sums, error));
     gb_parallel_for(sheet->site.threads, (int64_t)GB_DIVIDE_UP(rows, TASK_ROWS), widen_rows,
                     &(widening){sheet, margins});
     return GB_OK;

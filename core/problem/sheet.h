@@ -12,6 +12,19 @@ typedef struct gb_site {
     int32_t threads;
 } gb_site;
 
+static inline gb_status gb_site_upload(const gb_site *site, gb_buffer *buffer, size_t offset,
+                                       const void *source, size_t bytes, gb_error *error) {
+    return site->table->memory->upload(site->device, buffer, offset, source, bytes, site->threads,
+                                       error);
+}
+
+static inline gb_status gb_site_download(const gb_site *site, const gb_buffer *buffer,
+                                         size_t offset, void *target, size_t bytes,
+                                         gb_error *error) {
+    return site->table->memory->download(site->device, buffer, offset, target, bytes, site->threads,
+                                         error);
+}
+
 /* The host's arrays, as in gb_examples. They outlive the sheet. */
 typedef struct gb_sheet_source {
     const gb_targets *targets;

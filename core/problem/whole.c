@@ -57,14 +57,13 @@ static gb_status gather_sums(const gb_whole *self, const gb_sheet *own, gb_error
     float *const sums = gb_allocate(outputs, column), *all = NULL;
     gb_status status = sums ? GB_OK : GB_OUT_OF_MEMORY(error);
     if (status == GB_OK && column > 0)
-        status = site->table->memory->download(site->device, own->sums, 0, sums, outputs * column,
-                                               error);
+        status = gb_site_download(site, own->sums, 0, sums, outputs * column, error);
     if (status == GB_OK)
         status = gb_team_gather_columns(gb_sheet_team(own), sums, column, own->examples.outputs,
                                         &all, error);
     if (status == GB_OK)
-        status = site->table->memory->upload(site->device, self->sheet.sums, 0, all,
-                                             outputs * self->labels.rows * sizeof *all, error);
+        status = gb_site_upload(site, self->sheet.sums, 0, all,
+                                outputs * self->labels.rows * sizeof *all, error);
     gb_release(sums);
     gb_release(all);
     return status;

@@ -32,9 +32,8 @@ static gb_status measure_scales(const gb_booster *self, gb_error *error) {
         double total;
         GB_TRY(gb_sheet_total(sheet, job, &total, error));
         const double scale = gb_residual_scale(total / sheet->weight);
-        GB_TRY(sheet->site.table->memory->upload(sheet->site.device, self->scales,
-                                                 job.output * sizeof scale, &scale, sizeof scale,
-                                                 error));
+        GB_TRY(gb_site_upload(&sheet->site, self->scales, job.output * sizeof scale, &scale,
+                              sizeof scale, error));
     }
     return GB_OK;
 }
@@ -47,24 +46,21 @@ static gb_status add_up_magnitudes(gb_booster *self, gb_error *error) {
     if (!self->counts) return GB_OUT_OF_MEMORY(error);
     memset(self->counts, 0, bytes);
     if (self->sheet->examples.rows > 0)
-        GB_TRY(site->table->memory->download(site->device, self->magnitudes, 0, self->counts, bytes,
-                                             error));
+        GB_TRY(gb_site_download(site, self->magnitudes, 0, self->counts, bytes, error));
     GB_TRY(gb_team_sum(gb_sheet_team(self->sheet), self->counts, bytes / sizeof(int64_t), error));
-    return site->table->memory->upload(site->device, self->magnitudes, 0, self->counts, bytes,
-                                       error);
+    return gb_site_upload(site, self->magnitudes, 0, self->counts, bytes, error);
 }
 
 /* In Cox's model every row depends on every other, so each worker differentiates all of them and
  * keeps its own. There is one output. */
 static gb_status differentiate_whole(gb_booster *self, gb_gradient_job job, gb_error *error) {
     const gb_site *const site = &self->sheet->site;
-    const gb_memory_slots *const memory = site->table->memory;
     const gb_examples *const own = &self->sheet->examples;
     const gb_sheet *all;
     GB_TRY(gb_whole_update(&self->whole, self->sheet, &all, error));
     if (!self->whole_gradients)
-        GB_TRY(memory->allocate(site->device, all->examples.rows * sizeof(gb_gradient),
-                                &self->whole_gradients, error));
+        GB_TRY(site->table->memory->allocate(site->device, all->examples.rows * sizeof(gb_gradient),
+                                             &self->whole_gradients, error));
     job.examples = &all->examples;
     job.gradients = self->whole_gradients;
     GB_TRY(site->table->objective->gradients(site->device, &job, error));
@@ -73,10 +69,9 @@ static gb_status differentiate_whole(gb_booster *self, gb_gradient_job job, gb_e
     const size_t bytes = own->rows * sizeof(gb_gradient);
     void *const part = gb_allocate(bytes, 1);
     if (!part) return GB_OUT_OF_MEMORY(error);
-    gb_status status = memory->download(site->device, job.gradients,
-                                        own->first_row * sizeof(gb_gradient), part, bytes, error);
-    if (status == GB_OK)
-        status = memory->upload(site->device, self->gradients, 0, part, bytes, error);
+    gb_status status = gb_site_download(site, job.gradients, own->first_row * sizeof(gb_gradient),
+                                        part, bytes, error);
+    if (status == GB_OK) status = gb_site_upload(site, self->gradients, 0, part, bytes, error);
     gb_release(part);
     return status;
 }

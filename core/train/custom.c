@@ -181,10 +181,10 @@ gb_status gb_custom_differentiate(gb_custom *custom, const gb_train_options *opt
     GB_TRY(weigh(&self, error));
 
     const gb_site *const site = &sheet->site;
-    GB_TRY(site->table->memory->upload(site->device, job->gradients, 0, custom->weighed,
-                                       cells * sizeof(gb_gradient), error));
-    return site->table->memory->upload(site->device, job->magnitudes, 0, custom->magnitudes,
-                                       outputs * sizeof(gb_magnitudes), error);
+    GB_TRY(gb_site_upload(site, job->gradients, 0, custom->weighed, cells * sizeof(gb_gradient),
+                          error));
+    return gb_site_upload(site, job->magnitudes, 0, custom->magnitudes,
+                          outputs * sizeof(gb_magnitudes), error);
 }
 
 gb_status gb_custom_measure(gb_custom *custom, const gb_train_options *options,

@@ -34,15 +34,15 @@ static gb_status allocate(gb_device *device, size_t bytes, gb_buffer **buffer, g
 }
 
 static gb_status upload(gb_device *device, gb_buffer *buffer, size_t offset, const void *source,
-                        size_t bytes, gb_error *error) {
+                        size_t bytes, int32_t threads, gb_error *error) {
     if (has_fault("upload ignores offset")) offset = 0;
-    return sound.memory->upload(device, buffer, offset, source, bytes, error);
+    return sound.memory->upload(device, buffer, offset, source, bytes, threads, error);
 }
 
 static gb_status download(gb_device *device, const gb_buffer *buffer, size_t offset, void *target,
-                          size_t bytes, gb_error *error) {
+                          size_t bytes, int32_t threads, gb_error *error) {
     if (has_fault("download overruns")) flip_bit((char *)target + bytes);
-    return sound.memory->download(device, buffer, offset, target, bytes, error);
+    return sound.memory->download(device, buffer, offset, target, bytes, threads, error);
 }
 
 static gb_status gradients(gb_device *device, const gb_gradient_job *job, gb_error *error) {

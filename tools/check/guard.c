@@ -32,27 +32,30 @@ gb_status check_buffer_create(check_side *side, const void *content, size_t byte
 
     void *const image = check_output(side->trial, bytes, 1);
     if (content) memcpy(image, content, bytes);
-    return CHECK_SLOT(side, memory, upload, side->device, buffer->handle, 0, image, guarded);
+    return CHECK_SLOT(side, memory, upload, side->device, buffer->handle, 0, image, guarded,
+                      side->threads);
 }
 
 gb_status check_buffer_mirror(check_side *side, const void *content, size_t bytes,
                               check_buffer *buffer) {
     buffer->bytes = bytes;
-    GB_TRY(CHECK_SLOT(side, memory, mirror, side->device, content, bytes, &buffer->handle));
+    GB_TRY(CHECK_SLOT(side, memory, mirror, side->device, content, bytes, side->threads,
+                      &buffer->handle));
     check_defer(side, release_buffer, buffer->handle);
     return GB_OK;
 }
 
 gb_status check_buffer_write(check_side *side, const check_buffer *buffer, const void *content) {
-    return CHECK_SLOT(side, memory, upload, side->device, buffer->handle, 0, content,
-                      buffer->bytes);
+    return CHECK_SLOT(side, memory, upload, side->device, buffer->handle, 0, content, buffer->bytes,
+                      side->threads);
 }
 
 gb_status check_buffer_read(check_side *side, const char *slot, const check_buffer *buffer,
                             const void **content) {
     const size_t guarded = buffer->bytes + CHECK_GUARD_BYTES;
     void *const image = check_output(side->trial, GB_DIVIDE_UP(guarded, 8), 8);
-    GB_TRY(CHECK_SLOT(side, memory, download, side->device, buffer->handle, 0, image, guarded));
+    GB_TRY(CHECK_SLOT(side, memory, download, side->device, buffer->handle, 0, image, guarded,
+                      side->threads));
     *content = image;
     return check_guards(side->trial, slot, image, buffer->bytes);
 }

@@ -1,5 +1,5 @@
 /* The device and memory groups. */
-#include "runtime/queue.h"
+#include "runtime/relay.h"
 #include "slots.h"
 
 static gb_status open_device(int32_t ordinal, gb_device **device, gb_error *error) {
@@ -46,9 +46,14 @@ static gb_status allocate(gb_device *device, size_t bytes, gb_buffer **buffer, g
     return gpu_allocate_zeros(device->queue, bytes, buffer, error);
 }
 
-static gb_status mirror(gb_device *device, const void *source, size_t bytes, gb_buffer **buffer,
-                        gb_error *error) {
-    return gpu_allocate_copy(device->queue, source, bytes, buffer, error);
+static gb_status mirror(gb_device *device, const void *source, size_t bytes, int32_t threads,
+                        gb_buffer **buffer, gb_error *error) {
+    gb_buffer *made;
+    GB_TRY(gpu_allocate(device->queue, bytes, &made, error));
+    const gb_status status = gpu_relay_up(device->queue, made, source, bytes, threads, error);
+    if (status == GB_OK) *buffer = made;
+    if (status != GB_OK) gpu_release(device->queue, made);
+    return status;
 }
 
 static void release(gb_device *device, gb_buffer *buffer) {
@@ -56,13 +61,14 @@ static void release(gb_device *device, gb_buffer *buffer) {
 }
 
 static gb_status upload(gb_device *device, gb_buffer *buffer, size_t offset, const void *source,
-                        size_t bytes, gb_error *error) {
-    return gpu_upload(device->queue, (char *)buffer + offset, source, bytes, error);
+                        size_t bytes, int32_t threads, gb_error *error) {
+    return gpu_relay_up(device->queue, (char *)buffer + offset, source, bytes, threads, error);
 }
 
 static gb_status download(gb_device *device, const gb_buffer *buffer, size_t offset, void *target,
-                          size_t bytes, gb_error *error) {
-    return gpu_download(device->queue, target, (const char *)buffer + offset, bytes, error);
+                          size_t bytes, int32_t threads, gb_error *error) {
+    return gpu_relay_down(device->queue, target, (const char *)buffer + offset, bytes, threads,
+                          error);
 }
 
 const gb_memory_slots *gpu_memory_slots(void) {

@@ -16,7 +16,8 @@ static uint8_t *draw_bytes(check_trial *trial, size_t count) {
 static gb_status expect(check_side *side, const char *slot, const gb_buffer *buffer,
                         const uint8_t *expected, size_t offset, size_t bytes) {
     void *const found = check_output(side->trial, bytes, 1);
-    GB_TRY(CHECK_SLOT(side, memory, download, side->device, buffer, offset, found, bytes));
+    GB_TRY(CHECK_SLOT(side, memory, download, side->device, buffer, offset, found, bytes,
+                      side->threads));
     GB_TRY(check_guards(side->trial, "memory.download", found, bytes));
     const check_array array = {slot, "the byte", CHECK_U8, 1, bytes};
     return check_equal(side->trial, &array, expected + offset, found);
@@ -28,7 +29,8 @@ static gb_status try_transfers(check_side *side, gb_buffer *buffer, uint8_t *ima
         const size_t offset = transfer ? check_below(trial, (uint32_t)bytes) : 0;
         const size_t count = transfer ? check_between(trial, 1, (uint32_t)(bytes - offset)) : bytes;
         uint8_t *const source = draw_bytes(trial, count);
-        GB_TRY(CHECK_SLOT(side, memory, upload, side->device, buffer, offset, source, count));
+        GB_TRY(CHECK_SLOT(side, memory, upload, side->device, buffer, offset, source, count,
+                          side->threads));
         memcpy(image + offset, source, count);
         memset(source, CHECK_POISON, count); /* It was valid for the call alone. */
         GB_TRY(expect(side, "memory.upload", buffer, image, 0, bytes));
