@@ -1,6 +1,6 @@
 find_package(OpenMP REQUIRED COMPONENTS C)
 
-gb_add_plugin(omp plugin.c team.c)
+gb_add_plugin(omp plugin.c seat.c team.c)
 target_link_libraries(gb_omp PRIVATE OpenMP::OpenMP_C Threads::Threads m)
 
 file(GLOB kernels CONFIGURE_DEPENDS explain/*.c infer/*.c objective/*.c route/*.c train/*.c)

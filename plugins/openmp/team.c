@@ -1,114 +1,165 @@
+/* Each calling thread has a team: one OpenMP parallel region, which lasts for as many loops as the
+ * thread does. OpenMP thus sizes the team and places its threads, as the OMP_ variables say.
+ *
+ * A region for each loop would end in a barrier, where threads spin for milliseconds until every
+ * one has been scheduled; on a busy host that costs a time slice a loop. The region is opened by a
+ * thread of its own, whose place the caller takes. That also suits a forked child, where libgomp
+ * believes that the thread which forked still has its team, and would wait for it forever. */
 #include "team.h"
 
 #include "gb_float_mode.h"
+#include "gb_support.h"
+#include "seat.h"
 
 #include <omp.h>
 #include <pthread.h>
-#include <semaphore.h>
-#include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 typedef struct loop {
-    int32_t threads;
     int64_t count;
     gb_task *task;
     void *context;
+    _Alignas(128) atomic_int_fast64_t next;
 } loop;
 
-static void run_serially(const loop *work) {
-    for (int64_t index = 0; index < work->count; index++)
-        work->task(work->context, index, 0);
+typedef struct team {
+    int32_t wished, size; /* Both count the caller. */
+    pthread_t opener;
+    sem_t opened, left;
+    _Alignas(128) loop *work; /* NULL between loops. */
+    seat seats[];             /* By worker; the caller's is unused. */
+} team;
+
+static pthread_key_t own_team;
+
+static void take_tasks(loop *work, int32_t worker) {
+    const gb_float_mode mode = gb_float_mode_enter();
+    for (int64_t index; (index = atomic_fetch_add(&work->next, 1)) < work->count;)
+        work->task(work->context, index, worker);
+    gb_float_mode_leave(mode);
 }
 
-/* The team keeps its size even when there are fewer tasks, because libgomp ends the threads that a
- * smaller team leaves out. */
-static void run_on_team(const loop *work) {
-    _Alignas(64) atomic_int_fast64_t next = 0;
-#pragma omp parallel num_threads(work->threads)
-    {
-        const gb_float_mode mode = gb_float_mode_enter();
-        const int32_t worker = omp_get_thread_num();
-        for (int64_t index; (index = atomic_fetch_add(&next, 1)) < work->count;)
-            work->task(work->context, index, worker);
-        gb_float_mode_leave(mode);
+/* ---- The region ----------------------------------------------------------------------------- */
+
+static void *stand_by(void *gate) {
+    semaphore_wait(gate);
+    return NULL;
+}
+
+/* libgomp ends the process if it cannot start a thread, so the limits on threads and on memory are
+ * tried first. Where one is met, half of the room is left to the rest of the program. */
+static int32_t affordable_helpers(int32_t wished) {
+    pthread_t *const threads = malloc(wished * sizeof *threads);
+    if (!threads) return 0;
+    sem_t gate;
+    sem_init(&gate, 0, 0);
+    int32_t started = 0;
+    while (started < wished && pthread_create(&threads[started], NULL, stand_by, &gate) == 0)
+        started++;
+    for (int32_t i = 0; i < started; i++)
+        sem_post(&gate);
+    for (int32_t i = 0; i < started; i++)
+        pthread_join(threads[i], NULL);
+    free(threads);
+    return started == wished ? wished : started / 2;
+}
+
+static void help(team *self, int32_t worker) {
+    seat *const own = &self->seats[worker];
+    while (seat_accept(own)) {
+        take_tasks(self->work, worker);
+        seat_finish(own);
     }
+    sem_post(&self->left);
 }
 
-/* In a forked child, libgomp still believes that the thread which forked has its team, whether we
- * or another library started it, and would wait for it forever. That thread's loops therefore go
- * through a deputy, which starts a team of its own. No other thread touches this state. */
-static struct {
-    bool forked, started;
-    sem_t posted, done;
-    const loop *work;
-} deputy;
+/* Sleeps here, since it would spin at the region's barrier. */
+static void preside(team *self, int32_t size) {
+    self->size = size;
+    sem_post(&self->opened);
+    for (int32_t helper = 1; helper < size; helper++)
+        semaphore_wait(&self->left);
+}
 
-static void wait_for(sem_t *event) {
-    while (sem_wait(event) != 0) {
+static void *open_region(void *context) {
+    team *const self = context;
+#pragma omp parallel num_threads(1 + affordable_helpers(self->wished - 1))
+    if (omp_get_thread_num() == 0)
+        preside(self, omp_get_num_threads());
+    else
+        help(self, omp_get_thread_num());
+    return NULL;
+}
+
+/* ---- The caller's side ---------------------------------------------------------------------- */
+
+static void destroy_team(void *context) {
+    team *const self = context;
+    for (int32_t helper = 1; helper < self->size; helper++)
+        seat_dismiss(&self->seats[helper]);
+    pthread_join(self->opener, NULL);
+    free(self);
+}
+
+static team *create_team(int32_t threads) {
+    team *const self = aligned_alloc(_Alignof(team), sizeof(team) + threads * sizeof(seat));
+    if (!self) return NULL;
+    self->wished = threads;
+    self->work = NULL;
+    sem_init(&self->opened, 0, 0);
+    sem_init(&self->left, 0, 0);
+    for (int32_t helper = 1; helper < threads; helper++)
+        seat_init(&self->seats[helper]);
+    if (pthread_create(&self->opener, NULL, open_region, self) != 0) {
+        free(self);
+        return NULL;
     }
+    semaphore_wait(&self->opened);
+    return self;
 }
 
-static void *serve(void *unused) {
-    for (;;) {
-        wait_for(&deputy.posted);
-        run_on_team(deputy.work);
-        sem_post(&deputy.done);
-    }
-    return unused;
+/* NULL within a loop, within a region that allows no other, or if no team can be had. */
+static team *find_team(int32_t threads) {
+    team *const old = pthread_getspecific(own_team);
+    if ((old && old->work) || omp_get_active_level() >= omp_get_max_active_levels()) return NULL;
+    if (old && old->wished >= threads) return old;
+
+    if (old) destroy_team(old);
+    team *const created = create_team(threads);
+    if (pthread_setspecific(own_team, created) == 0) return created;
+    if (created) destroy_team(created);
+    return NULL;
 }
 
-static bool start_deputy(void) {
-    sem_init(&deputy.posted, 0, 0);
-    sem_init(&deputy.done, 0, 0);
-    pthread_t thread;
-    return pthread_create(&thread, NULL, serve, NULL) == 0 && pthread_detach(thread) == 0;
-}
-
-static void run_through_deputy(const loop *work) {
-    if (!deputy.started) deputy.started = start_deputy();
-    if (!deputy.started) {
-        run_serially(work);
-        return;
-    }
-    deputy.work = work;
-    sem_post(&deputy.posted);
-    wait_for(&deputy.done);
-}
-
-static void note_fork(void) {
-    deputy.forked = true;
-    deputy.started = false;
-}
-
-/* The fork may have come before this plugin was loaded. Linux records it in the process's flags,
- * the seventh field after the name. */
-static bool was_forked(void) {
-    enum { FORKED_WITHOUT_EXEC = 0x40, FIELDS_TO_FLAGS = 7 };
-    FILE *const file = fopen("/proc/self/stat", "re");
-    if (!file) return false;
-    char line[512];
-    const char *field = fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
-    fclose(file);
-    for (int i = 0; field && i < FIELDS_TO_FLAGS; i++)
-        field = strchr(field + 1, ' ');
-    return field && strtoul(field, NULL, 10) & FORKED_WITHOUT_EXEC;
+/* Its threads stayed in the parent. */
+static void forget_team(void) {
+    free(pthread_getspecific(own_team));
+    pthread_setspecific(own_team, NULL);
 }
 
 bool team_prepare(void) {
-    deputy.forked = was_forked();
-    return pthread_atfork(NULL, NULL, note_fork) == 0;
+    seat_read_policy();
+    return pthread_key_create(&own_team, destroy_team) == 0 &&
+           pthread_atfork(NULL, NULL, forget_team) == 0;
+}
+
+static void share_loop(team *self, int32_t workers, loop *work) {
+    self->work = work;
+    for (int32_t helper = 1; helper < workers; helper++)
+        seat_invite(&self->seats[helper]);
+    take_tasks(work, 0);
+    for (int32_t helper = 1; helper < workers; helper++)
+        seat_recall(&self->seats[helper]);
+    self->work = NULL;
 }
 
 void team_for(int32_t threads, int64_t count, gb_task *task, void *context) {
-    const loop work = {threads, count, task, context};
-    if (threads <= 1 || count <= 1)
-        run_serially(&work);
-    else if (deputy.forked && syscall(SYS_gettid) == getpid())
-        run_through_deputy(&work);
-    else
-        run_on_team(&work);
+    team *const self = threads > 1 && count > 1 ? find_team(threads) : NULL;
+    if (self) {
+        const int32_t available = GB_MIN(threads, self->size);
+        share_loop(self, (int32_t)GB_MIN(available, count), &(loop){count, task, context});
+        return;
+    }
+    for (int64_t index = 0; index < count; index++)
+        task(context, index, 0);
 }

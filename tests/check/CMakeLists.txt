@@ -25,8 +25,6 @@ foreach(isa baseline avx2 avx512)
     endif()
     add_test(NAME check.omp.${isa}.${threads}
       COMMAND gb_command check omp --threads ${threads} --seed ${threads} ${size})
-    # Tests run side by side, where threads that spin would starve each other.
-    set_tests_properties(check.omp.${isa}.${threads} PROPERTIES
-      ENVIRONMENT "GB_CPU_ISA=${isa};OMP_WAIT_POLICY=passive")
+    set_tests_properties(check.omp.${isa}.${threads} PROPERTIES ENVIRONMENT GB_CPU_ISA=${isa})
   endforeach()
 endforeach()

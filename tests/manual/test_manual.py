@@ -86,7 +86,6 @@ def shell(prefix):
         "PKG_CONFIG_PATH": prefix / "lib/pkgconfig",
         "BUILD": BUILD,
         "PREFIX": prefix,
-        "OMP_WAIT_POLICY": "passive",
     }
 
     def run(script, folder):

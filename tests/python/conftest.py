@@ -42,9 +42,8 @@ def shared_data():
 
 
 @pytest.fixture
-def run_python(monkeypatch):
+def run_python():
     """Run a script in a new interpreter that has `np`, `x` and `y`, and give what it printed."""
-    monkeypatch.setenv("OMP_WAIT_POLICY", "passive")  # Spinning threads crawl on a busy host.
 
     def run(script):
         start = (
