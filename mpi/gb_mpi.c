@@ -7,8 +7,10 @@
 #include <sched.h>
 #include <stdlib.h>
 
-/* MPI counts in an int. */
-enum { MOST_ITEMS = 1 << 27 };
+enum {
+    MOST_ITEMS = 1 << 27, /* MPI counts in an int. */
+    MOST_CORES = 8192,    /* Linux refuses to fill a mask that is smaller than its own. */
+};
 
 typedef struct ranks {
     gb_workers workers;
@@ -23,6 +25,25 @@ static gb_status check(int code, gb_error *error) {
     int length;
     MPI_Error_string(code, text, &length);
     return GB_FAIL(error, GB_ERROR_IO, "MPI failed: %.1000s", text);
+}
+
+static bool has_ended(void) {
+    int ended = false;
+    MPI_Finalized(&ended);
+    return ended;
+}
+
+/* MPI would answer a call that it does not allow by ending the process, or with a race. */
+static gb_status check_caller(gb_error *error) {
+    if (has_ended())
+        return GB_FAIL(error, GB_ERROR_ARGUMENT, "MPI has ended, and cannot start again");
+    int level, is_main;
+    GB_TRY(check(MPI_Query_thread(&level), error));
+    GB_TRY(check(MPI_Is_thread_main(&is_main), error));
+    if (level >= (is_main ? MPI_THREAD_FUNNELED : MPI_THREAD_SERIALIZED)) return GB_OK;
+    return GB_FAIL(error, GB_ERROR_ARGUMENT, "%s, so MPI_Init_thread has to provide %s",
+                   is_main ? "libgb has threads" : "this thread did not start MPI",
+                   is_main ? "MPI_THREAD_FUNNELED" : "MPI_THREAD_SERIALIZED");
 }
 
 /* MPI's own waits spin, which holds up the very rank that is awaited if the two share a core. */
@@ -41,6 +62,7 @@ static int await(int code, MPI_Request *request) {
 
 static gb_status sum(void *context, int64_t *values, size_t count, gb_error *error) {
     ranks *const self = context;
+    GB_TRY(check_caller(error));
     for (size_t first = 0; first < count && self->failure == MPI_SUCCESS; first += MOST_ITEMS) {
         const int items = (int)GB_MIN(count - first, MOST_ITEMS);
         MPI_Request request = MPI_REQUEST_NULL;
@@ -54,6 +76,7 @@ static gb_status sum(void *context, int64_t *values, size_t count, gb_error *err
 /* By broadcasts, because MPI_Allgatherv cannot place a part beyond 2 GB. */
 static gb_status gather(void *context, void *bytes, const uint64_t *starts, gb_error *error) {
     ranks *const self = context;
+    GB_TRY(check_caller(error));
     for (uint32_t rank = 0; rank < self->workers.count; rank++)
         for (uint64_t first = starts[rank];
              first < starts[rank + 1] && self->failure == MPI_SUCCESS; first += MOST_ITEMS) {
@@ -68,36 +91,38 @@ static gb_status gather(void *context, void *bytes, const uint64_t *starts, gb_e
 
 /* A rank's threads are its part of each core that it may run on. */
 static gb_status divide_host(gb_workers *workers, MPI_Comm host, gb_error *error) {
-    int rank, users[CPU_SETSIZE];
+    int rank, users[MOST_CORES];
     GB_TRY(check(MPI_Comm_rank(host, &rank), error));
     workers->local_rank = (uint32_t)rank;
 
-    cpu_set_t own;
-    if (sched_getaffinity(0, sizeof own, &own) != 0) CPU_ZERO(&own);
-    for (int core = 0; core < CPU_SETSIZE; core++)
-        users[core] = CPU_ISSET(core, &own) != 0;
-    GB_TRY(check(MPI_Allreduce(MPI_IN_PLACE, users, CPU_SETSIZE, MPI_INT, MPI_SUM, host), error));
+    cpu_set_t own[MOST_CORES / CPU_SETSIZE];
+    if (sched_getaffinity(0, sizeof own, own) != 0) CPU_ZERO_S(sizeof own, own);
+    for (int core = 0; core < MOST_CORES; core++)
+        users[core] = CPU_ISSET_S(core, sizeof own, own) != 0;
+    GB_TRY(check(MPI_Allreduce(MPI_IN_PLACE, users, MOST_CORES, MPI_INT, MPI_SUM, host), error));
     int most_users = 1;
-    for (int core = 0; core < CPU_SETSIZE; core++)
-        if (CPU_ISSET(core, &own)) most_users = GB_MAX(users[core], most_users);
-    if (most_users > 1) workers->threads = GB_MAX(CPU_COUNT(&own) / most_users, 1);
+    for (int core = 0; core < MOST_CORES; core++)
+        if (CPU_ISSET_S(core, sizeof own, own)) most_users = GB_MAX(users[core], most_users);
+    if (most_users > 1) workers->threads = GB_MAX(CPU_COUNT_S(sizeof own, own) / most_users, 1);
     return GB_OK;
 }
 
 static gb_status start_mpi(ranks *self, gb_error *error) {
-    int started, ended, level;
-    GB_TRY(check(MPI_Finalized(&ended), error));
-    if (ended) return GB_FAIL(error, GB_ERROR_ARGUMENT, "MPI has ended, and cannot start again");
+    int started, level;
     GB_TRY(check(MPI_Initialized(&started), error));
     if (!started) GB_TRY(check(MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level), error));
     self->started_mpi = !started;
-    return GB_OK;
+    return check_caller(error);
 }
 
-static gb_status join(ranks *self, const MPI_Comm *given, gb_error *error) {
-    int rank, count;
+static gb_status join(ranks *self, MPI_Comm given, gb_error *error) {
+    int rank, count, two_groups;
     GB_TRY(start_mpi(self, error));
-    GB_TRY(check(MPI_Comm_dup(given ? *given : MPI_COMM_WORLD, &self->communicator), error));
+    GB_TRY(check(MPI_Comm_test_inter(given, &two_groups), error));
+    if (two_groups)
+        return GB_FAIL(error, GB_ERROR_ARGUMENT,
+                       "the communicator has two groups; MPI_Intercomm_merge makes them one");
+    GB_TRY(check(MPI_Comm_dup(given, &self->communicator), error));
     GB_TRY(check(MPI_Comm_set_errhandler(self->communicator, MPI_ERRORS_RETURN), error));
     GB_TRY(check(MPI_Comm_rank(self->communicator, &rank), error));
     GB_TRY(check(MPI_Comm_size(self->communicator, &count), error));
@@ -115,7 +140,8 @@ static gb_status join(ranks *self, const MPI_Comm *given, gb_error *error) {
 
 gb_status gb_mpi_join(const void *communicator, gb_workers **workers, gb_error *error) {
     *workers = NULL;
-    if (communicator && *(const MPI_Comm *)communicator == MPI_COMM_NULL)
+    MPI_Comm given = communicator ? *(const MPI_Comm *)communicator : MPI_COMM_WORLD;
+    if (given == MPI_COMM_NULL)
         return GB_FAIL(error, GB_ERROR_ARGUMENT, "the communicator is MPI_COMM_NULL");
     ranks *const self = malloc(sizeof *self);
     if (!self) return GB_OUT_OF_MEMORY(error);
@@ -123,7 +149,7 @@ gb_status gb_mpi_join(const void *communicator, gb_workers **workers, gb_error *
                     MPI_COMM_NULL,
                     false,
                     MPI_SUCCESS};
-    const gb_status status = join(self, communicator, error);
+    const gb_status status = join(self, given, error);
     if (status == GB_OK)
         *workers = &self->workers;
     else
@@ -134,7 +160,7 @@ gb_status gb_mpi_join(const void *communicator, gb_workers **workers, gb_error *
 void gb_mpi_leave(gb_workers *workers) {
     if (!workers) return;
     ranks *const self = workers->context;
-    if (self->failure == MPI_SUCCESS) {
+    if (self->failure == MPI_SUCCESS && !has_ended()) {
         MPI_Comm_free(&self->communicator);
         if (self->started_mpi) MPI_Finalize();
     }

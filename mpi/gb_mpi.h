@@ -13,11 +13,12 @@ extern "C" {
  * it is NULL. All of them make this call. It starts MPI if the program has not. The workers'
  * messages never meet the program's own. libgb has threads, but calls MPI only on the one that
  * called it: a program that starts MPI itself asks for MPI_THREAD_FUNNELED, or more to train on
- * another thread than that. */
+ * another thread than that. With less, the call that needs it fails. */
 GB_API GB_MUST_USE gb_status gb_mpi_join(const void *communicator, gb_workers **workers,
                                          gb_error *error);
 
-/* All make this call too, after destroying their datasets. It ends MPI if joining started it. */
+/* All make this call too, on the thread that joined, after destroying their datasets. It ends MPI
+ * if joining started it. */
 GB_API void gb_mpi_leave(gb_workers *workers);
 
 #ifdef __cplusplus

@@ -6,6 +6,7 @@ import os
 import random
 import shutil
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -234,6 +235,39 @@ def test_a_rank_that_is_in_no_communicator_is_told():
     workers, error = ctypes.c_void_p(), ctypes.create_string_buffer(1 << 16)
     assert ctypes.CDLL(LIBRARY).gb_mpi_join(ctypes.byref(null), ctypes.byref(workers), error) != 0
     assert error.value == b"the communicator is MPI_COMM_NULL"
+
+
+JOINING = """
+import ctypes as c, sys, threading
+
+mpi, error, workers = c.CDLL(sys.argv[1]), c.create_string_buffer(1 << 16), c.c_void_p()
+mpi.MPI_Init_thread(None, None, int(sys.argv[2]), c.byref(c.c_int()))
+
+def join():
+    failed = mpi.gb_mpi_join(None, c.byref(workers), error)
+    print(error.value.decode() if failed else "joined")
+
+other = threading.Thread(target=join)
+other.start()
+other.join()
+mpi.gb_mpi_leave(workers)
+join()
+mpi.MPI_Finalize()
+mpi.gb_mpi_leave(workers)
+join()
+"""
+
+
+@pytest.mark.parametrize(
+    ("level", "on_another_thread", "on_the_first"),
+    [(0, "SERIALIZED", "FUNNELED"), (1, "SERIALIZED", "joined"), (2, "joined", "joined")],
+)
+def test_mpi_is_called_only_where_the_program_allows(level, on_another_thread, on_the_first):
+    code, printed, said = finish(launch("-n", 1, sys.executable, "-c", JOINING, LIBRARY, level))
+    assert code == 0, said
+    endings = on_another_thread, on_the_first, "MPI has ended, and cannot start again"
+    for line, ending in zip(printed.splitlines(), endings, strict=True):
+        assert line.endswith(ending)
 
 
 @pytest.mark.usefixtures("parts")
