@@ -12,6 +12,8 @@ enum { DLPACK_CUDA = 2 };
 static CUresult (*get_context)(CUcontext *context);
 static CUresult (*set_context)(CUcontext context);
 
+static int driver_version; /* Of the newest toolkit that the driver knows, as CUDART_VERSION is. */
+
 void vendor_declare(gb_plugin *plugin) {
     plugin->space = DLPACK_CUDA;
     plugin->proven = true;
@@ -19,7 +21,7 @@ void vendor_declare(gb_plugin *plugin) {
     plugin->call_seconds = 150e-6; /* The launches and waits of a small tree there. */
 }
 
-/* A driver runs the programs of every toolkit with its own major version or an earlier one. */
+/* A driver runs the machine code of every toolkit with its own major version or an earlier one. */
 static gb_status load_driver(gb_error *error) {
     void *const driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!driver) return GB_FAIL(error, GB_ERROR_NO_DEVICE, "no NVIDIA driver: %s", dlerror());
@@ -27,13 +29,13 @@ static gb_status load_driver(gb_error *error) {
     get_context = dlsym(driver, "cuCtxGetCurrent");
     set_context = dlsym(driver, "cuCtxSetCurrent");
 
-    int version;
-    if (!get_version || !get_context || !set_context || get_version(&version) != CUDA_SUCCESS)
+    if (!get_version || !get_context || !set_context ||
+        get_version(&driver_version) != CUDA_SUCCESS)
         return GB_FAIL(error, GB_ERROR_NO_DEVICE, "no NVIDIA driver: libcuda.so.1 is only a stub");
-    if (version / 1000 < CUDART_VERSION / 1000)
+    if (driver_version / 1000 < CUDART_VERSION / 1000)
         return GB_FAIL(error, GB_ERROR_UNAVAILABLE,
                        "the NVIDIA driver is too old: it supports CUDA %d.%d, and %d.0 is needed",
-                       version / 1000, version % 1000 / 10, CUDART_VERSION / 1000);
+                       driver_version / 1000, driver_version % 1000 / 10, CUDART_VERSION / 1000);
     return GB_OK;
 }
 
@@ -48,13 +50,19 @@ gb_status vendor_count(int32_t *count, gb_error *error) {
     return GB_OK;
 }
 
-/* Whether the build has machine code for this compute capability, such as 86, or PTX that it can
- * compile. Asking the runtime would take a context, with its time and memory, on each device. */
-static bool has_code_for(int capability) {
-    static const int machine_code[] = {CUDA_MACHINE_CODE}, portable_code[] = {CUDA_PORTABLE_CODE};
-    for (const int *built = machine_code; *built; built++)
+/* These take a compute capability, such as 86. Asking the runtime would take a context, with its
+ * time and memory, on each device. */
+
+static bool has_machine_code_for(int capability) {
+    static const int architectures[] = {CUDA_MACHINE_CODE};
+    for (const int *built = architectures; *built; built++)
         if (*built / 10 == capability / 10 && *built <= capability) return true;
-    for (const int *built = portable_code; *built; built++)
+    return false;
+}
+
+static bool has_portable_code_for(int capability) {
+    static const int architectures[] = {CUDA_PORTABLE_CODE};
+    for (const int *built = architectures; *built; built++)
         if (*built <= capability) return true;
     return false;
 }
@@ -68,12 +76,20 @@ gb_status vendor_describe(int32_t ordinal, gb_device_info *info, gb_error *error
     (void)snprintf(info->name, sizeof info->name, "%.*s", (int)sizeof info->name - 1, device.name);
     info->memory_bytes = device.totalGlobalMem;
 
-    if (!has_code_for(10 * device.major + device.minor) ||
+    const int capability = 10 * device.major + device.minor;
+    const bool needs_compiling = !has_machine_code_for(capability);
+    if ((needs_compiling && !has_portable_code_for(capability)) ||
         device.sharedMemPerBlockOptin < GPU_SHARED_BYTES)
         return GB_FAIL(error, GB_ERROR_UNAVAILABLE,
                        "no code for this GPU: %s has compute capability %d.%d, and this build is "
                        "for " CUDA_ARCHITECTURES,
                        info->name, device.major, device.minor);
+    if (needs_compiling && driver_version < CUDART_VERSION)
+        return GB_FAIL(error, GB_ERROR_UNAVAILABLE,
+                       "the NVIDIA driver is too old to compile this build's PTX for %s: it "
+                       "supports CUDA %d.%d, and %d.%d is needed",
+                       info->name, driver_version / 1000, driver_version % 1000 / 10,
+                       CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
     return GB_OK;
 }
 

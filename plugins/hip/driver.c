@@ -16,7 +16,7 @@ void vendor_declare(gb_plugin *plugin) {
 gb_status vendor_count(int32_t *count, gb_error *error) {
     GB_TRY(hip_library_open(error));
     const int result = hip.GetDeviceCount(count);
-    const char *const cause = vendor_explain(result);
+    const char *const cause = result != 0 ? vendor_explain(result) : NULL;
     if (result == HIP_ERROR_NO_DEVICE || (result == 0 && *count == 0))
         return GB_FAIL(error, GB_ERROR_NO_DEVICE, "the HIP runtime %d.%d sees no GPU", hip.major,
                        hip.minor);
