@@ -42,7 +42,8 @@ static void *values_of(const DLTensor *tensor) {
     return tensor->byte_offset ? (char *)tensor->data + tensor->byte_offset : tensor->data;
 }
 
-/* The capsule is not renamed as consumed, so its own destructor still frees the tensor. */
+/* The capsule is not renamed as consumed, so its own destructor still frees the tensor. It is of
+ * the unversioned kind, which a producer has to give when it is told no `max_version`. */
 static bool borrow_tensor(PyObject *capsule, gb_matrix *matrix) {
     const DLManagedTensor *const managed = PyCapsule_GetPointer(capsule, "dltensor");
     if (!managed) return false;
@@ -51,6 +52,9 @@ static bool borrow_tensor(PyObject *capsule, gb_matrix *matrix) {
     if (!has_rows(tensor->ndim)) return false;
     if (type.code != kDLFloat || type.lanes != 1 || (type.bits != 32 && type.bits != 64))
         return refuse("an array on a device must be float32 or float64");
+    /* A GPU that reads a misaligned value is lost to the whole process. */
+    if ((uintptr_t)values_of(tensor) % (type.bits / 8) != 0)
+        return refuse("the values of an array on a device must be aligned; make a copy of it");
 
     const int last = tensor->ndim - 1;
     *matrix = gb_matrix_dense(values_of(tensor), type.bits == 64 ? GB_FLOAT64 : GB_FLOAT32,

@@ -66,7 +66,7 @@ static void copy(const gb_scored_rows *rows, double *to, const double *from, siz
  * the last copy's memory serves again, which saves faulting in fresh pages. */
 static PyObject *copy_of(PyObject **last, const gb_scored_rows *rows, const double *values,
                          size_t width) {
-    if (!values) Py_RETURN_NONE;
+    if (!values) return Py_NewRef(Py_None);
     const size_t count = rows->rows * width;
     const Py_ssize_t bytes = (Py_ssize_t)(count * sizeof *values);
     if (*last && (Py_REFCNT(*last) > 1 || PyByteArray_Size(*last) != bytes)) Py_CLEAR(*last);

@@ -1,6 +1,8 @@
 /* libgb._core: the C API, call for call, with the interpreter's lock released around the work.
  * _core.pyi gives the signatures. It is private to the package, which checks what users pass and
- * makes each array of labels, weights or results in the right type and size. */
+ * makes each array of labels, weights or results in the right type and size.
+ *
+ * Nothing here uses Py_RETURN_NONE: from 3.12's headers it takes no reference, which 3.11 needs. */
 #include "assemble.h"
 #include "backends.h"
 #include "background.h"

@@ -26,7 +26,7 @@ static PyObject *describe_parameter(PyObject *Py_UNUSED(module), PyObject *argum
     const size_t index = PyLong_AsSize_t(argument);
     if (PyErr_Occurred()) return NULL;
     const gb_param_info *const info = gb_param_describe(index);
-    if (!info) Py_RETURN_NONE;
+    if (!info) return Py_NewRef(Py_None);
     return Py_BuildValue("sssss", info->name, info->aliases ? info->aliases : "", info->values,
                          info->default_value, info->help);
 }

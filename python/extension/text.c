@@ -19,7 +19,7 @@ void texts_release(borrowed_texts *texts) {
 }
 
 PyObject *texts_to_tuple(const char *const *items, uint32_t count) {
-    if (!items) Py_RETURN_NONE;
+    if (!items) return Py_NewRef(Py_None);
     PyObject *tuple = PyTuple_New(count);
     for (uint32_t i = 0; tuple && i < count; i++) {
         PyObject *const text = PyUnicode_FromString(items[i]);

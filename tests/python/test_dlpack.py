@@ -71,6 +71,13 @@ def test_the_wrong_width_is_refused(model, x):
         model.predict(Producer(x[:, :3].copy(), CUDA))
 
 
+@pytest.mark.usefixtures("as_cupy")
+def test_misaligned_values_are_refused(model, x):
+    values = np.frombuffer(bytearray(b"." + x.tobytes()), x.dtype, offset=1).reshape(x.shape)
+    with pytest.raises(ValueError, match="must be aligned"):
+        model.predict(Producer(values, CUDA))
+
+
 def test_an_unknown_library_is_refused(model, x):
     with pytest.raises(ValueError, match="Producer on a device"):
         model.predict(Producer(x.copy(), CUDA))

@@ -3,6 +3,7 @@
 #include "frame/arrow_abi.h"
 #include "frame/column.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,11 +18,15 @@ typedef struct chunks {
     int64_t count, room;
 } chunks;
 
+/* A producer's callback may run Python, which must not find an exception pending. */
 static void destroy(PyObject *capsule) {
     chunks *const self = PyCapsule_GetPointer(capsule, capsule_name);
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
     for (int64_t i = 0; i < self->count; i++)
         self->arrays[i].release(&self->arrays[i]);
     if (self->schema.release) self->schema.release(&self->schema);
+    PyErr_Restore(type, value, traceback);
     PyMem_Free(self->arrays);
     PyMem_Free(self);
 }
@@ -40,7 +45,13 @@ static arrow_array *make_room(chunks *self) {
 
 static bool stream_failed(arrow_stream *stream, int code) {
     const char *const message = stream->get_last_error(stream);
-    PyErr_Format(PyExc_ValueError, "cannot read the table: %s", message ? message : strerror(code));
+    PyErr_Format(code == ENOMEM ? PyExc_MemoryError : PyExc_ValueError, "cannot read the table: %s",
+                 message ? message : strerror(code));
+    return false;
+}
+
+static bool was_taken(void) {
+    PyErr_SetString(PyExc_ValueError, "cannot read the table: its Arrow data was taken already");
     return false;
 }
 
@@ -48,6 +59,7 @@ static bool stream_failed(arrow_stream *stream, int code) {
 static bool take_stream(chunks *self, PyObject *capsule, int64_t most) {
     arrow_stream *const stream = PyCapsule_GetPointer(capsule, "arrow_array_stream");
     if (!stream) return false;
+    if (!stream->release) return was_taken();
     int code = stream->get_schema(stream, &self->schema);
     for (; code == 0; self->count++) {
         if (self->count == most) return true;
@@ -66,6 +78,7 @@ static bool take_array(chunks *self, PyObject *schema_capsule, PyObject *array_c
     arrow_schema *const schema = PyCapsule_GetPointer(schema_capsule, "arrow_schema");
     arrow_array *const array = schema ? PyCapsule_GetPointer(array_capsule, "arrow_array") : NULL;
     if (!array || !make_room(self)) return false;
+    if (!schema->release || !array->release) return was_taken();
     self->schema = *schema;
     self->arrays[self->count++] = *array;
     schema->release = NULL;
@@ -117,8 +130,8 @@ typedef struct field {
 
 static piece piece_of(const arrow_array *array) {
     piece made = {.rows = array->length, .offset = array->offset};
+    if (array->buffer_count > 0 && array->null_count != 0) made.present = array->buffers[0];
     if (array->buffer_count < 2) return made;
-    made.present = array->null_count != 0 ? array->buffers[0] : NULL;
     made.values = array->buffers[1];
     made.texts = array->buffers + 2;
     return made;
@@ -126,7 +139,7 @@ static piece piece_of(const arrow_array *array) {
 
 static bool share_memory(const arrow_array *one, const arrow_array *other) {
     return one->length == other->length && one->offset == other->offset &&
-           one->buffer_count == other->buffer_count &&
+           one->buffer_count == other->buffer_count && one->buffer_count > 0 &&
            memcmp(one->buffers, other->buffers, (size_t)one->buffer_count * sizeof(void *)) == 0;
 }
 
@@ -179,9 +192,13 @@ static PyObject *borrow_field(const field *self) {
                             : Py_NewRef(Py_None));
 }
 
+/* The bits are read, since a producer that has not counted its nulls gives a count of -1. */
 static bool has_null_rows(const chunks *all) {
-    for (int64_t i = 0; i < all->count; i++)
-        if (all->arrays[i].null_count != 0 && all->arrays[i].buffers[0]) return true;
+    for (int64_t i = 0; i < all->count; i++) {
+        const piece rows = piece_of(&all->arrays[i]);
+        for (int64_t row = 0; rows.present && row < rows.rows; row++)
+            if (!piece_has(&rows, rows.offset + row)) return true;
+    }
     return false;
 }
 

@@ -33,7 +33,7 @@ typedef struct arrow_stream {
 enum { ARROW_LONGEST_INLINE = 12 };
 
 /* A string that is held in these 16 bytes if it fits, from `prefix` on. */
-typedef struct arrow_view {
+typedef struct __attribute__((packed)) arrow_view {
     int32_t length;
     char prefix[4];
     int32_t buffer, offset;

@@ -58,6 +58,10 @@ void column_append(column *self, piece added);
 /* Finds the element for a letter of Arrow's formats that stands for a number. */
 bool element_of_letter(char letter, element *type);
 
+/* An item of an array that need not be aligned, as Arrow's are not. */
+#define ITEM_AT(type, values, index)                                                               \
+    (((const struct __attribute__((packed, may_alias)) { type item; } *)(values))[index].item)
+
 static inline bool piece_has(const piece *self, int64_t index) {
     return (!self->present || self->present[index / 8] >> index % 8 & 1) &&
            (!self->absent || !self->absent[index]);

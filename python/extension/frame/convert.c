@@ -18,18 +18,18 @@ GB_INLINE double number_at(element type, const void *values, int64_t index) {
     int128 huge;
     switch (type) {
     case ELEMENT_BIT: return ((const uint8_t *)values)[index / 8] >> index % 8 & 1;
-    case ELEMENT_INT8: return ((const int8_t *)values)[index];
-    case ELEMENT_UINT8: return ((const uint8_t *)values)[index];
-    case ELEMENT_INT16: return ((const int16_t *)values)[index];
-    case ELEMENT_UINT16: return ((const uint16_t *)values)[index];
-    case ELEMENT_INT32: return ((const int32_t *)values)[index];
-    case ELEMENT_UINT32: return ((const uint32_t *)values)[index];
-    case ELEMENT_INT64: return (double)((const int64_t *)values)[index];
-    case ELEMENT_UINT64: return (double)((const uint64_t *)values)[index];
-    case ELEMENT_FLOAT32: return ((const float *)values)[index];
-    case ELEMENT_FLOAT64: return ((const double *)values)[index];
+    case ELEMENT_INT8: return ITEM_AT(int8_t, values, index);
+    case ELEMENT_UINT8: return ITEM_AT(uint8_t, values, index);
+    case ELEMENT_INT16: return ITEM_AT(int16_t, values, index);
+    case ELEMENT_UINT16: return ITEM_AT(uint16_t, values, index);
+    case ELEMENT_INT32: return ITEM_AT(int32_t, values, index);
+    case ELEMENT_UINT32: return ITEM_AT(uint32_t, values, index);
+    case ELEMENT_INT64: return (double)ITEM_AT(int64_t, values, index);
+    case ELEMENT_UINT64: return (double)ITEM_AT(uint64_t, values, index);
+    case ELEMENT_FLOAT32: return ITEM_AT(float, values, index);
+    case ELEMENT_FLOAT64: return ITEM_AT(double, values, index);
     case ELEMENT_INT128:
-        memcpy(&huge, (const char *)values + index * (int64_t)sizeof huge, sizeof huge);
+        huge = ITEM_AT(int128, values, index);
         return huge == (int64_t)huge ? (double)(int64_t)huge : (double)huge;
     default: return NAN;
     }
@@ -90,15 +90,17 @@ static void rescale(double scale, int64_t count, double *numbers) {
 
 static bool is_exact(const column *source, run rows, const double *numbers) {
     if (source->type != ELEMENT_INT64 && source->type != ELEMENT_UINT64) return true;
-    const uint64_t *const values = rows.from->values, safe = (uint64_t)1 << 53;
+    const void *const values = rows.from->values;
+    const uint64_t safe = (uint64_t)1 << 53;
     const bool is_signed = source->type == ELEMENT_INT64;
     uint64_t reach = 0;
     for (int64_t i = 0; i < rows.count; i++)
-        reach |= values[(rows.first + i) * source->stride] + (is_signed ? safe : 0);
+        reach |=
+            ITEM_AT(uint64_t, values, (rows.first + i) * source->stride) + (is_signed ? safe : 0);
     if (reach < (is_signed ? 2 * safe : safe)) return true;
 
     for (int64_t i = 0; i < rows.count; i++) {
-        const uint64_t bits = values[(rows.first + i) * source->stride];
+        const uint64_t bits = ITEM_AT(uint64_t, values, (rows.first + i) * source->stride);
         if (!isnan(numbers[i]) && (int128)numbers[i] != (is_signed ? (int128)(int64_t)bits : bits))
             return false;
     }
@@ -135,7 +137,8 @@ static bool convert_narrow_run(const conversion *self, run rows, float *restrict
     const column *const source = self->source;
     if (source->type == ELEMENT_FLOAT32 && source->stride == 1 && !self->words &&
         !rows.from->present && !rows.from->absent) {
-        memcpy(values, (const float *)rows.from->values + rows.first, rows.count * sizeof *values);
+        memcpy(values, (const char *)rows.from->values + rows.first * sizeof *values,
+               rows.count * sizeof *values);
         return true;
     }
     double numbers[RUN_ROWS];

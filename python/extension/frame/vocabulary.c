@@ -57,6 +57,11 @@ GB_INLINE key key_of_number(double number) {
     return made;
 }
 
+GB_INLINE int64_t start_of_text(element type, const piece *source, int64_t index) {
+    return type == ELEMENT_TEXT32 ? ITEM_AT(int32_t, source->values, index)
+                                  : ITEM_AT(int64_t, source->values, index);
+}
+
 GB_INLINE key key_at(element type, const piece *source, int64_t index) {
     if (type == ELEMENT_TEXT_VIEW) {
         const arrow_view *const view = (const arrow_view *)source->values + index;
@@ -65,11 +70,9 @@ GB_INLINE key key_at(element type, const piece *source, int64_t index) {
                                : (const char *)source->texts[view->buffer] + view->offset,
                            view->length);
     }
-    const int32_t *const narrow = source->values;
-    const int64_t *const wide = source->values;
-    const int64_t start = type == ELEMENT_TEXT32 ? narrow[index] : wide[index];
-    const int64_t end = type == ELEMENT_TEXT32 ? narrow[index + 1] : wide[index + 1];
-    return key_of_word((const char *)source->texts[0] + start, end - start);
+    const int64_t start = start_of_text(type, source, index);
+    return key_of_word((const char *)source->texts[0] + start,
+                       start_of_text(type, source, index + 1) - start);
 }
 
 static key trimmed(key word) {
