@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._numbers import as_array, as_floats, is_missing, is_number_type
+from ._numbers import as_array, as_floats, holds_times, is_missing, is_number_type
 
 # Arrow's letter for each type that the extension reads in place.
 _LETTERS = {
@@ -120,6 +120,8 @@ def _from_vector(array: NDArray[Any], what: str, mask: NDArray[Any] | None = Non
             unit = ("s", 1) if unit[0] in "YMWDhm" else ("ns", 1)
             array = array.astype(f"{array.dtype.kind}8[{unit[0]}]")
         array, scale = array.view(np.int64), _TICKS_A_SECOND[unit]
+    elif array.dtype.kind == "O" and holds_times(array, what):
+        kind = "time"
     if array.dtype not in _LETTERS:
         array = as_floats(array if mask is None else np.ma.array(array, mask=mask), what)
     elif not array.flags.aligned:

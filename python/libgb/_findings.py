@@ -45,6 +45,7 @@ class Findings:
     names: tuple[str, ...] | None
     label_kind: tuple[bool, str | None]  # Whether there are classes, and their type.
     has_numbers: NDArray[np.bool_]  # For each feature: whether it had any that are not categories.
+    timed: set[int]  # The features that had dates or durations, which do not count as numbers.
     words: dict[int, set[str]]  # Of the features that are categorical.
     worded: set[int]  # Those of them that were not always plain numbers.
     classes: set[str]
@@ -57,16 +58,25 @@ class Findings:
                 f"y holds {_kind(later)}, but for the rows before it holds {_kind(self)}"
             )
         self.has_numbers |= later.has_numbers
+        self.timed |= later.timed
         self.worded |= later.worded
         self.classes |= later.classes
         for at, words in later.words.items():
             self.words.setdefault(at, set()).update(words)
-        for at in [at for at in self.words if self.has_numbers[at]]:
+        for at in [at for at in self.words if self.has_numbers[at] or at in self.timed]:
             if self.words.pop(at):  # Otherwise those batches had only missing values.
-                raise ValueError(
-                    f"{Schema(self.count, self.names).what(at)} holds numbers in some batches and "
-                    "categories in others; give it one type, or name it in `categorical`"
-                )
+                if at in self.timed:
+                    raise self._mixture(at, "dates", "categories")
+                raise self._mixture(at, "numbers", "categories", ", or name it in `categorical`")
+        for at in self.timed:
+            if self.has_numbers[at]:
+                raise self._mixture(at, "numbers", "dates")
+
+    def _mixture(self, at: int, one: str, other: str, advice: str = "") -> ValueError:
+        return ValueError(
+            f"{Schema(self.count, self.names).what(at)} holds {one} in some batches and "
+            f"{other} in others; give it one type{advice}"
+        )
 
     def schema(self, missing: float) -> Schema:
         positions = sorted(self.words)
@@ -94,13 +104,15 @@ def find(table: Table, schema: Schema, labels: Labels, before: Findings | None) 
     if before and before.count == schema.count:
         has_numbers |= before.has_numbers
     doubtful = ~has_numbers
-    doubtful[list(schema.categories)] = False
+    doubtful[[*schema.categories, *schema.times]] = False
     has_numbers[doubtful] = _have_numbers(table, np.flatnonzero(doubtful))
+    times = np.array(schema.times, np.intp)
     return Findings(
         schema.count,
         schema.names,
         (bool(labels.class_names), labels.class_type),
         has_numbers,
+        set(times[_have_numbers(table, times)].tolist()) if schema.times else set(),
         {at: set(own.names) - {""} for at, own in schema.categories.items() if own},
         schema.categories.keys() - schema.number_categories,
         set(labels.class_names),

@@ -72,6 +72,16 @@ def is_number_type(kind: type) -> bool:
     return issubclass(kind, (Real, Decimal, np.bool_, *_TIMES, *marks))
 
 
+def holds_times(objects: NDArray[Any], what: str) -> bool:
+    """Whether a vector of what `as_floats` takes holds times, which no number may be among."""
+    if not any(issubclass(kind, _TIMES) for kind in set(map(type, objects))):
+        return False
+    kinds = {isinstance(item, _TIMES) for item in objects if not is_missing(item)}
+    if len(kinds) > 1:
+        raise ValueError(f"{what} holds both numbers and dates; give it one type")
+    return kinds == {True}
+
+
 def is_missing(item: object) -> bool:
     """Whether a Python object is one of the usual marks of a missing value."""
     pandas_mark = getattr(sys.modules.get("pandas"), "NA", None)

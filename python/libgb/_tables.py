@@ -48,6 +48,7 @@ class Schema:
     arrays_hold_codes: bool = False
     offsets: tuple[str, ...] = ()  # The columns that the command added to the margins.
     number_categories: tuple[int, ...] = ()  # The categorical features surveyed as plain numbers.
+    times: tuple[int, ...] = ()  # The features surveyed as dates or durations.
 
     @functools.cached_property
     def numbered(self) -> dict[int, Categories]:
@@ -232,7 +233,7 @@ def survey(
     if not chosen and (
         _block(table, opened, schema) is not None
         if isinstance(opened, _frames.Named)
-        else _columns.is_made_of_numbers(opened)
+        else opened.dtype.kind != "O" and _columns.is_made_of_numbers(opened)
     ):
         return match(table, schema, opened), schema
 
@@ -242,8 +243,13 @@ def survey(
         for at, column in enumerate(columns)
         if _is_categorical(column, at in chosen, schema.what(at))
     }
-    plain = (at for at in found if columns[at].kind == "number" and columns[at].entries is None)
-    schema = dataclasses.replace(schema, categories=found, number_categories=tuple(plain))
+    plain = tuple(
+        at
+        for at in found
+        if columns[at].kind in ("number", "boolean") and columns[at].entries is None
+    )
+    times = tuple(at for at, column in enumerate(columns) if column.kind == "time")
+    schema = dataclasses.replace(schema, categories=found, number_categories=plain, times=times)
     return _join(columns, schema, opened), schema
 
 
@@ -286,5 +292,5 @@ def _is_categorical(column: Column, chosen: bool, what: str) -> bool:
             f"{what} holds both numbers and text; make it all numbers, or name it in `categorical`"
         )
     if column.kind in ("boolean", "time"):
-        return False
+        return chosen and column.kind == "boolean"
     return chosen or column.kind == "text" or column.entries is not None

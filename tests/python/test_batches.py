@@ -18,6 +18,7 @@ import libgb as gb
 
 SETTINGS = {"rounds": 4, "max_depth": 4, "min_child_weight": 0.1}
 EDGES = [0, 0, 1, 40, 40, 170, 171, 420, 600]
+DAY = pd.Timestamp("2024-03-01")
 
 
 def trained(*arguments, **keywords):
@@ -161,6 +162,28 @@ def test_a_group_goes_on_in_a_batch_of_another_type(x, first, second):
     assert trained(halves, **ranking) == trained(x, grades, qid=qid, **ranking)
 
 
+def test_dates_may_be_absent_from_a_batch_but_not_mixed_with_numbers(y):
+    days = pd.DataFrame({"day": DAY + pd.to_timedelta(y.astype(int), "D")})
+    days.iloc[1:40] = pd.NaT
+    parts = batches(days, y)
+    parts[2] = (pd.DataFrame({"day": [np.nan] * 39}), *parts[2][1:])
+    parts[4] = (parts[4][0].astype(object), *parts[4][1:])
+    assert trained(parts) == trained(days, y)
+    with pytest.raises(ValueError, match="column 0 holds both numbers and dates"):
+        trained(np.array([[DAY], [3.0]]), [1, 2])
+
+
+@pytest.mark.parametrize("categorical", [None, ["flag"]])
+def test_booleans_that_are_missing_in_only_some_batches(y, categorical):
+    flags = pd.DataFrame({"flag": y > np.median(y)}).astype(object)
+    flags.iloc[200:210] = None
+    parts = [(part.infer_objects(), *rest) for part, *rest in batches(flags, y)]
+    assert {str(part.dtypes["flag"]) for part, *_ in parts} == {"bool", "object"}
+    whole = trained(flags, y, categorical=categorical)
+    assert trained(parts, categorical=categorical) == whole
+    assert trained(flags.astype("boolean"), y, categorical=categorical) == whole
+
+
 def test_sizes_make_groups_that_no_qid_names(x):
     grades, qid, ranking = x[:, 0] // 25, np.arange(600) // 12, {"objective": "rank:ndcg"}
     halves = [
@@ -256,6 +279,9 @@ def test_a_sources_own_exception_comes_through(x, y):
     [
         (lambda part: part.assign(size="big"), "column 'size' holds numbers in some batches"),
         (lambda part: part.assign(zone=3.0), "column 'zone' holds numbers in some batches"),
+        (lambda part: part.assign(size=DAY), ".*'size' holds numbers .* and dates"),
+        (lambda part: part.assign(size=DAY.date()), ".*'size' holds numbers .* and dates"),
+        (lambda part: part.assign(zone=DAY), ".*'zone' holds dates .* and categories"),
         (lambda part: part.assign(grade=1), "y holds numbers, but .* text classes"),
         (lambda part: part.assign(extra=1), "X has the columns .*'extra', but the rows before"),
         (lambda part: part.drop(columns="grade"), "X has no column 'grade'"),
