@@ -9,7 +9,7 @@ target_include_directories(gb_base PUBLIC .)
 target_link_libraries(gb_base PUBLIC gb::abi Threads::Threads)
 
 file(GLOB sources CONFIGURE_DEPENDS
-  version.c base/digest.c base/last_used.c base/order.c base/sort.c base/string_list.c
+  version.c base/digest.c base/order.c base/sort.c base/string_list.c
   backend/*.c data/*.c explain/*.c formats/*.c formats/*/*.c
   infer/*.c metric/*.c model/*.c params/*.c problem/*.c train/*.c)
 add_library(gb SHARED ${sources} $<TARGET_OBJECTS:gb_base>)

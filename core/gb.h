@@ -8,8 +8,9 @@
  *
  * A `backend` is "auto", "cpu", "gpu", a name such as "omp" or "cuda:1", or a plugin's absolute
  * path; NULL leaves the choice to GB_BACKEND, and then to "auto". A backend that is named runs the
- * job or fails; it never falls back. `threads` is the most host threads to use, where zero or less
- * means as many as the process may have. */
+ * job or fails; it never falls back. With "auto", a job on the host's rows moves to the CPU if a
+ * GPU runs out of memory. `threads` is the most host threads to use, where zero or less means as
+ * many as the process may have. */
 #ifndef GB_H
 #define GB_H
 
@@ -154,8 +155,9 @@ typedef struct gb_late_names {
 } gb_late_names;
 
 /* A table that comes a batch at a time, and gives the model that it would give whole. It is read
- * twice, or with workers three times; rows that differ from one reading to the next are an error.
- * The functions run on the caller's thread, and their failure is that of the call.
+ * twice, or with workers three times, and once more if a GPU runs out of memory; rows that differ
+ * from one reading to the next are an error. The functions run on the caller's thread, and their
+ * failure is that of the call.
  *
  * Batches may all be on one device. If they can be rewound, only the rows that cuts are chosen from
  * are copied to the host, and only what is known about the rows is compared between readings. */
@@ -266,7 +268,8 @@ typedef struct gb_progress {
 typedef struct gb_train_options {
     size_t size;
     /* Called after each round. Returning false ends training, on every worker, which then succeeds.
-     * While the rounds are being chosen, it is called with none done and no metrics. */
+     * While the rounds are being chosen, or the CPU is catching up with a GPU that ran out of
+     * memory, it is called with none done and no metrics. */
     bool (*progress)(void *context, const gb_progress *progress);
     void *context; /* For `progress` and `objective`. */
 

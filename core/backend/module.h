@@ -25,6 +25,7 @@ typedef struct gb_module_device {
     gb_device_info info;
     gb_once described, started;
     gb_once trials[GB_JOB_COUNT];
+    atomic_bool gave_way[GB_JOB_COUNT]; /* The user has been told that it ran out of memory. */
 } gb_module_device;
 
 struct gb_module {

@@ -76,7 +76,9 @@ static gb_status report_on_all(gb_module *const *modules, size_t count, gb_backe
     for (gb_job job = 0; job < GB_JOB_COUNT; job++) {
         const gb_need need = large_job(job);
         const gb_backend *backend;
-        if (gb_backend_select(NULL, &need, &backend, error) == GB_OK) chosen[job] = backend->table;
+        const gb_status status = gb_backend_select(NULL, &need, &backend, error);
+        if (status == GB_ERROR_MEMORY) return status;
+        if (status == GB_OK) chosen[job] = backend->table;
     }
 
     *reports = gb_allocate(1, count * sizeof **reports + device_count * sizeof(gb_device_report));
@@ -89,15 +91,15 @@ static gb_status report_on_all(gb_module *const *modules, size_t count, gb_backe
     return GB_OK;
 }
 
-/* The plugin that GB_BACKEND names by its path, if the search does not find it. */
-static gb_module *requested_outsider(void) {
+/* Gives the plugin that GB_BACKEND names by its path if the search does not find it, or NULL. */
+static gb_status find_outsider(gb_module **outsider, gb_error *error) {
     gb_request request;
-    gb_error error;
-    if (gb_request_parse(NULL, &request, &error) != GB_OK) {
-        gb_say(GB_LOG_NOTICE, "GB_BACKEND: %s", error.message);
-        return NULL;
-    }
-    return request.module && request.module->name[0] == '/' ? request.module : NULL;
+    const gb_status status = gb_request_parse(NULL, &request, error);
+    if (status == GB_ERROR_MEMORY) return status;
+    if (status != GB_OK) gb_say(GB_LOG_NOTICE, "GB_BACKEND: %s", error->message);
+    const bool is_outside = status == GB_OK && request.module && request.module->name[0] == '/';
+    *outsider = is_outside ? request.module : NULL;
+    return GB_OK;
 }
 
 gb_status gb_backends_list(gb_backend_report **reports, size_t *count, gb_error *error) {
@@ -105,13 +107,15 @@ gb_status gb_backends_list(gb_backend_report **reports, size_t *count, gb_error 
         return GB_FAIL(error, GB_ERROR_ARGUMENT, "`reports` and `count` must not be NULL");
     const gb_modules *found;
     GB_TRY(gb_registry_found(&found, error));
+    gb_module *outsider;
+    GB_TRY(find_outsider(&outsider, error));
     gb_module **const modules = gb_allocate(found->count + 1, sizeof *modules);
     if (!modules) return GB_OUT_OF_MEMORY(error);
     for (size_t index = 0; index < found->count; index++)
         modules[index] = found->items[index];
-    modules[found->count] = requested_outsider();
+    modules[found->count] = outsider;
 
-    *count = found->count + (modules[found->count] != NULL);
+    *count = found->count + (outsider != NULL);
     const gb_status status = report_on_all(modules, *count, reports, error);
     gb_release(modules);
     return status;

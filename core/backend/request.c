@@ -1,7 +1,7 @@
 #include "backend/request.h"
 
-#include "backend/message.h"
 #include "backend/registry.h"
+#include "base/error.h"
 #include "gb_support.h"
 
 #include <stdlib.h>
@@ -17,8 +17,8 @@ static gb_scope scope_of(const char *text) {
     return strcmp(text, "gpu") == 0 ? GB_SCOPE_GPU : GB_SCOPE_NAMED;
 }
 
-bool gb_backend_is_automatic(const char *request) {
-    return scope_of(effective(request)) == GB_SCOPE_AUTO;
+bool gb_request_is_automatic(const char *text) {
+    return scope_of(effective(text)) == GB_SCOPE_AUTO;
 }
 
 bool gb_request_is_reserved(const char *name) {
@@ -39,8 +39,8 @@ static gb_status fail_unknown(const char *text, const gb_modules *modules, gb_er
     const gb_status status =
         GB_FAIL(error, GB_ERROR_ARGUMENT, "unknown backend '%.200s'; use auto, cpu, gpu, ", text);
     for (size_t index = 0; index < modules->count; index++)
-        gb_message_append(error, "%s, ", modules->items[index]->name);
-    gb_message_append(error, "or a plugin's absolute path");
+        gb_error_append(error, "%s, ", modules->items[index]->name);
+    gb_error_append(error, "or a plugin's absolute path");
     return status;
 }
 

@@ -15,6 +15,8 @@ typedef struct gb_request {
 /* NULL or an empty `text` stands for GB_BACKEND as it is now. */
 GB_MUST_USE gb_status gb_request_parse(const char *text, gb_request *request, gb_error *error);
 
+bool gb_request_is_automatic(const char *text);
+
 /* Whether a request with this text would mean something other than a plugin of that name. */
 bool gb_request_is_reserved(const char *name);
 

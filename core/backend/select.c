@@ -1,7 +1,6 @@
 #include "backend/select.h"
 
 #include "backend/host.h"
-#include "backend/message.h"
 #include "backend/registry.h"
 #include "backend/request.h"
 #include "backend/trial.h"
@@ -78,28 +77,22 @@ static void report_unused(gb_module *module, gb_scope scope, const gb_need *need
 
 /* ---- Choosing among modules ----------------------------------------------------------------- */
 
-/* The first module that is admitted, among those that are worth it or among those that are not. */
-static gb_module_device *first_admitted(const gb_modules *ranked, gb_scope scope,
-                                        const gb_need *need, bool worth_it) {
+/* Gives the first module that is admitted, among those that are worth it or among those that are
+ * not; or NULL. A host that is short of memory is no reason to settle for a slower CPU backend. */
+static gb_status first_admitted(const gb_modules *ranked, gb_scope scope, const gb_need *need,
+                                bool worth_it, gb_module_device **device, gb_error *error) {
     for (size_t index = 0; index < ranked->count; index++) {
         gb_module *const module = ranked->items[index];
         if (worth_it ? !is_worth_it(module, need) : !is_loaded(module)) continue;
         if (!is_in_scope(module, scope)) continue;
         if (is_loaded(module) && gb_table_lacks(&module->table, need)) continue;
-
-        gb_error error;
-        gb_module_device *device;
-        const gb_status status = admit(module, need, &device, &error);
-        if (status == GB_OK) return device;
-        if (worth_it) report_unused(module, scope, need, status, &error);
+        const gb_status status = admit(module, need, device, error);
+        if (status == GB_OK || (status == GB_ERROR_MEMORY && module->table.space == GB_SPACE_HOST))
+            return status;
+        if (worth_it) report_unused(module, scope, need, status, error);
     }
-    return NULL;
-}
-
-static gb_module_device *best_admitted(const gb_modules *ranked, gb_scope scope,
-                                       const gb_need *need) {
-    gb_module_device *const device = first_admitted(ranked, scope, need, true);
-    return device ? device : first_admitted(ranked, scope, need, false);
+    *device = NULL;
+    return GB_OK;
 }
 
 /* Gives every candidate's reason, and the status that they agree on if they do. */
@@ -120,13 +113,13 @@ static gb_status explain_refusals(gb_scope scope, const gb_need *need, gb_error 
         if (scope == GB_SCOPE_GPU || module->hardware != GB_HARDWARE_ABSENT)
             status = admit(module, need, &device, &reason);
         if (status == GB_OK) status = GB_OUT_OF_MEMORY(&reason); /* All else is remembered. */
-        gb_message_append(error, "%s %s: %s", verdict == GB_OK ? "." : ";", module->name,
-                          reason.message);
+        gb_error_append(error, "%s %s: %s", verdict == GB_OK ? "." : ";", module->name,
+                        reason.message);
         verdict = verdict == GB_OK || verdict == status ? status : GB_ERROR_UNAVAILABLE;
     }
     if (verdict != GB_OK) return verdict;
-    gb_message_append(error, ": there is no such plugin in GB_PLUGIN_PATH or in %s",
-                      gb_library_folder());
+    gb_error_append(error, ": there is no such plugin in GB_PLUGIN_PATH or in %s",
+                    gb_library_folder());
     return GB_ERROR_UNAVAILABLE;
 }
 
@@ -135,7 +128,8 @@ static gb_status choose(gb_scope scope, const gb_need *need, gb_module_device **
     const gb_reach reach = scope == GB_SCOPE_GPU ? GB_REACH_ALL : GB_REACH_LIKELY;
     const gb_modules *ranked;
     GB_TRY(gb_registry_ranked(reach, &ranked, error));
-    *device = best_admitted(ranked, scope, need);
+    GB_TRY(first_admitted(ranked, scope, need, true, device, error));
+    if (!*device) GB_TRY(first_admitted(ranked, scope, need, false, device, error));
     return *device ? GB_OK : explain_refusals(scope, need, error);
 }
 
@@ -156,6 +150,18 @@ gb_status gb_backend_select(const char *request, const gb_need *need, const gb_b
     gb_host_borrow_threads();
     *backend = &device->backend;
     return GB_OK;
+}
+
+/* A server may meet this in every call, so only the first of each kind of job is a notice. */
+bool gb_backend_gives_way(const gb_backend *backend, const char *request, gb_job job,
+                          gb_status status, const gb_error *cause) {
+    if (status != GB_ERROR_MEMORY || !backend || backend->table->space == GB_SPACE_HOST ||
+        !gb_request_is_automatic(request))
+        return false;
+    const bool told = atomic_exchange(&((gb_module_device *)backend)->gave_way[job], true);
+    gb_say(told ? GB_LOG_INFO : GB_LOG_NOTICE, "%s moves from %s to the CPU: %s", gb_job_name(job),
+           backend->name, cause->message);
+    return true;
 }
 
 gb_status gb_backend_table(const char *backend, const gb_plugin **table, int32_t *ordinal,

@@ -26,8 +26,11 @@ typedef struct gb_need {
 GB_MUST_USE gb_status gb_backend_select(const char *request, const gb_need *need,
                                         const gb_backend **backend, gb_error *error);
 
-/* Whether `request` leaves the choice to the library, so that a job may move to the CPU. */
-bool gb_backend_is_automatic(const char *request);
+/* Whether a job on the host's rows, which has ended in `status`, is to be done again on the CPU. It
+ * is if a GPU that was chosen automatically ran out of memory, and then the user is told. `backend`
+ * may be NULL. */
+bool gb_backend_gives_way(const gb_backend *backend, const char *request, gb_job job,
+                          gb_status status, const gb_error *cause);
 
 /* Opens a device, after which the backend counts as started. */
 GB_MUST_USE gb_status gb_backend_open(const gb_backend *backend, gb_device **device,

@@ -1,8 +1,8 @@
 #include "backend/trial.h"
 
+#include "backend/last_used.h"
 #include "backend/registry.h"
 #include "base/error.h"
-#include "base/last_used.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "gb_random.h"
@@ -12,6 +12,7 @@
 
 /* Sizes that fill more than one tile, wave or vector of any backend, and leave a remainder. */
 enum { ROWS = 331, FEATURES = 37, MOST_OUTPUTS = 3, EXPLAINED_ROWS = 67 };
+enum { BACKGROUND_ROWS = 5 };
 
 /* One small model's worth of the test. The backend takes those that it says it can do. */
 typedef struct exercise {
@@ -27,15 +28,20 @@ static const exercise exercises[] = {
     {"multi:softprob", GB_OBJECTIVE_SOFTMAX, GB_LINK_SOFTMAX, MOST_OUTPUTS},
 };
 
-/* Arrays of two hold the witness's results, then the candidate's. */
+/* Arrays of two hold the witness's, then the candidate's. */
 enum { WITNESS, CANDIDATE };
+
+/* What one side gives in one comparison, and zeros after it. */
+typedef union results {
+    float values[EXPLAINED_ROWS * FEATURES * FEATURES * MOST_OUTPUTS]; /* The most of any. */
+    double alignment;
+} results;
 
 typedef struct workspace {
     const char *backends[2];
     float values[ROWS][FEATURES];
     double labels[ROWS];
-    double predictions[2][ROWS * MOST_OUTPUTS];
-    float shap_values[2][EXPLAINED_ROWS * FEATURES * MOST_OUTPUTS];
+    results found[2];
 } workspace;
 
 /* ---- The table and its model ---------------------------------------------------------------- */
@@ -76,70 +82,113 @@ static gb_status train(const workspace *work, const exercise *task, int side, gb
     return status;
 }
 
-/* ---- One comparison for each job ------------------------------------------------------------ */
+/* ---- Comparisons ---------------------------------------------------------------------------- */
+
+static gb_status differ(const workspace *work, const exercise *task, const char *what,
+                        gb_error *error) {
+    return GB_FAIL(error, GB_ERROR_UNAVAILABLE, "with %s, its %s differ from those of %s",
+                   task->objective_name, what, work->backends[WITNESS]);
+}
 
 static gb_status compare_models(const workspace *work, const exercise *task,
-                                const gb_model *expected, bool *equal, gb_error *error) {
+                                const gb_model *expected, gb_error *error) {
     gb_model *model;
     GB_TRY(train(work, task, CANDIDATE, &model, error));
     size_t count, expected_count;
     const void *const bytes = gb_model_bytes(model, &count);
     const void *const expected_bytes = gb_model_bytes(expected, &expected_count);
-    *equal = count == expected_count && memcmp(bytes, expected_bytes, count) == 0;
+    const bool equal = count == expected_count && memcmp(bytes, expected_bytes, count) == 0;
     gb_model_destroy(model);
-    return GB_OK;
+    return equal ? GB_OK : differ(work, task, "trees", error);
 }
 
-static gb_run_options options_for(const workspace *work, int side) {
-    return (gb_run_options){sizeof(gb_run_options), .backend = work->backends[side], .threads = 1};
+/* One comparison for each slot that runs a model. Both ways of taking a background count: tables
+ * for the margin, and pairs of rows for a probability. */
+typedef struct comparison {
+    const char *name;
+    gb_job job;
+    uint64_t option;
+    gb_quantity quantity;
+} comparison;
+
+static const comparison comparisons[] = {
+    {"predictions", GB_JOB_PREDICT},
+    {"leaves", GB_JOB_PREDICT, GB_OPTION_LEAVES},
+    {"SHAP values", GB_JOB_EXPLAIN},
+    {"approximate values", GB_JOB_EXPLAIN, GB_OPTION_APPROXIMATE},
+    {"interaction values", GB_JOB_EXPLAIN, GB_OPTION_INTERACTIONS},
+    {"values against a background", GB_JOB_EXPLAIN, GB_OPTION_BACKGROUND, GB_QUANTITY_MARGIN},
+    {"explained probabilities", GB_JOB_EXPLAIN, GB_OPTION_BACKGROUND, GB_QUANTITY_PROBABILITY},
+};
+
+static gb_status explain_against(const gb_model *model, const gb_matrix *matrix,
+                                 gb_quantity quantity, gb_run_options options, float *values,
+                                 gb_error *error) {
+    gb_matrix others = *matrix;
+    others.rows = BACKGROUND_ROWS;
+    gb_background *background;
+    GB_TRY(gb_background_create(model, &others, quantity, &options, &background, error));
+    options.background = background;
+    const gb_status status = gb_explain(model, matrix, &options, values, error);
+    gb_background_destroy(background);
+    return status;
 }
 
-static gb_status compare_predictions(workspace *work, const gb_model *model, bool *equal,
-                                     gb_error *error) {
-    const gb_matrix matrix = gb_matrix_dense(work->values, GB_FLOAT32, ROWS, FEATURES);
-    for (int side = WITNESS; side <= CANDIDATE; side++) {
-        const gb_run_options options = options_for(work, side);
-        GB_TRY(gb_predict(model, &matrix, &options, work->predictions[side], error));
+static gb_status run(workspace *work, const gb_model *model, const comparison *kind, int side,
+                     gb_error *error) {
+    const int rows = kind->job == GB_JOB_PREDICT ? ROWS : EXPLAINED_ROWS;
+    const gb_matrix matrix = gb_matrix_dense(work->values, GB_FLOAT32, rows, FEATURES);
+    const gb_run_options options = {sizeof options, .backend = work->backends[side], .threads = 1,
+                                    .approximate = kind->option == GB_OPTION_APPROXIMATE};
+    void *const found = memset(&work->found[side], 0, sizeof(results));
+    switch (kind->option) {
+    case GB_OPTION_LEAVES: return gb_predict_leaves(model, &matrix, &options, found, error);
+    case GB_OPTION_INTERACTIONS:
+        return gb_explain_interactions(model, &matrix, &options, found, error);
+    case GB_OPTION_BACKGROUND:
+        return explain_against(model, &matrix, kind->quantity, options, found, error);
+    default:
+        return kind->job == GB_JOB_PREDICT ? gb_predict(model, &matrix, &options, found, error)
+                                           : gb_explain(model, &matrix, &options, found, error);
     }
-    *equal = true;
-    for (size_t index = 0; index < GB_COUNT_OF(work->predictions[0]); index++)
-        *equal &= work->predictions[CANDIDATE][index] == work->predictions[WITNESS][index];
-    return GB_OK;
 }
 
-/* Each side may be off by 1e-5 of the largest value. */
-static gb_status compare_explanations(workspace *work, const gb_model *model, bool *equal,
-                                      gb_error *error) {
-    const gb_matrix matrix = gb_matrix_dense(work->values, GB_FLOAT32, EXPLAINED_ROWS, FEATURES);
-    for (int side = WITNESS; side <= CANDIDATE; side++) {
-        const gb_run_options options = options_for(work, side);
-        GB_TRY(gb_explain(model, &matrix, &options, work->shap_values[side], error));
-    }
-    const float *const expected = work->shap_values[WITNESS];
+/* Each side's explanations may be off by 1e-5 of the largest value. */
+static bool agree(const results *expected, const results *given, gb_job job) {
+    if (job == GB_JOB_PREDICT)
+        return memcmp((const char *)expected, (const char *)given, sizeof *given) == 0;
     float largest = 0;
-    for (size_t index = 0; index < GB_COUNT_OF(work->shap_values[0]); index++)
-        largest = fmaxf(largest, fabsf(expected[index]));
-    *equal = true;
-    for (size_t index = 0; index < GB_COUNT_OF(work->shap_values[0]); index++)
-        *equal &= fabsf(work->shap_values[CANDIDATE][index] - expected[index]) <= 2e-5F * largest;
+    for (size_t index = 0; index < GB_COUNT_OF(expected->values); index++)
+        largest = GB_MAX(largest, fabsf(expected->values[index]));
+    bool close = true;
+    for (size_t index = 0; index < GB_COUNT_OF(expected->values); index++)
+        close &= fabsf(given->values[index] - expected->values[index]) <= 2e-5F * largest;
+    return close;
+}
+
+static gb_status compare_results(workspace *work, const exercise *task, const gb_model *model,
+                                 const gb_plugin *table, gb_job job, gb_error *error) {
+    for (const comparison *kind = comparisons; kind < comparisons + GB_COUNT_OF(comparisons);
+         kind++) {
+        if (kind->job != job || kind->option & ~table->options) continue;
+        GB_TRY(run(work, model, kind, WITNESS, error));
+        GB_TRY(run(work, model, kind, CANDIDATE, error));
+        if (!agree(&work->found[WITNESS], &work->found[CANDIDATE], job))
+            return differ(work, task, kind->name, error);
+    }
     return GB_OK;
 }
 
-static gb_status run_exercise(workspace *work, const exercise *task, gb_job job, gb_error *error) {
+static gb_status run_exercise(workspace *work, const exercise *task, const gb_plugin *table,
+                              gb_job job, gb_error *error) {
     fill_table(work, task->classes);
-    memset(work->predictions, 0, sizeof work->predictions);
-    memset(work->shap_values, 0, sizeof work->shap_values);
     gb_model *model;
     GB_TRY(train(work, task, WITNESS, &model, error));
-    bool equal = false;
-    const gb_status status = job == GB_JOB_TRAIN ? compare_models(work, task, model, &equal, error)
-                             : job == GB_JOB_PREDICT
-                                 ? compare_predictions(work, model, &equal, error)
-                                 : compare_explanations(work, model, &equal, error);
+    const gb_status status = job == GB_JOB_TRAIN
+                                 ? compare_models(work, task, model, error)
+                                 : compare_results(work, task, model, table, job, error);
     gb_model_destroy(model);
-    if (status != GB_OK || equal) return status;
-    return GB_FAIL(error, GB_ERROR_UNAVAILABLE, "with %s, its results differ from those of %s",
-                   task->objective_name, work->backends[WITNESS]);
+    return status;
 }
 
 /* ---- The test ------------------------------------------------------------------------------- */
@@ -170,7 +219,7 @@ static gb_status run_exercises(workspace *work, const gb_backend *backend, gb_jo
     GB_TRY(find_witness(&work->backends[WITNESS], error));
     for (size_t index = 0; index < GB_COUNT_OF(exercises); index++)
         if (offers(backend->table, &exercises[index], job))
-            GB_TRY(run_exercise(work, &exercises[index], job, error));
+            GB_TRY(run_exercise(work, &exercises[index], backend->table, job, error));
     return GB_OK;
 }
 

@@ -16,3 +16,11 @@ gb_status gb_error_context(gb_status status, gb_error *error, const char *format
     snprintf(error->message + used, room, ": %.*s", (int)room - 3, cause.message);
     return status;
 }
+
+void gb_error_append(gb_error *error, const char *format, ...) {
+    const size_t used = strlen(error->message);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message + used, sizeof error->message - used, format, arguments);
+    va_end(arguments);
+}

@@ -1,8 +1,8 @@
 /* gb_dataset_create. One reading of the rows counts them and draws the sample that gives the cuts;
  * the next bins them. A row is drawn by its number in the whole table, so workers count first, and
  * draw in a reading of its own. */
+#include "backend/last_used.h"
 #include "base/digest.h"
-#include "base/last_used.h"
 #include "base/memory.h"
 #include "data/categories.h"
 #include "data/dataset.h"
@@ -22,7 +22,7 @@ typedef struct builder {
     gb_shape shape; /* Of all the workers' rows. */
     gb_sample sample;
     gb_renumberer renumberer;
-    gb_residence helper; /* The device, if any, that cuts a table of the host's. */
+    bool gave_way; /* The backend that was binning the rows. */
 } builder;
 
 /* ---- What is known beforehand --------------------------------------------------------------- */
@@ -136,9 +136,17 @@ static gb_status take_shape(builder *self, gb_error *error) {
                            self->threads, error);
 }
 
+/* Whether what has failed on `backend` is to be done again on the CPU. */
+static bool gives_way(const builder *self, const gb_backend *backend, gb_status status,
+                      const gb_error *cause) {
+    return !self->reader.residence.backend &&
+           gb_backend_gives_way(backend, gb_params_backend(&self->dataset->params), GB_JOB_TRAIN,
+                                status, cause);
+}
+
 /* A device that is to train on a wide table finds its cuts sooner than the host does, though it is
  * sent every row for them. */
-static gb_status enlist_device(builder *self, gb_error *error) {
+static gb_status enlist_device(const builder *self, gb_residence *helper, gb_error *error) {
     enum { FEWEST_COLUMNS = 128, MOST_ROWS_A_DRAWN_ONE = 8 };
     const gb_matrix *const matrix = &self->reader.whole.matrix;
     if (matrix->row_starts || matrix->read || matrix->columns < FEWEST_COLUMNS ||
@@ -147,26 +155,32 @@ static gb_status enlist_device(builder *self, gb_error *error) {
     const gb_params *const params = &self->dataset->params;
     const gb_need need =
         gb_training_need((double)matrix->rows, (double)matrix->columns, 0, params, 1);
-    const gb_backend *backend;
-    GB_TRY(gb_backend_select(gb_params_backend(params), &need, &backend, error));
-    if (!(backend->table->options & GB_OPTION_RESIDENT)) return GB_OK;
-    self->helper.backend = backend;
-    return gb_backend_open(backend, &self->helper.device, error);
+    GB_TRY(gb_backend_select(gb_params_backend(params), &need, &helper->backend, error));
+    if (!(helper->backend->table->options & GB_OPTION_RESIDENT)) return GB_OK;
+    return gb_backend_open(helper->backend, &helper->device, error);
 }
 
-static gb_status cut(builder *self, gb_error *error) {
+/* On the host, unless `residence` is open. */
+static gb_status cut_at(const builder *self, const gb_residence *residence, gb_error *error) {
     gb_dataset *const dataset = self->dataset;
-    const gb_sample *const sample = &self->sample;
     const gb_levels *const levels = dataset->names.names.levels;
-    const gb_residence *const own = self->reader.whole.residence;
-    const bool is_whole = sample->is_in_place && sample->rows > 0;
-    if (is_whole && !own) GB_TRY(enlist_device(self, error));
-    const gb_residence *const residence = own ? own : &self->helper;
-    if (is_whole && residence->device)
-        return gb_survey_on_device(&dataset->survey, sample, residence, levels, &dataset->params,
-                                   error);
-    return gb_survey_make(&dataset->survey, sample, self->shape.columns, levels, &dataset->params,
-                          error);
+    if (residence && residence->device)
+        return gb_survey_on_device(&dataset->survey, &self->sample, residence, levels,
+                                   &dataset->params, error);
+    return gb_survey_make(&dataset->survey, &self->sample, self->shape.columns, levels,
+                          &dataset->params, error);
+}
+
+static gb_status cut(const builder *self, gb_error *error) {
+    if (!self->sample.is_in_place || self->sample.rows == 0) return cut_at(self, NULL, error);
+    if (self->reader.whole.residence) return cut_at(self, self->reader.whole.residence, error);
+    gb_residence helper = {0};
+    gb_status status = enlist_device(self, &helper, error);
+    if (status == GB_OK) status = cut_at(self, &helper, error);
+    gb_residence_close(&helper);
+    if (!gives_way(self, helper.backend, status, error)) return status;
+    gb_survey_clear(&self->dataset->survey);
+    return cut_at(self, NULL, error);
 }
 
 static gb_status survey(builder *self, gb_error *error) {
@@ -189,26 +203,36 @@ static gb_status survey(builder *self, gb_error *error) {
 
 /* ---- Binning -------------------------------------------------------------------------------- */
 
-/* The table is binned where training with the dataset's own parameters would run. */
-static gb_status choose_backend(const builder *self, const gb_backend **backend, gb_error *error) {
-    const gb_backend *const holder = self->reader.residence.backend;
-    if (self->source.reference && !holder) {
-        *backend = self->source.reference->binned.backend;
-        return GB_OK;
-    }
+static gb_status select_backend(const builder *self, const char *request,
+                                const gb_backend **backend, gb_error *error) {
     const gb_dataset *const dataset = self->dataset;
     const gb_params *const params = &dataset->params;
     const int64_t classes = GB_MAX(params->num_class, dataset->names.names.class_count);
     gb_need need = gb_dataset_need(dataset, params, classes > 2 ? (uint32_t)classes : 1);
     if (params->objective) need.objectives = (uint64_t)1 << params->objective->loss;
-    if (holder) gb_need_residence(&need, holder);
-    GB_TRY(gb_backend_select(gb_params_backend(params), &need, backend, error));
+    if (self->reader.residence.backend) gb_need_residence(&need, self->reader.residence.backend);
+    GB_TRY(gb_backend_select(request, &need, backend, error));
     gb_last_used_set((*backend)->name);
     return GB_OK;
 }
 
+/* The table is binned where training with the dataset's own parameters would run. */
+static gb_status choose_backend(const builder *self, const gb_backend **backend, gb_error *error) {
+    if (!self->source.reference || self->reader.residence.backend)
+        return select_backend(self, gb_params_backend(&self->dataset->params), backend, error);
+    *backend = self->source.reference->binned.backend;
+    return GB_OK;
+}
+
+/* The reading goes on to its end after a backend has given way, since only there is it rewound. */
+static gb_status unless_given_way(builder *self, gb_status status, const gb_error *cause) {
+    self->gave_way = gives_way(self, self->dataset->binned.backend, status, cause);
+    return self->gave_way ? GB_OK : status;
+}
+
 static gb_status take_rows(void *context, const gb_rows *given, gb_error *error) {
-    const builder *const self = context;
+    builder *const self = context;
+    if (self->gave_way) return GB_OK;
     gb_dataset *const dataset = self->dataset;
     gb_rows rows = *given;
     rows.matrix.columns = self->shape.columns; /* Sparse rows may have had fewer. */
@@ -216,7 +240,8 @@ static gb_status take_rows(void *context, const gb_rows *given, gb_error *error)
     GB_TRY(gb_categories_check(&rows, dataset->names.names.levels, dataset->params.missing,
                                self->threads, error));
     if (self->earlier) GB_TRY(gb_earlier_add(&dataset->earlier, &rows, self->threads, error));
-    return gb_binned_add(&dataset->binned, &rows.matrix, rows.first, error);
+    const gb_status status = gb_binned_add(&dataset->binned, &rows.matrix, rows.first, error);
+    return unless_given_way(self, status, error);
 }
 
 static gb_status take_renumbered_rows(void *context, const gb_rows *given, gb_error *error) {
@@ -235,23 +260,34 @@ static gb_status take_renumbered_rows(void *context, const gb_rows *given, gb_er
     return status;
 }
 
-static gb_status bin(builder *self, gb_error *error) {
+/* This makes no exchange with other workers, so one may do it again alone. Rows that were kept are
+ * let go as soon as that cannot happen. */
+static gb_status bin_on(builder *self, const gb_backend *backend, gb_error *error) {
     gb_dataset *const dataset = self->dataset;
-    const uint32_t rows = dataset->labels.rows;
-    const gb_backend *backend;
-    GB_TRY(choose_backend(self, &backend, error));
-    GB_TRY(
-        gb_binned_begin(&dataset->binned, backend, &dataset->survey, rows, self->threads, error));
-    if (self->earlier) GB_TRY(gb_earlier_begin(&dataset->earlier, self->earlier, rows, error));
-
-    trust_device_numbers(self);
+    const gb_status begun = gb_binned_begin(&dataset->binned, backend, &dataset->survey,
+                                            dataset->labels.rows, self->threads, error);
+    GB_TRY(unless_given_way(self, begun, error));
+    if (self->gave_way) return GB_OK;
     const bool as_they_are = gb_renumberer_is_idle(&self->renumberer);
     GB_TRY(
         gb_reader_read(&self->reader, as_they_are ? take_rows : take_renumbered_rows, self, error));
-    gb_reader_close(&self->reader);
-    gb_earlier_finish(&dataset->earlier);
-    GB_TRY(gb_labels_finish(&dataset->labels, error));
-    return gb_binned_finish(&dataset->binned, error);
+    if (self->gave_way) return GB_OK;
+    if (backend->table->space == GB_SPACE_HOST) gb_reader_close(&self->reader);
+    return unless_given_way(self, gb_binned_finish(&dataset->binned, error), error);
+}
+
+static gb_status bin(builder *self, gb_error *error) {
+    gb_dataset *const dataset = self->dataset;
+    const gb_backend *backend;
+    GB_TRY(choose_backend(self, &backend, error));
+    if (self->earlier)
+        GB_TRY(gb_earlier_begin(&dataset->earlier, self->earlier, dataset->labels.rows, error));
+    trust_device_numbers(self);
+    GB_TRY(bin_on(self, backend, error));
+    if (!self->gave_way) return GB_OK;
+    gb_binned_clear(&dataset->binned);
+    GB_TRY(select_backend(self, "cpu", &backend, error));
+    return bin_on(self, backend, error);
 }
 
 static gb_status build(builder *self, const gb_dataset_source *source, const gb_params *params,
@@ -261,6 +297,8 @@ static gb_status build(builder *self, const gb_dataset_source *source, const gb_
     GB_TRY(take_names(self, error));
     GB_TRY(survey(self, error));
     GB_TRY(bin(self, error));
+    gb_earlier_finish(&self->dataset->earlier);
+    GB_TRY(gb_labels_finish(&self->dataset->labels, error));
     self->dataset->params.monotone_constraints = NULL;
     self->dataset->params.interaction_constraints = NULL;
     return GB_OK;
@@ -275,7 +313,6 @@ gb_status gb_dataset_create(const gb_dataset_source *source, const gb_params *pa
     gb_renumberer_clear(&self.renumberer);
     gb_sample_clear(&self.sample);
     gb_reader_close(&self.reader);
-    gb_residence_close(&self.helper);
     status = gb_team_agree(&self.team, status, error);
     if (status != GB_OK) gb_dataset_destroy(self.dataset);
     *dataset = status == GB_OK ? self.dataset : NULL;

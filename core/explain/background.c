@@ -100,8 +100,10 @@ gb_status gb_base_losses(const gb_background *background, const double *labels, 
     if (count > 0 && !losses)
         return GB_FAIL(error, GB_ERROR_ARGUMENT, "the array for the result is NULL");
     GB_TRY(gb_background_check_labels(background, labels, count, error));
+    const gb_float_mode mode = gb_float_mode_enter();
     for (int64_t row = 0; row < count; row++)
         losses[row] = base_loss(background->model->forest.link, background->bases, labels[row]);
+    gb_float_mode_leave(mode);
     return GB_OK;
 }
 

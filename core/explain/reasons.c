@@ -2,7 +2,6 @@
 #include "base/memory.h"
 #include "base/sized.h"
 #include "data/matrix.h"
-#include "gb_float_mode.h"
 #include "infer/call.h"
 #include "model/model.h"
 
@@ -15,10 +14,10 @@ typedef struct ranking {
     gb_reason_options choice;
     uint32_t features, candidates; /* The latter are features or groups. */
     int64_t chunk_rows, task_rows;
-    float *values;      /* Of a chunk. */
-    double *sums;       /* [worker][candidate] */
-    gb_reason *reasons; /* Of the chunk's first row. */
-    int64_t rows;       /* In the chunk. */
+    float *values; /* Of a chunk. */
+    double *sums;  /* [worker][candidate] */
+    gb_reason *reasons;
+    int64_t first_row, rows; /* Of the chunk. */
 } ranking;
 
 /* ---- One row and output --------------------------------------------------------------------- */
@@ -74,8 +73,8 @@ static void rank_rows(void *context, int64_t task, int32_t worker) {
             memset(sums, 0, self->candidates * sizeof *sums);
             for (uint32_t feature = 0; feature < self->features; feature++)
                 sums[groups ? groups[feature] : feature] += values[feature * outputs + output];
-            select_foremost(self, sums,
-                            self->reasons + (row * outputs + output) * self->choice.count);
+            const size_t list = (self->first_row + row) * outputs + output;
+            select_foremost(self, sums, self->reasons + list * self->choice.count);
         }
     }
 }
@@ -88,16 +87,15 @@ static gb_status rank_batch(void *context, const gb_matrix *batch, int64_t first
         chunk.values = (const char *)batch->values +
                        done * batch->row_stride * (int64_t)gb_type_size(batch->type);
         chunk.rows = self->rows = GB_MIN(batch->rows - done, self->chunk_rows);
-        GB_TRY(gb_call_compute(&self->call, &chunk, first_row + done, self->values, error));
+        self->first_row = first_row + done;
+        GB_TRY(gb_call_compute(&self->call, &chunk, self->first_row, self->values, error));
         gb_parallel_for(self->call.rows.threads, GB_DIVIDE_UP(self->rows, self->task_rows),
                         rank_rows, self);
-        self->reasons += self->rows * self->call.results * self->choice.count;
     }
     return GB_OK;
 }
 
 static gb_status rank_all(ranking *self, gb_error *error) {
-    GB_TRY(gb_call_start(&self->call, error));
     const int64_t row_size = (int64_t)self->features * self->call.results;
     const int64_t fitting = GB_DIVIDE_UP(CHUNK_BYTES / (int64_t)sizeof(float), row_size);
     self->chunk_rows = GB_MIN(fitting, self->call.matrix.rows);
@@ -105,7 +103,7 @@ static gb_status rank_all(ranking *self, gb_error *error) {
     self->values = gb_allocate((size_t)(self->chunk_rows * row_size), sizeof *self->values);
     self->sums = gb_allocate((size_t)self->call.rows.threads * self->candidates, sizeof(double));
     const gb_status status = self->values && self->sums
-                                 ? gb_call_each_batch(&self->call, rank_batch, self, error)
+                                 ? gb_call_perform(&self->call, rank_batch, self, error)
                                  : GB_OUT_OF_MEMORY(error);
     gb_release(self->values);
     gb_release(self->sums);
@@ -142,8 +140,5 @@ gb_status gb_explain_reasons(const gb_model *model, const gb_matrix *matrix,
     GB_TRY(accept_choice(&self, choice, error));
     if (self.call.matrix.space != GB_SPACE_HOST)
         return GB_FAIL(error, GB_ERROR_UNSUPPORTED, "reason codes need a matrix in host memory");
-    const gb_float_mode mode = gb_float_mode_enter();
-    const gb_status status = rank_all(&self, error);
-    gb_float_mode_leave(mode);
-    return status;
+    return rank_all(&self, error);
 }

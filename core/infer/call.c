@@ -1,6 +1,6 @@
 #include "infer/call.h"
 
-#include "base/last_used.h"
+#include "backend/last_used.h"
 #include "data/columns.h"
 #include "data/window.h"
 #include "explain/background.h"
@@ -31,6 +31,7 @@ gb_status gb_call_accept(gb_call *call, const gb_model *model, const gb_matrix *
     call->link = GB_LINK_IDENTITY;
     call->results = model->forest.outputs;
     call->labels = NULL;
+    call->backend = NULL;
     call->needs_residence = call->matrix.space != GB_SPACE_HOST && call->matrix.row_starts;
     return GB_OK;
 }
@@ -91,20 +92,20 @@ gb_status gb_call_start(gb_call *call, gb_error *error) {
     const gb_need need = need_of(call);
     if (need.job == GB_JOB_EXPLAIN && call->slot != GB_SLOT_INTERVENTIONAL)
         GB_TRY(gb_model_check_covers(call->model, error));
-    const gb_backend *backend;
-    GB_TRY(gb_backend_select(call->options.backend, &need, &backend, error));
-    gb_last_used_set(backend->name);
+    GB_TRY(gb_backend_select(call->options.backend, &need, &call->backend, error));
+    gb_last_used_set(call->backend->name);
     if (call->matrix.rows == 0) return GB_OK;
     gb_engines *const engines = call->slot == GB_SLOT_INTERVENTIONAL
                                     ? call->options.background->engines
                                     : call->model->engines;
-    return gb_engines_get(engines, backend, call->slot, call->rows.threads, &call->engine, error);
+    return gb_engines_get(engines, call->backend, call->slot, call->rows.threads, &call->engine,
+                          error);
 }
 
 gb_status gb_call_compute(const gb_call *call, const gb_matrix *batch, int64_t first_row,
                           void *result, gb_error *error) {
     const gb_engine *const engine = call->engine;
-    const gb_plugin *const table = engine->backend->table;
+    const gb_plugin *const table = call->backend->table;
     gb_rows_job job = call->rows;
     job.matrix = batch;
     switch (call->slot) {
@@ -141,6 +142,24 @@ gb_status gb_call_each_batch(const gb_call *call, gb_batch_task *task, void *con
     return status;
 }
 
+static gb_status attempt(gb_call *call, gb_batch_task *task, void *context, gb_error *error) {
+    GB_TRY(gb_call_start(call, error));
+    return gb_call_each_batch(call, task, context, error);
+}
+
+gb_status gb_call_perform(gb_call *call, gb_batch_task *task, void *context, gb_error *error) {
+    const gb_float_mode mode = gb_float_mode_enter();
+    gb_status status = attempt(call, task, context, error);
+    if (status != GB_OK && call->matrix.space == GB_SPACE_HOST &&
+        gb_backend_gives_way(call->backend, call->options.backend, slots[call->slot].job, status,
+                             error)) {
+        call->options.backend = "cpu";
+        status = attempt(call, task, context, error);
+    }
+    gb_float_mode_leave(mode);
+    return status;
+}
+
 static size_t row_bytes(const gb_call *call) {
     const size_t features = call->model->forest.features;
     switch (call->slot) {
@@ -164,10 +183,5 @@ static gb_status compute_in_place(void *context, const gb_matrix *batch, int64_t
 }
 
 gb_status gb_call_run(gb_call *call, void *result, gb_error *error) {
-    const gb_float_mode mode = gb_float_mode_enter();
-    gb_status status = gb_call_start(call, error);
-    if (status == GB_OK)
-        status = gb_call_each_batch(call, compute_in_place, &(destination){call, result}, error);
-    gb_float_mode_leave(mode);
-    return status;
+    return gb_call_perform(call, compute_in_place, &(destination){call, result}, error);
 }

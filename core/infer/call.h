@@ -12,10 +12,11 @@ typedef struct gb_call {
     gb_matrix matrix;
     gb_rows_job rows;
     gb_slot slot;
-    gb_link link;         /* For GB_SLOT_PREDICT. */
-    uint32_t results;     /* The outputs of the result. */
-    const double *labels; /* NULL unless a loss is explained. */
-    bool needs_residence; /* The backend must have GB_OPTION_RESIDENT. */
+    gb_link link;              /* For GB_SLOT_PREDICT. */
+    uint32_t results;          /* The outputs of the result. */
+    const double *labels;      /* NULL unless a loss is explained. */
+    bool needs_residence;      /* The backend must have GB_OPTION_RESIDENT. */
+    const gb_backend *backend; /* Once it is selected. */
     const gb_engine *engine;
 } gb_call;
 
@@ -42,7 +43,12 @@ GB_MUST_USE gb_status gb_call_each_batch(const gb_call *call, gb_batch_task *tas
 GB_MUST_USE gb_status gb_call_compute(const gb_call *call, const gb_matrix *batch,
                                       int64_t first_row, void *result, gb_error *error);
 
-/* Starts the call and writes the results of all its rows. */
+/* Starts the call and passes each batch to `task`, in any floating-point mode. If a GPU gives way,
+ * the batches begin again from the first. */
+GB_MUST_USE gb_status gb_call_perform(gb_call *call, gb_batch_task *task, void *context,
+                                      gb_error *error);
+
+/* Performs the call, with the backend's results as they are. */
 GB_MUST_USE gb_status gb_call_run(gb_call *call, void *result, gb_error *error);
 
 #endif

@@ -15,8 +15,8 @@ typedef struct workspace {
 /* After a failure too, it is to be closed. */
 static gb_status open_workspace(workspace *self, const gb_call *call, size_t bytes,
                                 gb_error *error) {
-    *self = (workspace){call->engine->backend->table};
-    GB_TRY(gb_backend_open(call->engine->backend, &self->device, error));
+    *self = (workspace){call->backend->table};
+    GB_TRY(gb_backend_open(call->backend, &self->device, error));
     GB_TRY(self->table->memory->allocate(self->device, bytes, &self->buffer, error));
     return self->table->device->synchronize(self->device, error);
 }

@@ -56,7 +56,7 @@ static gb_status join_trees(assembly *self, gb_run *run, uint32_t rounds, gb_for
     const uint32_t old_rounds = GB_MIN(earlier->rounds, rounds);
     gb_forest *const old = &self->parts[0], *const grown = &self->parts[1];
     if (earlier->model) *old = *gb_model_describe(earlier->model)->forest;
-    GB_TRY(gb_booster_trees(&run->booster, grown, error));
+    GB_TRY(gb_growing_trees(&run->booster.growing, grown, error));
     keep_trees(old, old_rounds * run->session->trees_per_round);
     keep_trees(grown, (rounds - old_rounds) * run->session->trees_per_round);
 

@@ -10,11 +10,7 @@ gb_status gb_booster_open(gb_booster *booster, const gb_session *session, const 
     const gb_dataset *const dataset = session->training.dataset;
     const size_t outputs = session->problem.outputs,
                  cells = outputs * session->training.binned->job.rows;
-    *booster = (gb_booster){
-        .session = session,
-        .sheet = sheet,
-        .harvest = {.outputs = session->problem.outputs},
-    };
+    *booster = (gb_booster){.session = session, .sheet = sheet};
     const gb_memory_slots *const memory = sheet->site.table->memory;
     gb_device *const device = sheet->site.device;
     GB_TRY(memory->allocate(device, cells * sizeof(gb_gradient), &booster->gradients, error));
@@ -22,7 +18,7 @@ gb_status gb_booster_open(gb_booster *booster, const gb_session *session, const 
     if (gb_objective_is_scaled(session->problem.objective->loss))
         GB_TRY(memory->allocate(device, outputs * sizeof(double), &booster->scales, error));
     return gb_growing_open(&booster->growing, device, dataset, session->training.binned,
-                           &session->params, &booster->harvest, error);
+                           &session->params, session->problem.outputs, error);
 }
 
 static gb_status measure_scales(const gb_booster *self, gb_error *error) {
@@ -112,31 +108,16 @@ static gb_status differentiate(gb_booster *self, uint32_t number, gb_error *erro
 gb_status gb_booster_round(gb_booster *booster, uint32_t number, const gb_follower *followers,
                            uint32_t follower_count, gb_error *error) {
     GB_TRY(differentiate(booster, number, error));
-    const gb_round round = {number,
-                            booster->sheet->examples.outputs,
-                            booster->gradients,
-                            booster->magnitudes,
-                            booster->sheet->sums,
-                            followers,
-                            follower_count};
+    const gb_round round = {
+        number,    booster->gradients, booster->magnitudes, booster->sheet->sums,
+        followers, follower_count};
     return gb_growing_round(&booster->growing, &round, error);
-}
-
-gb_status gb_booster_trees(gb_booster *booster, gb_forest *trees, gb_error *error) {
-    GB_TRY(gb_growing_flush(&booster->growing, error));
-    const gb_harvest *const harvest = &booster->harvest;
-    *trees = (gb_forest){.tree_count = (uint32_t)harvest->tree_count,
-                         .trees = harvest->trees,
-                         .nodes = harvest->nodes,
-                         .sets = harvest->sets};
-    return GB_OK;
 }
 
 void gb_booster_close(gb_booster *booster) {
     if (!booster->sheet) return;
     const gb_site *const site = &booster->sheet->site;
     gb_growing_close(&booster->growing);
-    gb_harvest_clear(&booster->harvest);
     gb_custom_clear(&booster->custom);
     gb_whole_clear(&booster->whole);
     gb_release(booster->counts);

@@ -12,7 +12,6 @@ typedef struct gb_booster {
     const gb_session *session;
     const gb_sheet *sheet;
     gb_growing growing;
-    gb_harvest harvest;
     gb_buffer *gradients, *magnitudes, *scales;
 
     /* Among workers. */
@@ -31,9 +30,6 @@ GB_MUST_USE gb_status gb_booster_open(gb_booster *booster, const gb_session *ses
 GB_MUST_USE gb_status gb_booster_round(gb_booster *booster, uint32_t number,
                                        const gb_follower *followers, uint32_t follower_count,
                                        gb_error *error);
-
-/* Waits for every tree so far and shows them, until the next round, as a forest's arrays. */
-GB_MUST_USE gb_status gb_booster_trees(gb_booster *booster, gb_forest *trees, gb_error *error);
 
 void gb_booster_close(gb_booster *booster);
 

@@ -1,7 +1,7 @@
 /* gb_cross_validate: a run for each fold, all on the same bins. */
 #include "base/memory.h"
-#include "gb_float_mode.h"
 #include "gb_support.h"
+#include "train/attempt.h"
 #include "train/folds.h"
 #include "train/loop.h"
 #include "workers/team.h"
@@ -87,21 +87,19 @@ static gb_status cross(gb_cross_validation *result, const gb_session *session,
     return status;
 }
 
-static gb_status validate(gb_cross_validation *result, const gb_dataset *dataset,
-                          const gb_params *params, const gb_train_options *options,
-                          const uint32_t *folds, gb_error *error) {
-    if (result->fold_count < 2 || result->fold_count > GB_MOST_FOLDS)
-        return GB_FAIL(error, GB_ERROR_ARGUMENT,
-                       "cross-validation needs from 2 to %d folds, not %u", GB_MOST_FOLDS,
-                       result->fold_count);
-    const gb_float_mode mode = gb_float_mode_enter();
-    gb_session session;
-    gb_status status =
-        gb_session_open(&session, dataset, params, options, result->fold_count, error);
-    if (status == GB_OK) status = cross(result, &session, folds, error);
-    gb_session_close(&session);
-    gb_float_mode_leave(mode);
-    return status;
+typedef struct crossing {
+    uint32_t fold_count;
+    const uint32_t *folds;
+    gb_cross_validation *result;
+} crossing;
+
+static gb_status validate(gb_session *session, void *context, gb_error *error) {
+    crossing *const self = context;
+    gb_cross_validation_destroy(self->result);
+    self->result = gb_allocate(1, sizeof *self->result);
+    if (!self->result) return GB_OUT_OF_MEMORY(error);
+    self->result->fold_count = self->fold_count;
+    return cross(self->result, session, self->folds, error);
 }
 
 gb_status gb_cross_validate(const gb_dataset *dataset, const gb_params *params,
@@ -109,15 +107,19 @@ gb_status gb_cross_validate(const gb_dataset *dataset, const gb_params *params,
                             const uint32_t *folds, gb_cross_validation **result, gb_error *error) {
     *result = NULL;
     if (!dataset) return GB_FAIL(error, GB_ERROR_ARGUMENT, "the dataset is NULL");
-    gb_cross_validation *const made = gb_allocate(1, sizeof *made);
-    if (made) made->fold_count = fold_count;
-    gb_status status =
-        made ? validate(made, dataset, params, options, folds, error) : GB_OUT_OF_MEMORY(error);
-    status = gb_team_agree(&dataset->labels.team, status, error);
+    if (fold_count < 2 || fold_count > GB_MOST_FOLDS) {
+        const gb_status refusal =
+            GB_FAIL(error, GB_ERROR_ARGUMENT, "cross-validation needs from 2 to %d folds, not %u",
+                    GB_MOST_FOLDS, fold_count);
+        return gb_team_agree(&dataset->labels.team, refusal, error);
+    }
+    const gb_session_request request = {dataset, params, options, fold_count};
+    crossing self = {fold_count, folds};
+    const gb_status status = gb_attempt(&request, validate, &self, error);
     if (status == GB_OK)
-        *result = made;
+        *result = self.result;
     else
-        gb_cross_validation_destroy(made);
+        gb_cross_validation_destroy(self.result);
     return status;
 }
 

@@ -9,7 +9,7 @@
 GB_MUST_USE gb_status gb_fingerprint_take(const gb_run *run, uint64_t *digest, gb_error *error);
 
 /* Refuses workers whose parameters or options differ, and names the first that does. `holdouts` is
- * as in gb_session_open. */
+ * as in gb_session_request. */
 GB_MUST_USE gb_status gb_fingerprint_compare(const gb_session *session, uint32_t holdouts,
                                              gb_error *error);
 

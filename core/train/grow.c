@@ -1,7 +1,7 @@
 #include "train/grow.h"
 
 #include "base/limits.h"
-#include "gb_random.h"
+#include "train/streams.h"
 
 /* To this depth a tree is queued whole, as if it were full. Beyond it, waiting to learn how many
  * nodes are open costs less than providing for all that might be. */
@@ -54,7 +54,7 @@ static gb_status settle_rules(gb_growing *self, const gb_dataset *dataset, const
     GB_TRY(gb_constraints_read(&self->constraints, params, names, dataset->survey.cuts.features,
                                error));
     self->rules = params->rules;
-    self->rules.learning_rate /= self->parallel_trees;
+    self->rules.learning_rate /= self->harvest.parallel_trees;
     self->rules.samples_by_gradient = strcmp(params->sampling_method, "gradient_based") == 0;
     self->rules.monotone = self->constraints.monotone;
     if (!names->levels) self->rules.max_cat_threshold = 0;
@@ -68,21 +68,20 @@ static gb_status ignore_tree(void *context, const gb_growth *tree, gb_error *err
 }
 
 gb_status gb_growing_open(gb_growing *growing, gb_device *device, const gb_dataset *dataset,
-                          const gb_binned *binned, const gb_params *params, gb_harvest *harvest,
+                          const gb_binned *binned, const gb_params *params, uint32_t outputs,
                           gb_error *error) {
     const gb_labels *const labels = &dataset->labels;
     const bool shared = labels->team.count > 1;
     gb_frontier_limits limits = limits_of(params, labels->all_rows);
     *growing = (gb_growing){
         .table = binned->backend->table,
-        .harvest = harvest,
+        .harvest = {&dataset->survey.cuts, &growing->rules, outputs,
+                    (uint32_t)params->num_parallel_tree},
         .rows = labels->all_rows,
         .max_depth = limits.depth,
-        .parallel_trees = (uint32_t)params->num_parallel_tree,
-        .seed = (uint64_t)params->seed,
+        .key = gb_stream_key(params, GB_STREAM_TREES),
     };
     GB_TRY(settle_rules(growing, dataset, params, error));
-    gb_harvest_prepare(harvest, &dataset->survey.cuts, &growing->rules, growing->parallel_trees);
 
     const bool on_host = growing->table->space == GB_SPACE_HOST;
     limits.boldness = !limits.by_gain ? 1 : on_host && !shared ? host_boldness : device_boldness;
@@ -95,11 +94,11 @@ gb_status gb_growing_open(gb_growing *growing, gb_device *device, const gb_datas
         .most_nodes = limits.most_nodes,
         .pool_bytes = on_host ? host_pool_bytes : device_pool_bytes,
         .sink = limits.leaves ? ignore_tree : gb_harvest_take,
-        .sink_context = harvest,
+        .sink_context = &growing->harvest,
         .traits = growing->constraints.traits,
         .groups = growing->constraints.groups,
         .group_words = growing->constraints.group_words,
-        .keeps_gradients = growing->parallel_trees > 1,
+        .keeps_gradients = params->num_parallel_tree > 1,
         .chooses_nodes = limits.leaves > 0,
         .shared = shared,
         .first_row = labels->first_row,
@@ -147,17 +146,17 @@ static gb_status grow_to_budget(gb_growing *self, gb_error *error) {
         if (open > 0) GB_TRY(self->table->histogram->partition(self->grower, &step, error));
     }
     const gb_growth pruned = gb_frontier_prune(&self->frontier, &growth);
-    return gb_harvest_take(self->harvest, &pruned, error);
+    return gb_harvest_take(&self->harvest, &pruned, error);
 }
 
 gb_status gb_growing_round(gb_growing *growing, const gb_round *round, gb_error *error) {
-    const uint64_t round_key = gb_random(gb_random(growing->seed, 0), round->number);
+    const uint32_t parallel_trees = growing->harvest.parallel_trees;
+    const uint64_t round_key = gb_random(growing->key, round->number);
     const gb_finish_job finish = {sizeof finish, growing->frontier.values, round->followers,
                                   round->follower_count};
-    for (uint32_t i = 0; i < round->outputs * growing->parallel_trees; i++) {
-        const gb_tree_job tree = {sizeof tree,      i / growing->parallel_trees,
-                                  round->gradients, round->magnitudes,
-                                  round->sums,      gb_random(round_key, i)};
+    for (uint32_t i = 0; i < growing->harvest.outputs * parallel_trees; i++) {
+        const gb_tree_job tree = {sizeof tree,       i / parallel_trees, round->gradients,
+                                  round->magnitudes, round->sums,        gb_random(round_key, i)};
         GB_TRY(growing->table->histogram->start(growing->grower, &tree, error));
         GB_TRY(finish.values ? grow_to_budget(growing, error) : grow_by_levels(growing, error));
         GB_TRY(growing->table->split->finish(growing->grower, &finish, error));
@@ -165,12 +164,19 @@ gb_status gb_growing_round(gb_growing *growing, const gb_round *round, gb_error 
     return GB_OK;
 }
 
-gb_status gb_growing_flush(gb_growing *growing, gb_error *error) {
-    return growing->table->split->flush(growing->grower, error);
+gb_status gb_growing_trees(gb_growing *growing, gb_forest *trees, gb_error *error) {
+    GB_TRY(growing->table->split->flush(growing->grower, error));
+    const gb_harvest *const harvest = &growing->harvest;
+    *trees = (gb_forest){.tree_count = (uint32_t)harvest->tree_count,
+                         .trees = harvest->trees,
+                         .nodes = harvest->nodes,
+                         .sets = harvest->sets};
+    return GB_OK;
 }
 
 void gb_growing_close(gb_growing *growing) {
     if (growing->grower) growing->table->histogram->destroy_grower(growing->grower);
+    gb_harvest_clear(&growing->harvest);
     gb_exchange_close(&growing->exchange);
     gb_frontier_close(&growing->frontier);
     gb_constraints_clear(&growing->constraints);

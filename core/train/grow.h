@@ -12,18 +12,18 @@
 typedef struct gb_growing {
     const gb_plugin *table;
     gb_grower *grower;
-    gb_harvest *harvest;
+    gb_harvest harvest;
     gb_rules rules;
     gb_constraints constraints;
     gb_frontier frontier; /* Open only if there is a budget of leaves. */
     gb_exchange exchange; /* Open only among workers. */
-    uint32_t rows, max_depth, parallel_trees;
-    uint64_t seed;
+    uint32_t rows, max_depth;
+    uint64_t key;
 } gb_growing;
 
 /* The buffers are those of gb_gradient_job. */
 typedef struct gb_round {
-    uint32_t number, outputs;
+    uint32_t number;
     gb_buffer *gradients;
     const gb_buffer *magnitudes;
     gb_buffer *sums;
@@ -38,14 +38,13 @@ uint64_t gb_growing_options(const gb_params *params, const gb_names *names);
  * `growing`. After a failure too, it is to be closed. */
 GB_MUST_USE gb_status gb_growing_open(gb_growing *growing, gb_device *device,
                                       const gb_dataset *dataset, const gb_binned *binned,
-                                      const gb_params *params, gb_harvest *harvest,
-                                      gb_error *error);
+                                      const gb_params *params, uint32_t outputs, gb_error *error);
 
 /* Queues num_parallel_tree trees for each output in turn. */
 GB_MUST_USE gb_status gb_growing_round(gb_growing *growing, const gb_round *round, gb_error *error);
 
-/* Waits until the harvest holds every tree so far. */
-GB_MUST_USE gb_status gb_growing_flush(gb_growing *growing, gb_error *error);
+/* Waits for every tree so far and shows them, until the next round, as a forest's arrays. */
+GB_MUST_USE gb_status gb_growing_trees(gb_growing *growing, gb_forest *trees, gb_error *error);
 
 void gb_growing_close(gb_growing *growing);
 

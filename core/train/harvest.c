@@ -5,16 +5,8 @@
 #include "gb_category.h"
 #include "gb_route.h"
 
-void gb_harvest_prepare(gb_harvest *harvest, const gb_cuts *cuts, const gb_rules *rules,
-                        uint32_t parallel_trees) {
-    harvest->cuts = cuts;
-    harvest->rules = rules;
-    harvest->parallel_trees = parallel_trees;
-    harvest->taken = 0;
-}
-
 static size_t round_of(const gb_harvest *self) {
-    return self->taken / self->parallel_trees / self->outputs + 1;
+    return self->tree_count / self->parallel_trees / self->outputs + 1;
 }
 
 static gb_status too_large(const gb_harvest *self, gb_error *error) {
@@ -103,11 +95,12 @@ gb_status gb_harvest_take(void *context, const gb_growth *tree, gb_error *error)
     const gb_criteria criteria = gb_criteria_make(self->rules, &tree->scale);
     for (uint32_t index = 0; index < tree->count; index++)
         GB_TRY(convert(self, tree, &criteria, index, error));
-    self->trees[self->tree_count++] = (gb_tree){
+    self->trees[self->tree_count] = (gb_tree){
         .first = (uint32_t)self->node_count,
         .count = tree->count,
-        .output = (uint32_t)(self->taken++ / self->parallel_trees % self->outputs),
+        .output = (uint32_t)(self->tree_count / self->parallel_trees % self->outputs),
     };
+    self->tree_count++;
     self->node_count += tree->count;
     return GB_OK;
 }

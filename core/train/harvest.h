@@ -4,24 +4,17 @@
 
 #include "gb_plugin.h"
 
-/* Set `outputs`, and leave the rest zero. */
+/* Starts as zeros but for its first four fields, which say how the trees are grown. */
 typedef struct gb_harvest {
-    uint32_t outputs;
+    const gb_cuts *cuts;
+    const gb_rules *rules;
+    uint32_t outputs, parallel_trees;
 
     gb_tree *trees;
     gb_node *nodes;
     uint32_t *sets;
     size_t tree_count, tree_room, node_count, node_room, set_words, set_room;
-
-    const gb_cuts *cuts;
-    const gb_rules *rules;
-    uint32_t parallel_trees;
-    size_t taken; /* Trees since it was prepared. */
 } gb_harvest;
-
-/* Says how the trees to come were grown. `cuts` and `rules` last until the last of them. */
-void gb_harvest_prepare(gb_harvest *harvest, const gb_cuts *cuts, const gb_rules *rules,
-                        uint32_t parallel_trees);
 
 /* A gb_tree_sink, whose context is a gb_harvest. */
 GB_MUST_USE gb_status gb_harvest_take(void *context, const gb_growth *tree, gb_error *error);

@@ -73,7 +73,9 @@ static gb_status go_round(looping *self, bool *going, gb_error *error) {
     bool stops = false;
     if (fresh) GB_TRY(report(self, &stops, error));
     *going = !stops && !is_over(self);
-    if (fresh && checkpoints->path && (!*going || self->done % checkpoints->interval == 0))
+    /* A checkpoint from before a GPU gave way is not replaced with a shorter one. */
+    const bool is_latest = fresh && self->done >= self->runs->session->memento->reported;
+    if (is_latest && checkpoints->path && (!*going || self->done % checkpoints->interval == 0))
         GB_TRY(gb_checkpoints_write(checkpoints, self->runs, error));
     return GB_OK;
 }

@@ -1,7 +1,7 @@
 #include "train/session.h"
 
+#include "backend/last_used.h"
 #include "base/error.h"
-#include "base/last_used.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/sized.h"
@@ -118,30 +118,51 @@ static gb_need need_of(const gb_session *self, uint32_t models, bool measures) {
 
 static gb_status place_table(const gb_session *self, gb_table *table, gb_error *error) {
     const gb_dataset *const dataset = table->dataset;
+    gb_binned_clear(&table->moved);
     table->binned = &dataset->binned;
     if (self->backend == dataset->binned.backend) return GB_OK;
     table->binned = &table->moved;
     return gb_binned_copy(&table->moved, self->backend, &dataset->binned, self->threads, error);
 }
 
-static gb_status place(gb_session *self, const gb_need *need, gb_error *error) {
-    const char *request = gb_params_backend(&self->params);
-    if (!request) request = gb_params_backend(&self->training.dataset->params);
-    GB_TRY(gb_backend_select(request, need, &self->backend, error));
+static const char *backend_request(const gb_session *self) {
+    if (self->memento->gave_way) return "cpu";
+    const char *const own = gb_params_backend(&self->params);
+    return own ? own : gb_params_backend(&self->training.dataset->params);
+}
+
+bool gb_session_gives_way(const gb_session *session, gb_status status, const gb_error *cause) {
+    if (session->is_resident || !gb_backend_gives_way(session->backend, backend_request(session),
+                                                      GB_JOB_TRAIN, status, cause))
+        return false;
+    session->memento->gave_way = true;
+    return true;
+}
+
+static gb_status place_tables(gb_session *self, const gb_need *need, gb_error *error) {
+    GB_TRY(gb_backend_select(backend_request(self), need, &self->backend, error));
     gb_last_used_set(self->backend->name);
     gb_say(GB_LOG_INFO, "training %s on %s", self->problem.objective->name, self->backend->name);
-
     GB_TRY(place_table(self, &self->training, error));
     for (uint32_t i = 0; i < self->options.validation_count; i++)
         if (self->validation[i].dataset) GB_TRY(place_table(self, &self->validation[i], error));
     return GB_OK;
 }
 
-gb_status gb_session_open(gb_session *session, const gb_dataset *dataset, const gb_params *params,
-                          const gb_train_options *options, uint32_t holdouts, gb_error *error) {
-    *session = (gb_session){.training.dataset = dataset};
-    GB_TRY(accept_options(&session->options, options, error));
-    GB_TRY(gb_dataset_settle(dataset, params, &session->params, error));
+/* This makes no exchange, so a worker whose GPU cannot hold the tables need not trouble the others.
+ */
+static gb_status place(gb_session *self, const gb_need *need, gb_error *error) {
+    self->is_resident = need->space != GB_SPACE_HOST;
+    const gb_status status = place_tables(self, need, error);
+    return gb_session_gives_way(self, status, error) ? place_tables(self, need, error) : status;
+}
+
+gb_status gb_session_open(gb_session *session, const gb_session_request *request,
+                          gb_memento *memento, gb_error *error) {
+    const uint32_t holdouts = request->holdouts;
+    *session = (gb_session){.training.dataset = request->dataset, .memento = memento};
+    GB_TRY(accept_options(&session->options, request->options, error));
+    GB_TRY(gb_dataset_settle(request->dataset, request->params, &session->params, error));
     session->threads = gb_threads_resolve((int32_t)session->params.threads);
     GB_TRY(gb_fingerprint_compare(session, holdouts, error));
     session->reports = session->options.progress;
@@ -164,10 +185,22 @@ gb_status gb_session_open(gb_session *session, const gb_dataset *dataset, const 
     return place(session, &need, error);
 }
 
+/* Whether the caller wants to stop, or wanted to when this round was first reported. */
+static bool ask_caller(const gb_session *self, const gb_progress *progress) {
+    const gb_train_options *const options = &self->options;
+    gb_memento *const memento = self->memento;
+    if (memento->stopped) return progress->rounds_done >= memento->reported;
+    const bool is_new = progress->rounds_done > memento->reported;
+    const gb_progress none = {sizeof none, 0, progress->rounds};
+    memento->stopped =
+        options->progress && !options->progress(options->context, is_new ? progress : &none);
+    if (is_new) memento->reported = progress->rounds_done;
+    return memento->stopped;
+}
+
 gb_status gb_session_report(const gb_session *session, const gb_progress *progress, bool *stops,
                             gb_error *error) {
-    const gb_train_options *const options = &session->options;
-    *stops = options->progress && !options->progress(options->context, progress);
+    *stops = ask_caller(session, progress);
     if (!session->reports) return GB_OK;
     (void)gb_float_mode_enter(); /* The callback may have changed it. */
     return gb_team_any(gb_session_team(session), stops, error);

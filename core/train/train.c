@@ -1,11 +1,10 @@
 /* gb_train: one run on all rows, after any rehearsal. */
 #include "base/log.h"
-#include "gb_float_mode.h"
 #include "gb_support.h"
+#include "train/attempt.h"
 #include "train/defaults.h"
 #include "train/loop.h"
 #include "train/rehearsal.h"
-#include "workers/team.h"
 
 static void mention_stumps(const gb_session *session, const gb_model *model) {
     const gb_forest *const forest = gb_model_describe(model)->forest;
@@ -18,7 +17,11 @@ static void mention_stumps(const gb_session *session, const gb_model *model) {
                "lower min_child_weight and reg_lambda: they are large beside this loss's hessians");
 }
 
-static gb_status train(const gb_session *session, gb_model **model, gb_error *error) {
+static gb_status train(gb_session *session, void *context, gb_error *error) {
+    gb_model **const model = context;
+    gb_model_destroy(*model);
+    *model = NULL;
+    if (gb_defaults_need_rehearsal(session)) GB_TRY(gb_rehearse(session, error));
     gb_run run;
     gb_extent extent;
     gb_status status = gb_run_open(&run, session, NULL, error);
@@ -34,15 +37,8 @@ gb_status gb_train(const gb_dataset *dataset, const gb_params *params,
                    const gb_train_options *options, gb_model **model, gb_error *error) {
     *model = NULL;
     if (!dataset) return GB_FAIL(error, GB_ERROR_ARGUMENT, "the dataset is NULL");
-    const gb_float_mode mode = gb_float_mode_enter();
-    gb_session session;
-    gb_status status = gb_session_open(&session, dataset, params, options, 0, error);
-    if (status == GB_OK && gb_defaults_need_rehearsal(&session))
-        status = gb_rehearse(&session, error);
-    if (status == GB_OK) status = train(&session, model, error);
-    gb_session_close(&session);
-    gb_float_mode_leave(mode);
-    status = gb_team_agree(&dataset->labels.team, status, error);
+    const gb_session_request request = {dataset, params, options};
+    const gb_status status = gb_attempt(&request, train, model, error);
     if (status != GB_OK) {
         gb_model_destroy(*model);
         *model = NULL;

@@ -58,6 +58,7 @@ class Hooks:
     ) -> None:
         self.interval = 0 if callbacks else _INTERVAL_SECONDS
         self.interrupted = False
+        self._has_begun = False
         self._objective, self._metrics = objective, metrics
         self._callbacks, self._progress = callbacks, progress
 
@@ -77,8 +78,10 @@ class Hooks:
     def report(self, done: int, rounds: int, best_rounds: int, latest: "_core._History") -> bool:
         """Give whether to go on."""
         if done == 0:
-            self._progress.show("choosing the number of rounds")
+            doing = "catching up on the CPU" if self._has_begun else "choosing the number of rounds"
+            self._progress.show(doing)
             return not self.interrupted
+        self._has_begun = True
         metrics = {name: float(values[0]) for name, values in read_history(latest).items()}
         shown = "".join(f", {name} {value:.6g}" for name, value in list(metrics.items())[-1:])
         self._progress.update(done, rounds, shown)

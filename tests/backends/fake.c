@@ -127,6 +127,34 @@ static gb_status explain(gb_explainer *explainer, const gb_rows_job *job, float 
     return GB_OK;
 }
 
+static gb_status find_leaves(gb_predictor *predictor, const gb_rows_job *job, uint32_t *leaves,
+                             gb_error *error) {
+    GB_TRY(reference.predict->leaves(predictor, job, leaves, error));
+    leaves[0] += settings.quirk == FAKE_FINDS_WRONG_LEAVES;
+    return GB_OK;
+}
+
+static gb_status approximate(gb_method *method, const gb_rows_job *job, float *values,
+                             gb_error *error) {
+    GB_TRY(reference.shap->approximate(method, job, values, error));
+    if (settings.quirk == FAKE_APPROXIMATES_WRONGLY) values[0] += 1;
+    return GB_OK;
+}
+
+static gb_status interact(gb_method *method, const gb_rows_job *job, float *values,
+                          gb_error *error) {
+    GB_TRY(reference.shap->interactions(method, job, values, error));
+    if (settings.quirk == FAKE_INTERACTS_WRONGLY) values[0] += 1;
+    return GB_OK;
+}
+
+static gb_status intervene(gb_method *method, const gb_rows_job *job, const double *labels,
+                           float *values, gb_error *error) {
+    GB_TRY(reference.shap->interventional(method, job, labels, values, error));
+    if (settings.quirk == FAKE_INTERVENES_WRONGLY) values[0] += 1;
+    return GB_OK;
+}
+
 /* ---- The table ------------------------------------------------------------------------------ */
 
 static gb_device_slots device_slots;
@@ -147,8 +175,12 @@ static gb_plugin make_sound_table(void) {
     histogram_slots.create_grower = create_grower;
     prediction.slots = *reference.predict;
     prediction.slots.run = predict;
+    prediction.slots.leaves = find_leaves;
     shap_slots = *reference.shap;
     shap_slots.run = explain;
+    shap_slots.approximate = approximate;
+    shap_slots.interactions = interact;
+    shap_slots.interventional = intervene;
 
     gb_plugin table = reference;
     table.priority = settings.priority;

@@ -26,7 +26,11 @@ typedef enum fake_quirk {
     FAKE_NO_LOGISTIC,
     FAKE_TRAINS_WRONGLY,
     FAKE_PREDICTS_WRONGLY, /* By one unit in the last place. */
+    FAKE_FINDS_WRONG_LEAVES,
     FAKE_EXPLAINS_WRONGLY,
+    FAKE_APPROXIMATES_WRONGLY,
+    FAKE_INTERACTS_WRONGLY,
+    FAKE_INTERVENES_WRONGLY,
     FAKE_LENDS_THREADS,
     FAKE_USES_HOST_THREADS, /* In its entry, in device.count and in predict.run. */
     FAKE_COUNT_FORKS,

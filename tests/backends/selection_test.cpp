@@ -247,6 +247,23 @@ TEST_F(Selection, WrongExplanationsKeepAPluginFromAutomaticUse) {
     });
 }
 
+TEST_F(Selection, OptionalSlotsAreTestedToo) {
+    install("a", fake_cpu(FAKE_FINDS_WRONG_LEAVES));
+    install("b", fake_cpu(FAKE_APPROXIMATES_WRONGLY, 303));
+    install("c", fake_cpu(FAKE_INTERACTS_WRONGLY, 302));
+    install("d", fake_cpu(FAKE_INTERVENES_WRONGLY, 301));
+    run([] {
+        EXPECT_EQ(explain(), "a");
+        const Listing listing;
+        EXPECT_THAT(listing["b"].problem, HasSubstr("its approximate values differ"));
+        EXPECT_THAT(listing["c"].problem, HasSubstr("its interaction values differ"));
+        EXPECT_THAT(listing["d"].problem, HasSubstr("its values against a background differ"));
+    });
+    for (const char *const name : {"b", "c", "d"})
+        fs::remove(path_of(name));
+    run([] { EXPECT_THAT(Listing()["a"].problem, HasSubstr("its leaves differ")); });
+}
+
 TEST_F(Selection, SoundPluginIsTestedOnce) {
     install("sound", fake_cpu());
     run([&] {

@@ -1,4 +1,4 @@
-#include "base/last_used.h"
+#include "backend/last_used.h"
 
 #include "gb_backends.h"
 
