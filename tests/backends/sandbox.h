@@ -3,6 +3,7 @@
 #ifndef GB_TESTS_SANDBOX_H
 #define GB_TESTS_SANDBOX_H
 
+#include "child.h"
 #include "fake.h"
 #include "support.h"
 
@@ -14,7 +15,6 @@
 #include <functional>
 #include <iostream>
 #include <string>
-#include <sys/wait.h>
 #include <unistd.h>
 #include <vector>
 
@@ -45,27 +45,6 @@ inline int count_lines(const fs::path &path, const std::string &start) {
     for (std::string line; std::getline(file, line);)
         count += line.rfind(start, 0) == 0;
     return count;
-}
-
-/* Runs `body` in a child, which is killed if it hangs. */
-inline pid_t start_child(const std::function<void()> &body) {
-    fflush(nullptr);
-    const pid_t child = fork();
-    if (child != 0) return child;
-    alarm(60);
-    EXPECT_NO_THROW(body());
-    fflush(nullptr);
-    _exit(testing::Test::HasFailure());
-}
-
-inline void expect_child_passes(pid_t child) {
-    int status = -1;
-    ASSERT_EQ(waitpid(child, &status, 0), child);
-    EXPECT_EQ(status, 0) << "the child failed, crashed or hung";
-}
-
-inline void in_child(const std::function<void()> &body) {
-    expect_child_passes(start_child(body));
 }
 
 /* The backend that did a job, or "error STATUS: MESSAGE". */

@@ -2,6 +2,7 @@
 
 #include "fenced.h"
 #include "fiber.h"
+#include "observer.h"
 
 #include <cstdlib>
 #include <mutex>
@@ -102,6 +103,7 @@ void protect_hidden(int protection) {
 
 int launch(vendor_shape shape, uint32_t wave, const std::function<void()> &kernel) {
     if (!is_valid(shape)) return INVALID_LAUNCH;
+    if (fails()) return FAILURE;
     static std::mutex turn;
     const std::lock_guard<std::mutex> lock(turn);
     static Fenced shared(GPU_SHARED_BYTES);

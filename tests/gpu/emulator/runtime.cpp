@@ -3,6 +3,7 @@
 // GB_EMULATOR_DOWNLOADS names a file that gains a line with the size of each copy to the host.
 #include "block.h"
 #include "fenced.h"
+#include "observer.h"
 
 #include <cstdlib>
 #include <fstream>
@@ -15,6 +16,8 @@ struct vendor_event {};
 
 namespace {
 
+using emulator::fails;
+using emulator::FAILURE;
 using emulator::fault;
 using emulator::Fenced;
 
@@ -31,12 +34,14 @@ public:
     int allocate(size_t bytes, size_t capacity, void **memory) {
         require_current();
         const std::lock_guard<std::mutex> lock(mutex);
+        if (fails(true)) return VENDOR_OUT_OF_MEMORY;
         if (bytes > capacity - GB_MIN(used, capacity)) return VENDOR_OUT_OF_MEMORY;
         auto block = std::make_unique<Fenced>(bytes);
         if (!block->data()) return VENDOR_OUT_OF_MEMORY;
         *memory = block->data();
         blocks[*memory] = std::move(block);
         used += bytes;
+        emulator::count(1, bytes);
         return 0;
     }
 
@@ -47,6 +52,7 @@ public:
         if (found == blocks.end()) fault("memory was released twice, or as the wrong kind");
         found->second->check();
         used -= found->second->size();
+        emulator::count(-1, found->second->size());
         blocks.erase(found);
         return 0;
     }
@@ -84,13 +90,16 @@ size_t device_capacity() {
 
 template <typename Object> int create(Object **object) {
     require_current();
+    if (fails()) return FAILURE;
     *object = new Object;
+    emulator::count(1, 0);
     return 0;
 }
 
 template <typename Object> int destroy(Object *object) {
     require_current();
     delete object;
+    emulator::count(-1, 0);
     return 0;
 }
 
@@ -114,6 +123,7 @@ gb_status vendor_describe(int32_t, gb_device_info *info, gb_error *) {
 }
 
 const char *vendor_explain(int failure) {
+    if (failure == FAILURE) return "the test made it fail";
     return failure == VENDOR_OUT_OF_MEMORY ? "out of memory" : "invalid launch";
 }
 
@@ -163,17 +173,19 @@ int vendor_stream_destroy(vendor_stream *stream) {
 
 int vendor_stream_wait(vendor_stream *) {
     require_current();
-    return 0;
+    return fails() ? FAILURE : 0;
 }
 
 int vendor_upload(vendor_stream *, void *target, const void *source, size_t bytes) {
     device_heap.require_holds(target, bytes);
+    if (fails()) return FAILURE;
     memcpy(target, source, bytes);
     return 0;
 }
 
 int vendor_download(vendor_stream *, void *target, const void *source, size_t bytes) {
     device_heap.require_holds(source, bytes);
+    if (fails()) return FAILURE;
     if (const char *const path = getenv("GB_EMULATOR_DOWNLOADS"))
         std::ofstream(path, std::ios::app) << bytes << '\n';
     memcpy(target, source, bytes);
@@ -183,6 +195,7 @@ int vendor_download(vendor_stream *, void *target, const void *source, size_t by
 // The results for a matrix on the device are in the caller's memory, which may be anywhere.
 int vendor_clear(vendor_stream *, void *target, size_t bytes) {
     if (device_heap.holds(target, 0)) device_heap.require_holds(target, bytes);
+    if (fails()) return FAILURE;
     memset(target, 0, bytes);
     return 0;
 }
