@@ -37,6 +37,20 @@ TEST_F(Loading, OlderMinorReadsAsZerosPastItsEnd) {
     });
 }
 
+TEST_F(Loading, PluginOfTheFirstAbiStillWorks) {
+    fs::copy_file(FIRST_ABI_PLUGIN, path_of("first"));
+    run([] {
+        const support::Table table = support::make_table(500, 6, 0, 1, 0.1);
+        const support::Model model = support::train(table, {{"rounds", "5"}});
+        const std::vector<double> predictions = support::predict(model, table.matrix());
+        EXPECT_STREQ(gb_backend_last_used(), "first");
+        EXPECT_EQ(predictions, support::predict(model, table.matrix(), support::on("omp")));
+        EXPECT_EQ(explain(), "omp");
+        const Listing listing;
+        EXPECT_STREQ(listing["first"].devices[0].info.name, "First ABI");
+    });
+}
+
 TEST_F(Loading, NewerMinorIsCutToOurSize) {
     install("new", fake_cpu(FAKE_NEWER_MINOR));
     run([] {
