@@ -5,11 +5,17 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(address, bytes) (void)0
+#endif
+
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
 /* Blocks come from calloc, which hands out fresh pages without touching them, so that the threads
  * that use a large block also share the cost of faulting it in. The address that calloc gave is
- * kept just before the aligned one. */
+ * kept just before the aligned one. AddressSanitizer is told of the slack after the end. */
 static void *allocate(size_t count, size_t item_size, bool clears) {
     size_t bytes;
     if (__builtin_mul_overflow(count, item_size, &bytes) || bytes > PTRDIFF_MAX / 2) return NULL;
@@ -19,6 +25,7 @@ static void *allocate(size_t count, size_t item_size, bool clears) {
     if (!block) return NULL;
     char *const memory = block + (alignment - (uintptr_t)block % alignment);
     memcpy(memory - sizeof block, &block, sizeof block);
+    ASAN_POISON_MEMORY_REGION(memory + bytes, (size_t)(block + alignment - memory));
     if (alignment == HUGE_PAGE) (void)madvise(memory, bytes / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
     return memory;
 }
