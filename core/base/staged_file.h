@@ -1,4 +1,5 @@
-/* A file that replaces its target in one step, once it is complete. */
+/* A file that replaces its target in one step, once it is complete. Until then it has no name, so
+ * that a process that is killed leaves nothing behind. */
 #ifndef GB_BASE_STAGED_FILE_H
 #define GB_BASE_STAGED_FILE_H
 
@@ -8,9 +9,9 @@
 #include <stdio.h>
 
 typedef struct gb_staged_file {
-    FILE *stream; /* Write here; gb_staged_file_commit reports any failure. */
+    FILE *stream;   /* Write here; gb_staged_file_commit reports any failure. */
+    bool is_staged; /* A pipe or a device is not, and is written to directly. */
     char target[PATH_MAX];
-    char staging[PATH_MAX + 32]; /* Empty when the target is a pipe or a device. */
 } gb_staged_file;
 
 /* A symbolic link is followed, and a file that exists keeps its permissions. */

@@ -1,5 +1,6 @@
 """Failures and signals name their cause and lose nothing."""
 
+import contextlib
 import os
 import pty
 import re
@@ -51,16 +52,29 @@ def test_a_failure_leaves_the_output_untouched(gb, table, arguments, cause, code
     assert files() == before
 
 
-def test_a_failed_write_is_reported(gb, table):
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "explain model.gb train.csv",
+        "train train.csv --label y --rounds 2",
+        "train train.csv --label y --rounds 9 --checkpoint-rounds 1 --checkpoint kept.gb",
+        "convert model.gb --to xgboost",
+    ],
+)
+def test_a_failed_write_is_reported(gb, table, arguments):
     gb.train(table)
     gb.write("precious", "out")
     before = files()
     message = gb.fail(
-        *["explain", "model.gb", "train.csv", "-o", "out"],
+        *[*arguments.split(), "-o", "out"],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
     )
     assert "cannot write" in message
     assert files() == before
+
+
+def test_a_full_standard_output_is_reported(gb, table):
+    gb.train(table)
     with Path("/dev/full").open("wb") as full:
         assert "No space" in gb.fail("predict", "model.gb", "train.csv", stdout=full)
 
@@ -88,16 +102,28 @@ def test_the_default_model_is_written_but_not_replaced(gb, table):
     assert files() == before
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_while_scoring_leaves_no_trace(gb, table, number):
+def open_files(process):
+    """Those of this folder, with or without a name."""
+    links = []
+    for link in Path(f"/proc/{process.pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            links.append(link.readlink())
+    return {link.name for link in links if link.parent == Path.cwd()}
+
+
+@pytest.mark.parametrize(
+    ("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]
+)
+@pytest.mark.parametrize("arguments", ["predict model.gb -", "train - --label y"])
+def test_a_signal_before_the_end_leaves_no_trace(gb, table, arguments, number, code):
     gb.train(table)
     gb.write("precious", "out")
     before = files()
-    with gb.start("predict", "model.gb", "-", "-o", "out", stdin=subprocess.PIPE) as process:
-        while process.poll() is None and len(files()) == len(before):
+    with gb.start(*arguments.split(), "-o", "out", stdin=subprocess.PIPE) as process:
+        while process.poll() is None and not open_files(process) - {"model.gb"}:
             time.sleep(0.01)
         process.send_signal(number)
-        assert process.wait() == 128 + number
+        assert process.wait() == code
     assert files() == before
 
 

@@ -23,7 +23,7 @@ static gb_status run_convert(const settings *given, gb_error *error) {
     GB_TRY(output_spare_inputs(given->output, given->inputs.list, error));
     gb_model *model;
     GB_TRY(gb_model_load(given->operands[0], &model, error));
-    /* Only the library knows its staging file, so a signal waits for it to finish. */
+    /* As in output_commit, a signal waits until the file is in its place. */
     interrupt_defer(true);
     const gb_status status = gb_model_export(model, given->format, given->output, error);
     if (status == GB_OK) mention_offsets(model, given->format);

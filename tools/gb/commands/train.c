@@ -89,7 +89,7 @@ static gb_status step_aside(training *self, const char *suffix, gb_error *error)
 /* A file is replaced only by a finished model, and only if -o named it. */
 static gb_status save(training *self, const settings *given, gb_error *error) {
     const bool interrupted = self->interrupted;
-    const bool replaces = self->target.file.staging[0] && exists(self->target.path);
+    const bool replaces = self->target.file.is_staged && exists(self->target.path);
     if (replaces && (interrupted || !given->output))
         GB_TRY(step_aside(self, interrupted ? "partial" : "new", error));
 

@@ -8,30 +8,21 @@
 #include <unistd.h>
 
 /* Atomic, because a handler may run on any of a backend's threads. */
-static const char *_Atomic doomed_paths[2];
 static atomic_bool deferring;
 static atomic_int noted_code;
 static atomic_llong noted_at;
-
-static void leave(int code) {
-    for (size_t i = 0; i < GB_COUNT_OF(doomed_paths); i++) {
-        const char *const path = doomed_paths[i];
-        if (path) unlink(path);
-    }
-    _exit(code);
-}
 
 /* One request may arrive twice, from a parent and through the process group, so a signal counts as
  * a second one only after a while. */
 static void handle(int signal_number) {
     enum { ECHO_MILLISECONDS = 250 };
     const int code = 128 + signal_number;
-    if (!deferring || (signal_number != SIGINT && signal_number != SIGTERM)) leave(code);
+    if (!deferring || (signal_number != SIGINT && signal_number != SIGTERM)) _exit(code);
 
     const long long now = clock_milliseconds();
     long long first = 0;
     if (!atomic_compare_exchange_strong(&noted_at, &first, now) && now - first > ECHO_MILLISECONDS)
-        leave(code);
+        _exit(code);
     noted_code = code;
 }
 
@@ -46,18 +37,9 @@ void interrupt_install(void) {
     signal(SIGXFSZ, SIG_IGN); /* The write fails instead, and is reported. */
 }
 
-void interrupt_removes(const char *path) {
-    doomed_paths[doomed_paths[0] != NULL] = path;
-}
-
-void interrupt_spares(const char *path) {
-    for (size_t i = 0; i < GB_COUNT_OF(doomed_paths); i++)
-        if (doomed_paths[i] == path) doomed_paths[i] = NULL;
-}
-
 bool interrupt_defer(bool defer) {
     const bool before = atomic_exchange(&deferring, defer);
-    if (!defer && noted_code) leave(noted_code);
+    if (!defer && noted_code) _exit(noted_code);
     return before;
 }
 

@@ -1,15 +1,10 @@
-/* Signals that end the process. Each exits with 128 plus its number and leaves no staging file. */
+/* Signals that end the process. Each exits with 128 plus its number. */
 #ifndef GB_OUTPUT_INTERRUPT_H
 #define GB_OUTPUT_INTERRUPT_H
 
 #include <stdbool.h>
 
 void interrupt_install(void);
-
-/* Names a file to remove on the way out, of two at most, until it is spared. The text is borrowed.
- */
-void interrupt_removes(const char *path);
-void interrupt_spares(const char *path);
 
 /* While `defer` holds, the first Ctrl-C or SIGTERM is only noted, so that the work so far can be
  * kept; a second one ends the process, and so does lifting it after the first. Returns its former

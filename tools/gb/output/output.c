@@ -56,16 +56,10 @@ gb_status output_open(output_file *target, const char *path, file_list inputs, g
         *target = (output_file){.stream = stdout};
         return GB_OK;
     }
-    /* A signal must not fall between the making of the staging file and the noting of its name. */
-    const bool was_deferring = interrupt_defer(true);
-    const gb_status status = gb_staged_file_open(&target->file, path, error);
-    if (status == GB_OK) {
-        interrupt_removes(target->file.staging);
-        target->stream = target->file.stream;
-        target->path = path;
-    }
-    interrupt_defer(was_deferring);
-    return status;
+    GB_TRY(gb_staged_file_open(&target->file, path, error));
+    target->stream = target->file.stream;
+    target->path = path;
+    return GB_OK;
 }
 
 static gb_status cannot_write(const output_file *target, gb_error *error) {
@@ -84,13 +78,14 @@ gb_status output_commit(output_file *target, gb_error *error) {
     if (ferror(target->stream)) return cannot_write(target, error);
     target->stream = NULL;
     if (!target->path) return fflush(stdout) == 0 ? GB_OK : cannot_write(target, error);
+    /* For a moment the file may have a name of its own, which a signal must not leave behind. */
+    const bool was_deferring = interrupt_defer(true);
     const gb_status status = gb_staged_file_commit(&target->file, error);
-    interrupt_spares(target->file.staging);
+    interrupt_defer(was_deferring);
     return status;
 }
 
 void output_discard(output_file *target) {
     if (target->stream && target->path) gb_staged_file_discard(&target->file);
-    interrupt_spares(target->file.staging);
     target->stream = NULL;
 }
