@@ -48,11 +48,19 @@ gb_status gb_draft_sketch(gb_draft *draft, size_t count, gb_error *error) {
     return GB_OK;
 }
 
+/* Whether a place holds a node that is not the root, nor yet a child in this tree. */
+static bool claim(gb_draft *draft, uint32_t place) {
+    const uint32_t tree = draft->forest.tree_count + 1;
+    if (place == 0 || place >= draft->sketch_count || draft->sketch[place].claimed_by == tree)
+        return false;
+    draft->sketch[place].claimed_by = tree;
+    return true;
+}
+
 /* Copies the sketch level by level, so that siblings are neighbours. Until a node's turn comes, its
  * `left` is its own place in the sketch. Returns how many nodes there are, or zero if the links do
- * not make a tree: a cycle would go on past the length of the sketch. */
-static uint32_t lay_out(const gb_draft *draft, gb_node *nodes, double *values) {
-    const uint32_t room = draft->sketch_count;
+ * not make a tree. */
+static uint32_t lay_out(gb_draft *draft, gb_node *nodes, double *values) {
     uint32_t count = 1;
     nodes[0].left = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -63,7 +71,7 @@ static uint32_t lay_out(const gb_draft *draft, gb_node *nodes, double *values) {
             values[i] = source->value;
             continue;
         }
-        if (source->node.left >= room || source->right >= room || count + 2 > room) return 0;
+        if (!claim(draft, source->node.left) || !claim(draft, source->right)) return 0;
         nodes[i] = source->node;
         nodes[i].left = count;
         if (!(nodes[i].flags & GB_NODE_CATEGORICAL)) nodes[i].set = 0;

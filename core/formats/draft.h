@@ -10,6 +10,7 @@
 typedef struct gb_sketch_node {
     gb_node node; /* Its `left` is a place in the sketch, and its `value` is unused. */
     uint32_t right;
+    uint32_t claimed_by; /* The last tree, counted from one, that has it as a child. */
     double value;
 } gb_sketch_node;
 

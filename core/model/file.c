@@ -38,22 +38,23 @@ static gb_status read_up_to(content *self, FILE *stream, uint64_t wanted, gb_err
     return GB_OK;
 }
 
-static gb_status read_image(content *self, FILE *stream, gb_error *error) {
-    uint64_t expected;
-    GB_TRY(gb_format_recognise(self->data, self->bytes, &expected, error));
-    return read_up_to(self, stream, expected + 1, error); /* One more, to see that it ends. */
-}
-
-static gb_status read_foreign(content *self, FILE *stream, gb_error *error) {
-    struct stat file;
-    if (fstat(fileno(stream), &file) == 0) GB_TRY(gb_import_check_length(file.st_size, error));
-    return read_up_to(self, stream, GB_MOST_IMPORTED_BYTES + 1, error);
-}
-
+/* A file's length is judged before it is read, which a pipe's cannot be. One byte more than is
+ * allowed is asked for, to see that it ends. */
 static gb_status read_content(content *self, FILE *stream, gb_syntax *syntax, gb_error *error) {
     GB_TRY(read_up_to(self, stream, GB_RECOGNISED_BY, error));
     GB_TRY(gb_recognise((gb_span){self->data, self->bytes}, syntax, error));
-    return (*syntax == GB_SYNTAX_OWN ? read_image : read_foreign)(self, stream, error);
+    const bool is_own = *syntax == GB_SYNTAX_OWN;
+    uint64_t most = GB_MOST_IMPORTED_BYTES;
+    if (is_own) GB_TRY(gb_format_recognise(self->data, self->bytes, &most, error));
+
+    struct stat file;
+    if (fstat(fileno(stream), &file) == 0 && S_ISREG(file.st_mode)) {
+        GB_TRY(is_own ? gb_format_check_length(file.st_size, most, error)
+                      : gb_import_check_length(file.st_size, error));
+        most = (uint64_t)file.st_size;
+        if (!gb_reserve(&self->data, &self->room, most + 1, 1)) return GB_OUT_OF_MEMORY(error);
+    }
+    return read_up_to(self, stream, most + 1, error);
 }
 
 static gb_status load(const char *path, gb_model **model, gb_error *error) {

@@ -10,7 +10,8 @@
 #include <xxhash.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "model files are little-endian");
-_Static_assert(sizeof(gb_node) == 40 && sizeof(gb_tree) == 16, "these are stored as they are");
+_Static_assert(sizeof(gb_node) == 40 && sizeof(gb_tree) == 16 && sizeof(gb_level_count) == 8,
+               "these are stored as they are");
 
 enum { FORMAT_VERSION = 1, ALIGNMENT = 8 };
 
@@ -44,6 +45,8 @@ typedef struct header {
 
 _Static_assert(offsetof(header, link) == GB_FORMAT_OPENING, "the opening ends with the length");
 
+_Static_assert(sizeof(header) == 152, "another field or section makes another version");
+
 typedef uint64_t checksum;
 
 static checksum checksum_of(const void *image, size_t bytes) {
@@ -72,12 +75,16 @@ gb_status gb_format_recognise(const void *opening, size_t available, uint64_t *f
     return GB_OK;
 }
 
+gb_status gb_format_check_length(uint64_t bytes, uint64_t expected, gb_error *error) {
+    if (bytes == expected) return GB_OK;
+    return GB_FAIL(error, GB_ERROR_FORMAT, "it %s: it should have %" PRIu64 " bytes",
+                   bytes < expected ? "is cut short" : "goes on past its end", expected);
+}
+
 gb_status gb_format_verify(const void *image, size_t bytes, gb_error *error) {
     uint64_t expected;
     GB_TRY(gb_format_recognise(image, bytes, &expected, error));
-    if (bytes != expected)
-        return GB_FAIL(error, GB_ERROR_FORMAT, "it %s: it should have %" PRIu64 " bytes",
-                       bytes < expected ? "is cut short" : "goes on past its end", expected);
+    GB_TRY(gb_format_check_length(bytes, expected, error));
     checksum stored;
     memcpy(&stored, (const char *)image + bytes - sizeof stored, sizeof stored);
     if (stored != checksum_of(image, bytes))
@@ -152,7 +159,8 @@ static size_t item_size(section which) {
     }
 }
 
-/* Whether the sections fill the image, hold whole items, and end their text. */
+/* Whether the sections fill the image, hold whole items, end their text and are padded with zeros.
+ */
 static bool locate_sections(const gb_model *model, gb_span *sections, uint32_t *counts) {
     const header *const head = (const header *)model->image;
     const unsigned char *next = model->image + sizeof *head;
@@ -161,6 +169,7 @@ static bool locate_sections(const gb_model *model, gb_span *sections, uint32_t *
         const uint64_t bytes = head->section_bytes[i], item = item_size(i);
         if (bytes > left || bytes % item != 0 || bytes / item > UINT32_MAX) return false;
         if (item == 1 && bytes > 0 && next[bytes - 1] != '\0') return false;
+        if (memcmp(next + bytes, (char[ALIGNMENT]){0}, -bytes % ALIGNMENT) != 0) return false;
         sections[i] = (gb_span){next, bytes};
         counts[i] = (uint32_t)(bytes / item);
         next += GB_ROUND_UP(bytes, ALIGNMENT);
@@ -179,6 +188,20 @@ static gb_status read_history(gb_model *model, gb_span series, gb_span values, g
     model->info.history =
         (gb_history){(uint32_t)count, (uint32_t)rounds, model->series.items, values.data};
     return GB_OK;
+}
+
+/* What is passed over now could not be given a meaning later. */
+static bool has_spare_content(const gb_model *model, gb_span objective) {
+    const gb_name_store *const names = &model->names;
+    size_t named = 0;
+    for (uint32_t i = 0; names->level_counts && i < model->forest.features; i++) {
+        if (names->level_counts[i].named > 1) return true;
+        named += names->level_counts[i].named ? names->level_counts[i].count : 0;
+    }
+    return named != names->lists[GB_NAMES_LEVELS].count ||
+           names->lists[GB_NAMES_ATTRIBUTES].count % 2 != 0 ||
+           strlen(objective.data) + 1 != objective.bytes ||
+           ((const header *)model->image)->absent_is_missing > 1;
 }
 
 gb_status gb_format_read(gb_model *model, gb_error *error) {
@@ -214,6 +237,9 @@ gb_status gb_format_read(gb_model *model, gb_error *error) {
         .absent_is_missing = head->absent_is_missing != 0,
     };
     GB_TRY(read_history(model, sections[SECTION_SERIES], sections[SECTION_HISTORY], error));
-    return gb_names_unpack(&model->names, sections + SECTION_NAMES, sections[SECTION_LEVEL_COUNTS],
-                           head->features, error);
+    GB_TRY(gb_names_unpack(&model->names, sections + SECTION_NAMES, sections[SECTION_LEVEL_COUNTS],
+                           head->features, error));
+    if (!has_spare_content(model, sections[SECTION_OBJECTIVE])) return GB_OK;
+    return GB_FAIL(error, GB_ERROR_ARGUMENT, "it has content that means nothing in version %d",
+                   FORMAT_VERSION);
 }

@@ -12,6 +12,8 @@ enum { GB_FORMAT_OPENING = 24 };
 GB_MUST_USE gb_status gb_format_recognise(const void *opening, size_t available,
                                           uint64_t *file_bytes, gb_error *error);
 
+GB_MUST_USE gb_status gb_format_check_length(uint64_t bytes, uint64_t expected, gb_error *error);
+
 /* Checks that an image is whole and undamaged. */
 GB_MUST_USE gb_status gb_format_verify(const void *image, size_t bytes, gb_error *error);
 

@@ -31,25 +31,28 @@ static const char *classes_fault(const gb_model_info *info) {
         return "its classes do not match its outputs";
     if (named != 0 && named != classes) return "its classes do not match their names";
     for (uint32_t i = 0; i < classes; i++)
-        if (!(info->class_labels[i] > (i ? info->class_labels[i - 1] : -INFINITY)))
-            return "its class labels do not rise";
+        if (!isfinite(info->class_labels[i]) ||
+            (i > 0 && info->class_labels[i] <= info->class_labels[i - 1]))
+            return "its class labels are not finite and rising";
     return NULL;
+}
+
+static const char *set_fault(const gb_forest *forest, uint32_t set) {
+    if (set >= forest->set_words || forest->sets[set] >= forest->set_words - set)
+        return "has a set of categories that does not exist";
+    return forest->sets[set] > GB_MOST_LEVELS / 32 ? "has more categories than the limit" : NULL;
 }
 
 static const char *node_fault(const gb_forest *forest, const gb_node *node) {
     const uint32_t known = GB_NODE_MISSING_LEFT | GB_NODE_ZERO_IS_MISSING | GB_NODE_CATEGORICAL;
     if (!(node->cover >= 0 && node->cover <= 1e300)) return "has a cover that is out of range";
     if (!isfinite(node->value) || !isfinite(node->gain)) return "has a value that is not finite";
+    if (node->flags & ~known) return "has flags that are unknown";
     if (node->feature == GB_LEAF) return NULL;
 
     if ((uint32_t)node->feature >= forest->features) return "tests a feature that does not exist";
-    if (node->flags & ~known) return "has flags that are unknown";
     if (isnan(node->threshold)) return "has NaN as its threshold";
-    if (node->flags & GB_NODE_CATEGORICAL &&
-        (node->set >= forest->set_words ||
-         forest->sets[node->set] >= forest->set_words - node->set))
-        return "has a set of categories that does not exist";
-    return NULL;
+    return node->flags & GB_NODE_CATEGORICAL ? set_fault(forest, node->set) : NULL;
 }
 
 /* `levels` holds one more than the depth of each node that has been named as a child, and zero for

@@ -8,7 +8,20 @@
 #include <filesystem>
 #include <fstream>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+static bool can_link = true;
+
+// Takes the place of the C library's, to act a file system on which a file cannot be linked.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+extern "C" __attribute__((visibility("default"))) int
+linkat(int from_folder, const char *from, int to_folder, const char *to, int flags) noexcept {
+    errno = EOPNOTSUPP;
+    return can_link ? static_cast<int>(syscall(SYS_linkat, from_folder, from, to_folder, to, flags))
+                    : -1;
+}
 
 namespace {
 
@@ -53,6 +66,8 @@ TEST(Model, EachFaultIsNamed) {
         {[](Parts &p) { p.nodes[0].feature = -2; }, "feature that does not exist"},
         {[](Parts &p) { p.nodes[0].threshold = NAN; }, "NaN as its threshold"},
         {[](Parts &p) { p.nodes[0].flags = 64; }, "flags"},
+        {[](Parts &p) { p.nodes[1].flags = 64; }, "flags"},
+        {[](Parts &p) { p.nodes[3].cover = INFINITY; }, "cover"},
         {[](Parts &p) { p.nodes[3].value = INFINITY; }, "not finite"},
         {[](Parts &p) { p.nodes[3].cover = -1; }, "cover"},
         {[](Parts &p) { p.nodes[2].set = 2; }, "set of categories"},
@@ -157,6 +172,37 @@ TEST_F(ModelOnDisk, AFailedSaveLeavesTheOldFileAndNothingElse) {
 
     EXPECT_THAT(failure, HasSubstr("File too large"));
     EXPECT_EQ(bytes_of(load(path)), bytes_of(old));
+    EXPECT_EQ(std::distance(fs::directory_iterator(folder), {}), 1);
+}
+
+TEST_F(ModelOnDisk, AKillWhileSavingLeavesTheOldFileAndNothingElse) {
+    const Model old = Parts().make();
+    save(old, path);
+    const pid_t child = fork();
+    if (child == 0) {
+        const rlimit tight = {100, 100};
+        setrlimit(RLIMIT_FSIZE, &tight);
+        signal(SIGXFSZ, [](int) { raise(SIGKILL); });
+        gb_error error;
+        _exit(gb_model_save(old.get(), path.c_str(), &error));
+    }
+    int status = 0;
+    ASSERT_EQ(waitpid(child, &status, 0), child);
+    EXPECT_EQ(WTERMSIG(status), SIGKILL);
+    EXPECT_EQ(bytes_of(load(path)), bytes_of(old));
+    EXPECT_EQ(std::distance(fs::directory_iterator(folder), {}), 1);
+}
+
+TEST_F(ModelOnDisk, AFileThatCannotBeLinkedIsCopied) {
+    const Model model = Parts().make();
+    std::ofstream(path) << "old";
+    fs::permissions(path, fs::perms::owner_all);
+    can_link = false;
+    const std::string failure = failure_of([&] { save(model, path); });
+    can_link = true;
+    EXPECT_EQ(failure, "no failure");
+    EXPECT_EQ(bytes_of(load(path)), bytes_of(model));
+    EXPECT_EQ(fs::status(path).permissions(), fs::perms::owner_all);
     EXPECT_EQ(std::distance(fs::directory_iterator(folder), {}), 1);
 }
 

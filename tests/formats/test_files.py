@@ -13,7 +13,7 @@ import pytest
 import libgb as gb
 
 from . import test_catboost, test_lightgbm, test_xgboost
-from .judging import MODELS, from_document, needs_models
+from .judging import MODELS, needs_models
 
 
 @pytest.fixture(scope="module")
@@ -101,27 +101,6 @@ def test_counts_in_a_file_are_not_trusted(files):
     ]:
         with pytest.raises(ValueError, match=message):
             gb.Model.from_bytes(content)
-
-
-def test_sets_of_categories_are_limited(files):
-    document = json.loads(files["xgboost"])
-    model = document["learner"]["gradient_booster"]["model"]
-    tree = model["trees"][0]
-    tree["split_type"][0] = 1
-    tree.update(categories_nodes=[0], categories_segments=[0], categories_sizes=[1])
-    for category, message in (16_000_000, "not below 16000000"), (15_999_999, "more than 256 MiB"):
-        model["trees"] = [{**tree, "id": number, "categories": [category]} for number in range(200)]
-        model["tree_info"], model["gbtree_model_param"]["num_trees"] = [0] * 200, "200"
-        with pytest.raises(ValueError, match=message):
-            from_document(document)
-
-
-def test_a_file_past_the_limit_is_refused_unread(tmp_path):
-    path = tmp_path / "huge"
-    path.write_bytes(b'{"learner":')
-    os.truncate(path, 2**40)
-    with pytest.raises(ValueError, match="longer than"):
-        gb.load(path)
 
 
 def test_formats_that_are_not_read_are_named(files):

@@ -1,12 +1,13 @@
 #include "formats/json/ubjson.h"
 
-#include "base/limits.h"
 #include "base/memory.h"
+#include "formats/json/weight.h"
 #include "gb_math.h"
 
 typedef struct reader {
     const unsigned char *start, *next, *end;
     gb_error *error;
+    uint64_t weight; /* Of the values so far. */
 } reader;
 
 /* What the opening of an array or an object says of its items. */
@@ -202,6 +203,8 @@ static gb_status read_value(reader *self, char type, int depth, json_object **va
     gb_span text;
     *value = NULL;
     if (!type) GB_TRY(read_marker(self, &type));
+    self->weight += 1 + GB_LIST_WEIGHT * (type == '[') + GB_OBJECT_WEIGHT * (type == '{');
+    GB_TRY(gb_weight_check(self->weight, (uint64_t)(self->next - self->start), self->error));
     switch (type) {
     case '[':
     case '{': return read_container(self, type == '[', depth, value);
