@@ -147,6 +147,16 @@ def test_bad_input_on_one_rank_ends_all_with_the_cause(gb):
 
 
 @pytest.mark.usefixtures("parts")
+@pytest.mark.parametrize("files", [["none-*.csv"], ["part-*.csv", "--valid=none-*.csv"]])
+def test_a_table_without_rows_names_its_files(gb, files):
+    for name in "none-0.csv", "none-1.csv":
+        gb.write("a,b,zone,y\n", name)
+    code, _, said = on_ranks(3, "train", *files, "--label=y", "--quiet")
+    assert code == 1
+    assert said == "gb: 2 files, 'none-0.csv' to 'none-1.csv' have a header but no rows\n"
+
+
+@pytest.mark.usefixtures("parts")
 def test_a_failure_of_the_writer_ends_all(gb):
     code, _, said = on_ranks(3, "train", *TABLE, "--rounds=2", "-o", "nowhere/model.gb")
     assert code == 1

@@ -216,6 +216,23 @@ def test_a_crlf_at_the_edge_of_the_window_is_one_line_end(gb, shift):
     assert "line 16386: 'oops'" in gb.fail("predict", "model.gb", table)
 
 
+def test_every_member_of_a_gzip_file_counts(gb, table):
+    first, second = (gzip.compress(joined(part).encode()) for part in (table[:30], table[30:]))
+    assert gb.model(first + second + bytes(9)) == gb.model(table)
+    assert "gzip data is damaged" in gb.train(first + b"?" + second[1:], code=1)
+    assert "gzip data is cut short" in gb.train(first + second[:1], code=1)
+
+
+def test_a_letter_that_awaits_its_accent_is_not_lost(gb, table):
+    gb.train(table)
+    kept = gb.score("a,b,c,name\n1,2,3,Ha", "--keep", "name", "--encoding", "windows-1258")
+    assert kept[1][0] == "Ha"
+
+
+def test_bytes_past_the_last_character_of_unicode_are_not_text(gb):
+    assert "byte 0xf4 is not UTF-8" in gb.train(b"x,y\n\xf4\x90\x80\x80,1\n", code=1)
+
+
 def test_limits(gb):
     assert "limit of 16 MiB" in gb.train(gzip.compress(b"1" * 40_000_000, 1), code=1)
     assert "limit of 16 MiB" in gb.train(b'x,y\n1,0\n2,"' + b"a\n" * 9_000_000, code=1)

@@ -47,6 +47,24 @@ def test_parts_give_the_model_of_the_whole(gb, rows):
     assert "120 rows of 5 columns from 7 files, 'part-.csv' to 'part-4.csv'" in said
 
 
+@pytest.mark.parametrize("options", [[], ["--group", "query"], ["--valid", "part-[12].csv"]])
+def test_columns_match_by_name_in_any_order(gb, rows, options):
+    edges = [0, 3, 50, 120]
+    write_parts(gb, rows, edges)
+    expected = trained(gb, "part-*", "--label", "y", *options)
+    for at, turn in (1, 2), (2, 4):
+        part = [rows[0], *rows[edges[at] + 1 : edges[at + 1] + 1]]
+        gb.write([row[turn:] + row[:turn] for row in part], f"part-{at}.csv")
+    assert trained(gb, "part-*", "--label", "y", *options) == expected
+
+
+def test_a_fault_in_a_reordered_file_names_its_column(gb, rows):
+    gb.write(rows, "a.csv")
+    rows[7][2] = "large"
+    gb.write([row[2:] + row[:2] for row in rows], "b.csv")
+    assert "'b.csv', line 8: 'large' in column 'size'" in gb.fail("train", "?.csv", "--label", "y")
+
+
 def test_parts_without_a_header_or_with_a_title(gb, rows):
     write_parts(gb, rows, [0, 30, 120], header=False)
     assert trained(gb, "part-*", "--label", 5) == gb.model(rows[1:], label="5")
@@ -85,7 +103,8 @@ def test_libsvm_parts_with_the_files_beside_them(gb):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda row: row[::-1], "its column 1 is 'y' rather than 'id'"),
+        (lambda row: [*row[:2], *row[1:2], *row[3:]], "its column 3 is 'zone' rather than 'size'"),
+        (lambda row: [*row[:2], *row[3:]], "it lacks column 3, 'size'"),
         (lambda row: row[:-1], "it lacks column 5, 'y'"),
         (lambda row: [*row, "more"], "it has 'more' as a further column 6"),
         (lambda row: [";".join(map(str, row))], "its column 1 is 'id;zone;size;query;y'"),

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "gb_random.h"
 #include "output/console.h"
+#include "workers/team.h"
 
 /* The first of the table's files that has such a file beside it, or NULL. */
 static const char *first_with(const examples *rows, const char *suffix) {
@@ -136,13 +137,15 @@ gb_status examples_read_all(examples *rows, const settings *given, gb_error *err
     do
         GB_TRY(read_block(rows, error));
     while (rows->table.rows.fresh > 0);
-    GB_TRY(examples_require_rows(rows, error));
+    GB_TRY(examples_require_rows(rows, &given->team, error));
     return make_batch(rows, error);
 }
 
-gb_status examples_require_rows(const examples *rows, gb_error *error) {
+gb_status examples_require_rows(const examples *rows, const gb_workers *team, gb_error *error) {
     const table_reader *const input = &rows->table.input;
-    if (input->rows > 0) return GB_OK;
+    bool has_rows = input->rows > 0;
+    GB_TRY(gb_team_any(team, &has_rows, error));
+    if (has_rows) return GB_OK;
     return GB_FAIL(error, GB_ERROR_FORMAT, "%s %s a header but no rows", table_name_of(input).text,
                    input->files.count > 1 ? "have" : "has");
 }

@@ -28,8 +28,9 @@ GB_MUST_USE gb_status examples_next(examples *rows, gb_error *error);
 /* Begins, and makes one batch of every row. */
 GB_MUST_USE gb_status examples_read_all(examples *rows, const settings *given, gb_error *error);
 
-/* Fails if no row has been read. */
-GB_MUST_USE gb_status examples_require_rows(const examples *rows, gb_error *error);
+/* Fails if no worker has read a row. All call it together. */
+GB_MUST_USE gb_status examples_require_rows(const examples *rows, const gb_workers *team,
+                                            gb_error *error);
 
 /* As feed_conclude, and for the classes too. */
 GB_MUST_USE gb_status examples_conclude(examples *rows, const gb_workers *team, gb_error *error);

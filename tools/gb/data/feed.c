@@ -43,8 +43,8 @@ static gb_status want_text(feed *table, size_t feature, size_t column, gb_error 
     if (!known->levels || !table->texts) return GB_OUT_OF_MEMORY(error);
     table_want_text(&table->input, column);
     const dictionary *const names = &known->levels[feature].names;
-    for (size_t i = 0; column == 0 && i < names->count; i++)
-        table->input.columns[0].totals_are_data |= column_says_total(span_of(names->words[i]));
+    for (size_t i = 0; i < names->count; i++)
+        table->input.columns[column].totals_are_data |= column_says_total(span_of(names->words[i]));
     table->texts[table->text_count++] = (text_feature){.column = &table->input.columns[column],
                                                        .levels = &known->levels[feature],
                                                        .learned.avoided = table->missing};

@@ -22,6 +22,7 @@ typedef struct loader {
     /* Of the table that is being read. */
     examples rows;
     file_range own;
+    bool was_read;   /* To its end. Every worker gets there once, but only some again. */
     bool has_failed; /* So that the message names its file already. */
 } loader;
 
@@ -31,8 +32,10 @@ static gb_status next_batch(void *context, gb_batch *batch, gb_error *error) {
     loader *const self = context;
     gb_status status = examples_next(&self->rows, error);
     *batch = self->rows.batch;
-    if (status == GB_OK && !batch->matrix && self->given->team.count == 1)
-        status = examples_require_rows(&self->rows, error);
+    if (status == GB_OK && !batch->matrix && !self->was_read) {
+        self->was_read = true;
+        status = examples_require_rows(&self->rows, &self->given->team, error);
+    }
     self->has_failed = status != GB_OK;
     return status;
 }
@@ -138,6 +141,7 @@ static gb_status load_table(loader *self, gb_status (*load)(loader *, gb_error *
     const gb_status status = load(self, error);
     examples_destroy(&self->rows);
     self->rows = (examples){0};
+    self->was_read = false;
     return status;
 }
 

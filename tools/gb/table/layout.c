@@ -58,6 +58,8 @@ gb_status layout_find_delimiter(table_options *options, scanner text, sample *sc
                                 gb_error *error) {
     double best = 0;
     options->delimiter = ',';
+    while (text.at < text.end && is_line_end(*text.at))
+        text.at++;
     for (const char *candidate = "\t;,|"; *candidate; candidate++) {
         text.delimiter = *candidate;
         GB_TRY(sample_take(scratch, text, 30, error));

@@ -15,6 +15,7 @@ static gb_status name_column(table_reader *input, size_t index, span heading, gb
         dictionary_add(&input->names, heading.length ? heading : span_of(position));
     if (name == NOT_FOUND) return GB_OUT_OF_MEMORY(error);
 
+    input->order[index] = index;
     table_column *const column = &input->columns[index];
     *column = (table_column){.name = input->names.words[name],
                              .has_heading = heading.length > 0,
@@ -32,7 +33,11 @@ static gb_status name_column(table_reader *input, size_t index, span heading, gb
 static gb_status allocate_columns(table_reader *input, gb_error *error) {
     input->columns = gb_allocate(input->width, sizeof *input->columns);
     input->named_columns = gb_allocate(input->width, sizeof *input->named_columns);
-    return input->columns && input->named_columns ? GB_OK : GB_OUT_OF_MEMORY(error);
+    input->order = gb_allocate(input->width, sizeof *input->order);
+    input->fields = gb_allocate(input->width, sizeof *input->fields);
+    return input->columns && input->named_columns && input->order && input->fields
+               ? GB_OK
+               : GB_OUT_OF_MEMORY(error);
 }
 
 static gb_status open_libsvm(table_reader *input, size_t columns, char *start, gb_error *error) {
@@ -46,9 +51,8 @@ static gb_status open_libsvm(table_reader *input, size_t columns, char *start, g
     return GB_OK;
 }
 
-/* Names and judges the columns, and moves `header` past the header if there is one. */
-static gb_status make_columns(table_reader *input, const sample *rows, size_t first,
-                              scanner *header, gb_error *error) {
+/* Moves `header` past the header if there is one. */
+static gb_status name_columns(table_reader *input, scanner *header, gb_error *error) {
     GB_TRY(allocate_columns(input, error));
     bool more = input->has_header;
     for (size_t index = 0; index < input->width || more; index++) {
@@ -58,12 +62,17 @@ static gb_status make_columns(table_reader *input, const sample *rows, size_t fi
             return window_fail(&input->text, heading.text.text, error,
                                "the name '%s' has a misplaced quote",
                                excerpt_of(heading.text).text);
-        if (index >= input->width) continue;
-        GB_TRY(name_column(input, index, field_unescape(heading), error));
+        if (index < input->width) GB_TRY(name_column(input, index, field_unescape(heading), error));
+    }
+    return GB_OK;
+}
+
+static gb_status judge_columns(table_reader *input, const sample *rows, gb_error *error) {
+    for (size_t index = 0; index < input->width; index++) {
         table_column *const column = &input->columns[index];
         const char *const written = column->has_heading ? column->name : "";
         GB_TRY(column_infer(column, input->has_header ? written : NULL, &input->options, rows,
-                            first + input->has_header, index, error));
+                            input->title_records + input->has_header, index, error));
     }
     return GB_OK;
 }
@@ -85,7 +94,7 @@ static gb_status read_head(table_reader *input, const dictionary *expected, samp
         GB_TRY(layout_find_delimiter(&input->options, lines, rows, error));
     lines.delimiter = input->options.delimiter;
     GB_TRY(sample_take(rows, lines, SAMPLE_RECORDS, error));
-    if (rows->count == 0) return GB_OK;
+    if (rows->count == 0) return window_check_empty(&input->text, error);
 
     layout found;
     const gb_status status = layout_find(&input->options, rows, expected, &found, error);
@@ -96,13 +105,13 @@ static gb_status read_head(table_reader *input, const dictionary *expected, samp
     input->column_count = found.columns;
     input->width = found.width;
     input->title_records = found.first;
-    GB_TRY(sequel_extend_sample(input, rows, error));
 
     if (found.has_header || found.first > 0) lines.at = rows->records[found.first].start;
     input->title_lines = window_line(&input->text, lines.at) - 1;
-    GB_TRY(make_columns(input, rows, found.first, &lines, error));
+    GB_TRY(name_columns(input, &lines, error));
     window_consume(&input->text, lines.at);
-    return GB_OK;
+    GB_TRY(sequel_extend_sample(input, rows, error));
+    return judge_columns(input, rows, error);
 }
 
 static gb_status find_head(table_reader *input, const table_options *options,
@@ -135,6 +144,8 @@ void table_close(table_reader *input) {
     window_close(&input->text);
     gb_release(input->columns);
     gb_release(input->named_columns);
+    gb_release(input->order);
+    gb_release(input->fields);
     dictionary_destroy(&input->names);
     dictionary_destroy(&input->loose_names);
     gb_release(input->loose_columns);

@@ -2,12 +2,11 @@
 
 #include "gb_support.h"
 #include "text/number.h"
+#include "text/unicode.h"
 
 void piece_measure(piece *part) {
     part->lines = count_line_ends(part->begin, part->end);
-    const char *flawed;
-    gb_error unused;
-    part->suspect = source_find_flaw(part->begin, part->end, &flawed, &unused) != GB_OK || flawed;
+    part->suspect = unicode_find_flaw(part->begin, part->end);
 }
 
 /* A sound row has a byte for each column at the least, and a flawed one is the last. */
@@ -51,7 +50,7 @@ static gb_status store_field(const row_parser *row, const table_column *column, 
 
 /* Returns whether the record has another field. */
 static bool take_field(row_parser *row, size_t index) {
-    const table_column *const column = &row->input->columns[index];
+    const table_column *const column = &row->input->fields[index];
     if (row->plain_numbers && take_plain_number(row, column)) return scanner_pass(&row->cursor);
 
     field cell;
@@ -87,7 +86,7 @@ static bool repeats_header(const table_reader *input, scanner row) {
     if (row.end - row.at > 3 && memcmp(row.at, "\ufeff", 3) == 0) row.at += 3;
     size_t count = 0;
     for (bool more = true; more && count < input->column_count; count++) {
-        const table_column *const column = &input->columns[count];
+        const table_column *const column = &input->fields[count];
         field cell;
         more = scanner_next(&row, &cell);
         if (!span_equals(cell.text, span_of(column->has_heading ? column->name : ""))) return false;

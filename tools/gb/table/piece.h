@@ -10,14 +10,14 @@ typedef enum flaw_kind { FLAW_NONE, FLAW_CELL, FLAW_WIDTH, FLAW_HEADER } flaw_ki
 typedef struct flaw {
     flaw_kind kind;
     span text;    /* The cell, or the start of the row. */
-    size_t count; /* The cell's column, or the row's number of fields. */
+    size_t count; /* The cell's place in the row, or the row's number of fields. */
     gb_error predicate;
 } flaw;
 
 typedef struct piece {
     char *begin, *end;
     size_t lines;
-    bool suspect; /* Whether it may not be UTF-8. */
+    bool suspect; /* Whether it is not UTF-8. */
     /* Room for piece_most_rows. */
     double *values;
     span *texts;

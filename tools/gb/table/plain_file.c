@@ -4,6 +4,7 @@
 #include "gb_support.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,15 +17,6 @@ typedef struct transfer {
     size_t counts[MAX_SHARES];
     int failures[MAX_SHARES];
 } transfer;
-
-bool plain_file_is_one(int descriptor) {
-    struct stat found;
-    char magic[2];
-    return fstat(descriptor, &found) == 0 && S_ISREG(found.st_mode) &&
-           found.st_size > LEAST_SHARE_BYTES &&
-           pread(descriptor, magic, sizeof magic, 0) == sizeof magic &&
-           memcmp(magic, "\x1f\x8b", sizeof magic) != 0;
-}
 
 static void read_share(void *context, int64_t index, int32_t worker) {
     (void)worker;
@@ -42,7 +34,7 @@ static void read_share(void *context, int64_t index, int32_t worker) {
     job->counts[index] = at - first;
 }
 
-ssize_t plain_file_read(plain_file *file, char *target, size_t room) {
+static ssize_t read_in_shares(plain_file *file, char *target, size_t room) {
     transfer job = {.file = file,
                     .target = target,
                     .room = room,
@@ -58,4 +50,44 @@ ssize_t plain_file_read(plain_file *file, char *target, size_t room) {
     }
     file->offset += (off_t)total;
     return (ssize_t)total;
+}
+
+/* A terminal would wait for more after its end, so that is remembered. */
+static ssize_t read_in_turn(plain_file *file, char *target, size_t room) {
+    size_t total = 0;
+    while (total < room && !file->ended) {
+        const ssize_t count = read(file->descriptor, target + total, room - total);
+        if (count < 0) return -1;
+        file->ended = count == 0;
+        total += (size_t)count;
+    }
+    return (ssize_t)total;
+}
+
+ssize_t plain_file_read(plain_file *file, char *target, size_t room) {
+    const size_t ready = GB_MIN(room, file->opening_count - file->opening_used);
+    memcpy(target, file->opening + file->opening_used, ready);
+    file->opening_used += ready;
+    const bool is_shared = file->is_large && room > ready;
+    const ssize_t count =
+        (is_shared ? read_in_shares : read_in_turn)(file, target + ready, room - ready);
+    return count < 0 ? count : count + (ssize_t)ready;
+}
+
+bool plain_file_open(plain_file *file, const char *path, int32_t threads) {
+    const int descriptor =
+        path ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    if (descriptor < 0) return false;
+    *file = (plain_file){.is_open = true, .descriptor = descriptor, .threads = threads};
+    struct stat found;
+    file->is_large = path && fstat(descriptor, &found) == 0 && S_ISREG(found.st_mode) &&
+                     found.st_size > LEAST_SHARE_BYTES;
+    const ssize_t count = read_in_turn(file, file->opening, sizeof file->opening);
+    file->offset = count;
+    file->opening_count = (size_t)GB_MAX(count, 0);
+    return count >= 0;
+}
+
+void plain_file_close(plain_file *file) {
+    if (file->is_open) close(file->descriptor);
 }

@@ -10,7 +10,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { PIECE_BYTES = 128 << 10, MAX_PIECES = 2 * WINDOW_BYTES / PIECE_BYTES };
+enum { PIECE_BYTES = WINDOW_BYTES / 128, MAX_PIECES = 2 * WINDOW_BYTES / PIECE_BYTES };
 
 typedef struct block {
     const table_reader *input;
@@ -106,7 +106,8 @@ gb_status table_reject_cell(const table_reader *input, size_t column, span cell,
 
 static gb_status report_flaw(const table_reader *input, const flaw *found, gb_error *error) {
     if (found->kind == FLAW_CELL)
-        return table_reject_cell(input, found->count, found->text, found->predicate.message, error);
+        return table_reject_cell(input, input->order[found->count], found->text,
+                                 found->predicate.message, error);
     if (found->kind == FLAW_HEADER)
         return window_fail(&input->text, found->text.text, error,
                            "this row is the header again; remove it, or if files were joined, "
@@ -124,7 +125,7 @@ static void move_down(void *target, const void *items, size_t bytes) {
 static bool begins_totals(const table_reader *input, const piece *part) {
     const char *const first = part->last_row + (*part->last_row == '"');
     const char stops[] = {input->options.delimiter, '"', '\r', '\n', '\0'};
-    return !input->columns[0].totals_are_data &&
+    return !input->fields[0].totals_are_data &&
            column_says_total((span){first, strcspn(first, stops)});
 }
 
@@ -184,8 +185,11 @@ static bool has_ended(const table_reader *input) {
 }
 
 gb_status table_read(table_reader *input, table_rows *rows, gb_error *error) {
-    if (!input->has_begun) settle_options(input);
-    input->has_begun = true;
+    if (!input->has_begun) {
+        settle_options(input);
+        sequel_arrange(input);
+        input->has_begun = true;
+    }
     block *const work = gb_allocate(1, sizeof *work);
     if (!work) return GB_OUT_OF_MEMORY(error);
     work->input = input;

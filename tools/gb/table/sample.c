@@ -1,5 +1,6 @@
 #include "table/sample.h"
 
+#include "base/limits.h"
 #include "base/memory.h"
 #include "gb_support.h"
 
@@ -9,9 +10,10 @@ static gb_status take_record(sample *rows, scanner *cursor, gb_error *error) {
     record *const taken = &rows->records[rows->count++];
     *taken = (record){.start = cursor->at, .first = rows->field_count};
     for (bool more = true; more;) {
-        if (taken->count == MAX_COLUMNS)
+        if (taken->count == GB_MOST_COLUMNS)
             return GB_FAIL(error, GB_ERROR_FORMAT,
-                           "the table has more than %d columns, which is the limit", MAX_COLUMNS);
+                           "the table has more than %d columns, which is the limit",
+                           GB_MOST_COLUMNS);
         if (!gb_reserve(&rows->fields, &rows->field_capacity, rows->field_count + 1,
                         sizeof *rows->fields))
             return GB_OUT_OF_MEMORY(error);
@@ -27,7 +29,7 @@ static gb_status take_record(sample *rows, scanner *cursor, gb_error *error) {
 bool sample_is_full(const sample *rows, size_t most) {
     enum { ENOUGH_RECORDS = 30, ENOUGH_FIELDS = 100000 };
     return rows->count >= most ||
-           rows->field_count > (rows->count < ENOUGH_RECORDS ? 2 * MAX_COLUMNS : ENOUGH_FIELDS);
+           rows->field_count > (rows->count < ENOUGH_RECORDS ? 2 * GB_MOST_COLUMNS : ENOUGH_FIELDS);
 }
 
 gb_status sample_extend(sample *rows, scanner cursor, size_t most, gb_error *error) {

@@ -6,7 +6,7 @@
 #include "table/scanner.h"
 
 /* The head is the part of a sample in which the delimiter and the header are looked for. */
-enum { MAX_COLUMNS = 1000000, SAMPLE_HEAD = 100, SAMPLE_RECORDS = 10000 };
+enum { SAMPLE_HEAD = 100, SAMPLE_RECORDS = 10000 };
 
 typedef struct record {
     char *start;

@@ -2,18 +2,15 @@
 #ifndef GB_TABLE_SOURCE_H
 #define GB_TABLE_SOURCE_H
 
-#include "gb_types.h"
-#include "table/plain_file.h"
+#include "table/gzip.h"
 
 #include <iconv.h>
-#include <zlib.h>
 
 typedef struct byte_source {
     char name[256]; /* For messages, in quotes if it is a path. */
     bool ended;
-    gzFile file; /* Owns the descriptor, and reads it unless it is plain. */
-    bool is_plain;
     plain_file plain;
+    gzip_reader gzip;     /* Open if the file is compressed. */
     const char *encoding; /* If not NULL, `converter` is open. */
     iconv_t converter;
     size_t raw_count;
@@ -29,10 +26,5 @@ void source_close(byte_source *input);
 /* Reads up to `limit`, or within a character of it, unless the input ends. Advances `*end`. */
 GB_MUST_USE gb_status source_read(byte_source *input, char **end, const char *limit,
                                   gb_error *error);
-
-/* Points `*flaw` at the first byte that is NUL or not UTF-8, or at NULL. A character that `end`
- * cuts short passes. */
-GB_MUST_USE gb_status source_find_flaw(const char *text, const char *end, const char **flaw,
-                                       gb_error *error);
 
 #endif

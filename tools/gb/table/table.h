@@ -24,6 +24,9 @@ typedef struct table_reader {
     /* Columns past the count have neither names nor values in the first rows: they come from bare
      * delimiters. Before reading, the count may be raised as far as the width. */
     size_t column_count, width;
+    /* For each field of a row of this file: its column, and while rows are read a copy of that. */
+    size_t *order;
+    table_column *fields;
     dictionary names;
     size_t *named_columns;  /* For each of `names`, the first column that has it. */
     dictionary loose_names; /* The same two, for names as lookup_name loosens them. */

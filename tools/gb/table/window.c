@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "gb_support.h"
+#include "text/unicode.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -69,10 +70,15 @@ gb_status window_fail_endless(const window *text, gb_error *error) {
         WINDOW_BYTES >> 20);
 }
 
+gb_status window_check_empty(const window *text, gb_error *error) {
+    if (text->input.ended) return GB_OK;
+    return GB_FAIL(error, GB_ERROR_FORMAT, "%s has no row in its first %d MiB, which is the limit",
+                   text->input.name, WINDOW_BYTES >> 20);
+}
+
 gb_status window_check_encoding(const window *text, const char *from, const char *to,
                                 gb_error *error) {
-    const char *flaw;
-    GB_TRY(source_find_flaw(from, to, &flaw, error));
+    const char *const flaw = unicode_find_flaw(from, to);
     if (!flaw) return GB_OK;
     return window_fail(text, flaw, error,
                        "byte 0x%02x is not UTF-8 text; if the file is a table in another encoding, "
@@ -81,12 +87,12 @@ gb_status window_check_encoding(const window *text, const char *from, const char
 }
 
 gb_status window_whole_lines(const window *text, scanner *lines, gb_error *error) {
-    GB_TRY(window_check_encoding(text, text->next, text->end, error));
     const char *end = window_limit(text);
     while (end > text->next && !is_line_end(end[-1]))
         end--;
     if (end == text->next && !text->input.ended) return window_fail_endless(text, error);
     end += end < text->end && *end == '\n';
+    GB_TRY(window_check_encoding(text, text->next, end, error));
     *lines = (scanner){text->next, end, '\n'};
     return GB_OK;
 }

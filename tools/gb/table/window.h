@@ -2,11 +2,13 @@
 #ifndef GB_TABLE_WINDOW_H
 #define GB_TABLE_WINDOW_H
 
+#include "base/limits.h"
 #include "table/scanner.h"
 #include "table/source.h"
 
-/* Also the limit on the length of a row. */
-enum { WINDOW_BYTES = 16 << 20 };
+#ifndef WINDOW_BYTES
+#define WINDOW_BYTES GB_MOST_LINE_BYTES
+#endif
 
 typedef struct window {
     byte_source input;
@@ -50,6 +52,9 @@ window_fail(const window *text, const char *at, gb_error *error, const char *for
 
 /* The failure for a record at `next` that does not end within the window. */
 GB_MUST_USE gb_status window_fail_endless(const window *text, gb_error *error);
+
+/* For a first window that shows no record: fails unless that is all of the file. */
+GB_MUST_USE gb_status window_check_empty(const window *text, gb_error *error);
 
 /* Fails, pointing to --encoding, unless the text from `from` to `to` is UTF-8. */
 GB_MUST_USE gb_status window_check_encoding(const window *text, const char *from, const char *to,
