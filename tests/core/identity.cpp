@@ -1,6 +1,7 @@
 // One model file, whatever computes it and however the table is laid out, over random combinations
 // of everything that training offers.
 #include "gb_random.h"
+#include "mapping.h"
 #include "support.h"
 
 #include <gmock/gmock.h>
@@ -190,6 +191,160 @@ TEST(Sparse, AMillionColumnsCostOnlyTheirEntries) {
     const std::vector<double> chances =
         predict(train(make_dataset(table, settings, nullptr, &matrix), settings), matrix);
     EXPECT_THAT(chances, testing::Pointwise(testing::DoubleNear(0.05), table.labels));
+}
+
+// ---- More cells than 32 bits can count ----------------------------------------------------------
+
+const Settings FEW_ROUNDS = {{"rounds", "2"}, {"max_depth", "3"}};
+
+// `matrix` holds the table's features.
+void expect_same_results(const Table &table, const gb_matrix &matrix) {
+    const Model model = train(table, FEW_ROUNDS);
+    for (const std::string &backend : training_backends()) {
+        SCOPED_TRACE(backend);
+        Settings own = FEW_ROUNDS;
+        own.emplace_back("backend", backend);
+        const gb_run_options options = on(backend.c_str());
+        EXPECT_TRUE(bytes_of(train(make_dataset(table, own, nullptr, &matrix), own)) ==
+                    bytes_of(model));
+        EXPECT_EQ(predict(model, matrix, options), predict(model, table.matrix()));
+        if (backend == "reference") continue;
+        EXPECT_EQ(explain(model, matrix, options), explain(model, table.matrix(), options));
+        if (backend[0] != '/') continue;
+        gb_matrix resident = matrix;
+        resident.space = EMULATED_SPACE;
+        EXPECT_TRUE(bytes_of(train(make_dataset(table, own, nullptr, &resident), own)) ==
+                    bytes_of(model));
+        EXPECT_EQ(predict(model, resident, options), predict(model, table.matrix()));
+        EXPECT_EQ(explain(model, resident, options), explain(model, table.matrix(), options));
+    }
+}
+
+TEST(ManyCells, MayLieBetweenRowsOrColumns) {
+    Table table = make_table(40, 5, 0, 1);
+    for (const auto &[down, across] : {std::pair<int64_t, int64_t>{1 << 27, 1}, {1, 1 << 30}}) {
+        const Mapping<double> values(table.rows * down + table.columns * across);
+        for (int64_t row = 0; row < table.rows; row++)
+            for (int64_t column = 0; column < table.columns; column++)
+                values[row * down + column * across] = table.at(row, column);
+        gb_matrix matrix = gb_matrix_dense(values.data(), GB_FLOAT64, table.rows, table.columns);
+        matrix.row_stride = down;
+        matrix.column_stride = across;
+        expect_same_results(table, matrix);
+    }
+}
+
+TEST(ManyCells, MayComeBeforeTheFirstSparseRow) {
+    const Table table = make_table(40, 5, 0, 1);
+    Sparse sparse(table);
+    const int64_t skipped = (int64_t{1} << 32) - 100;
+    const Mapping<double> values(skipped + table.rows * table.columns);
+    const Mapping<int32_t> indices(skipped + table.rows * table.columns);
+    std::copy(sparse.values.begin(), sparse.values.end(), &values[skipped]);
+    std::copy(sparse.indices.begin(), sparse.indices.end(), &indices[skipped]);
+    for (int64_t &start : sparse.row_starts)
+        start += skipped;
+    sparse.matrix.values = values.data();
+    sparse.matrix.indices = indices.data();
+    expect_same_results(table, sparse.matrix);
+}
+
+// The tests below are of any size.
+int64_t wanted_cells() {
+    const char *const text = getenv("GB_TEST_CELLS");
+    return text ? std::stoll(text) : 2000000;
+}
+
+float random_value(int64_t index) {
+    return static_cast<float>(gb_random(1, index) % 200 + 1);
+}
+
+// A tree fits this exactly, unless some row was binned or routed as another.
+double label_of(float first, float last) {
+    return (first > 100) + 2 * (last > 100);
+}
+
+gb_matrix last_rows(gb_matrix matrix, int64_t count) {
+    const int64_t first = matrix.rows - count;
+    matrix.rows = count;
+    if (matrix.row_starts)
+        matrix.row_starts += first;
+    else
+        matrix.values = static_cast<const float *>(matrix.values) + first * matrix.row_stride;
+    return matrix;
+}
+
+// Only the last rows' values are kept. The others overwrite each other.
+void expect_last_rows_explained(const Model &model, const gb_matrix &matrix,
+                                const gb_run_options &options) {
+    const std::vector<float> expected = explain(model, last_rows(matrix, 100), options);
+    const int64_t cells = matrix.rows * matrix.columns, period = 1 << 20;
+    const int64_t first = cells - static_cast<int64_t>(expected.size());
+    Mapping<float> values(cells);
+    values.repeat(period, first / period);
+    gb_error error;
+    require(gb_explain(model.get(), &matrix, &options, values.data(), &error), error);
+    EXPECT_TRUE(std::equal(expected.begin(), expected.end(), &values[first]));
+}
+
+void expect_exact_fit(const Table &table, const gb_matrix &matrix) {
+    for (const std::string &backend : usable_backends(GB_JOB_TRAIN)) {
+        if (backend == "reference") continue;
+        SCOPED_TRACE(backend);
+        const Settings settings = {{"backend", backend}, {"objective", "reg:squarederror"},
+                                   {"rounds", "2"},      {"max_depth", "2"},
+                                   {"eta", "0.5"},       {"lambda", "0"},
+                                   {"base_score", "0"}};
+        const Model model = train(make_dataset(table, settings, nullptr, &matrix), settings);
+        const std::vector<double> fitted = predict(model, matrix, on(backend.c_str()));
+        int64_t misfits = 0;
+        for (int64_t row = 0; row < table.rows; row++)
+            misfits += fitted[row] != 0.75 * table.labels[row];
+        EXPECT_EQ(misfits, 0);
+        const int64_t explained = wanted_cells() / matrix.columns;
+        expect_last_rows_explained(model, last_rows(matrix, explained), on(backend.c_str()));
+    }
+}
+
+// Each row overlaps the one before.
+TEST(ManyCells, AreFittedAndExplainedWhenDense) {
+    const int64_t columns = 500;
+    Table table{wanted_cells() / columns, columns};
+    std::vector<float> values;
+    for (int64_t index = 0; index < table.rows + columns; index++)
+        values.push_back(random_value(index));
+    for (int64_t row = 0; row < table.rows; row++)
+        table.labels.push_back(label_of(values[row], values[row + columns - 1]));
+    gb_matrix matrix = gb_matrix_dense(values.data(), GB_FLOAT32, table.rows, columns);
+    matrix.row_stride = 1;
+    expect_exact_fit(table, matrix);
+}
+
+// Here the cells are the entries. Rows repeat, at a period that does not divide 2^31.
+TEST(ManyCells, AreFittedAndExplainedWhenSparse) {
+    const int64_t entries = 128, spread = 64, cycle = int64_t{63} * 128, period = cycle * entries;
+    const int64_t cycles = wanted_cells() / period + 1;
+    Mapping<float> values(cycles * period);
+    Mapping<int32_t> indices(cycles * period);
+    values.repeat(period, cycles);
+    indices.repeat(period, cycles);
+    for (int64_t at = 0; at < period; at++) {
+        values[at] = random_value(at) > 100 ? 200 : 1; // Rare features have few bins.
+        indices[at] = static_cast<int32_t>(at % entries * spread + gb_random(2, at) % spread);
+    }
+    Table table{cycles * cycle, entries * spread};
+    const auto value = [&](int64_t at, int64_t column) {
+        return indices[at % period] == column ? values[at % period] : 0;
+    };
+    std::vector<int64_t> row_starts = {0};
+    for (int64_t at = 0; at < cycles * period; at += entries) {
+        row_starts.push_back(at + entries);
+        table.labels.push_back(label_of(value(at, 0), value(at + entries - 1, table.columns - 1)));
+    }
+    gb_matrix matrix = gb_matrix_dense(values.data(), GB_FLOAT32, table.rows, table.columns);
+    matrix.row_starts = row_starts.data();
+    matrix.indices = indices.data();
+    expect_exact_fit(table, matrix);
 }
 
 } // namespace

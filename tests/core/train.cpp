@@ -186,6 +186,39 @@ TEST(Train, TheCallersFloatingPointModeIsIgnoredAndKept) {
     EXPECT_EQ(predictions, predict(expected, table.matrix()));
 }
 
+TEST(Train, SubnormalFeaturesSurviveAHostThatFlushesThemToZero) {
+#ifdef __x86_64__
+    const gb_float_mode flushing = GB_FLOAT_MODE_DEFAULT | 0x8040;
+#else
+    const gb_float_mode flushing = 1 << 24;
+#endif
+    Table table = make_table(300, 3, 2, 9);
+    for (double &value : table.values)
+        value *= 1e-310;
+    for (const std::string &backend : training_backends()) {
+        const auto results = [&] {
+            const Model model = train(table, {{"backend", backend}, {"rounds", "2"}});
+            return std::tuple(forest_of(model).node_count, bytes_of(model),
+                              predict(model, table.matrix(), on(backend.c_str())),
+                              explain(model, table.matrix()));
+        };
+        gb_float_mode_set(flushing);
+        const auto flushed = results();
+        EXPECT_EQ(gb_float_mode_enter(), flushing);
+        EXPECT_TRUE(flushed == results()) << backend;
+        EXPECT_GT(std::get<0>(flushed), 10);
+    }
+}
+
+TEST(Train, NoRowsHaveNoPredictionsOrExplanations) {
+    const Model model = train(make_table(50, 2, 0, 1), {{"rounds", "1"}});
+    for (const std::string &backend : training_backends()) {
+        const gb_matrix empty = gb_matrix_dense(nullptr, GB_FLOAT64, 0, 2);
+        EXPECT_THAT(predict(model, empty, on(backend.c_str())), ElementsAre());
+        EXPECT_THAT(explain(model, empty, on(backend.c_str())), ElementsAre());
+    }
+}
+
 TEST(Train, EveryBackendAndThreadCountGivesTheSameBytes) {
     for (const int classes : {0, 2, 4}) {
         const Table table = make_table(40000, 9, classes, 10, classes == 2 ? 0.2 : 0);

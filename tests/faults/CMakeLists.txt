@@ -18,10 +18,21 @@ endforeach()
 set_source_files_properties(faults.cpp PROPERTIES COMPILE_OPTIONS -O0) # Quicker to compile.
 set_target_properties(test_faults PROPERTIES
   ENABLE_EXPORTS ON RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-foreach(plugin gb_omp gb_reference gb_wave64)
-  add_dependencies(test_faults ${plugin})
-  add_custom_command(TARGET test_faults POST_BUILD
-    COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE:${plugin}> lib${plugin}.so)
-endforeach()
 
-add_test(NAME faults COMMAND test_faults --gtest_brief=1)
+function(link_plugin folder plugin)
+  if(TARGET ${plugin})
+    add_custom_command(TARGET test_faults POST_BUILD
+      COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
+      COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE:${plugin}> ${folder}/lib${plugin}.so)
+    add_dependencies(test_faults ${plugin})
+  endif()
+endfunction()
+link_plugin(. gb_omp)
+link_plugin(. gb_reference)
+link_plugin(emulated gb_wave64)
+link_plugin(real gb_cuda)
+link_plugin(real gb_hip)
+
+add_test(NAME faults COMMAND test_faults --gtest_brief=1 --gtest_filter=-RealGpu.*)
+add_test(NAME faults_real_gpu COMMAND test_faults --gtest_filter=RealGpu.*)
+set_tests_properties(faults_real_gpu PROPERTIES RUN_SERIAL ON SKIP_REGULAR_EXPRESSION "has no GPU")

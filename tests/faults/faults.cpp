@@ -1,6 +1,7 @@
 // Each operation of each scene fails in turn. The call must say why, keep nothing, and then
 // succeed.
 #include "child.h"
+#include "rival.h"
 #include "scenes.h"
 #include "slots.h"
 
@@ -44,6 +45,10 @@ void expect_bytes_needed(gb_status status, const std::string &message) {
     EXPECT_EQ(status, GB_ERROR_MEMORY);
     EXPECT_THAT(message, ContainsRegex("GPU 0: [0-9]+ bytes are needed and [0-9]+ are free|"
                                        "failed to pin host memory: out of memory"));
+}
+
+fs::path beside_program(const char *name) {
+    return fs::read_symlink("/proc/self/exe").parent_path() / name;
 }
 
 size_t count_entries(const fs::path &folder) {
@@ -134,8 +139,9 @@ protected:
 
     void isolated(const std::function<void()> &body) const {
         const auto set_up_and_run = [&] {
-            for (const char *const variable : {"GB_BACKEND", "GB_PLUGIN_PATH", "GB_LOG"})
+            for (const char *const variable : {"GB_BACKEND", "GB_LOG"})
                 unsetenv(variable);
+            setenv("GB_PLUGIN_PATH", beside_program(gpus).c_str(), 1);
             setenv("TMPDIR", (folder + "/counted").c_str(), 1);
             body();
         };
@@ -170,6 +176,20 @@ protected:
     }
 
     std::string folder;
+    const char *gpus = "emulated"; // The folder of their plugins.
+};
+
+// These fill the GPU and measure it, so nothing else may be using it.
+class RealGpu : public Faults {
+protected:
+    void SetUp() override {
+        Faults::SetUp();
+        gpus = "real";
+        isolated([&] {
+            if (failure_of([] { Rival(); }) == "no failure") fs::create_directory(folder + "/gpu");
+        });
+        if (!fs::exists(folder + "/gpu")) GTEST_SKIP() << "this host has no GPU";
+    }
 };
 
 } // namespace
@@ -225,8 +245,7 @@ TEST_F(Faults, EveryDeviceCallFails) {
 TEST_F(Faults, EveryAllocationOfTheLoaderFails) {
     judge = expect_shortage;
     const auto list_with_outsider = [](const char *) {
-        setenv("GB_BACKEND",
-               (fs::read_symlink("/proc/self/exe").parent_path() / "libgb_omp.so").c_str(), 1);
+        setenv("GB_BACKEND", beside_program("libgb_omp.so").c_str(), 1);
         return listing_backends(nullptr);
     };
     sweep_first_use({"listing", list_with_outsider}, nullptr, {FAULT_HOST_MEMORY});
@@ -295,27 +314,86 @@ TEST_F(Faults, GivingWayIsSaidOnceForEachKindOfJob) {
     });
 }
 
+// Each round of the loop leaves the job more memory, until it has enough.
+void expect_gives_way(const std::function<std::string(const char *backend)> &job) {
+    const std::string on_cpu = job("cpu"), on_gpu = job("gpu"), gpu = gb_backend_last_used();
+    for (size_t spared = 0; !testing::Test::HasFailure(); spared = 2 * spared + 4096) {
+        SCOPED_TRACE(std::to_string(spared) + " bytes are spared");
+        Rival rival;
+        rival.take_all_but(spared);
+        const std::string refusal = failure_of([&] { EXPECT_TRUE(job("gpu") == on_gpu); });
+        const std::string result = job(AUTOMATIC);
+        EXPECT_TRUE(result == (gb_backend_last_used() == gpu ? on_gpu : on_cpu));
+        if (spared > 0 && refusal == "no failure") break;
+        EXPECT_THAT(refusal, ContainsRegex("[0-9]+ bytes are needed and [0-9]+ are free"));
+        EXPECT_TRUE(spared > 0 || gb_backend_last_used() != gpu);
+    }
+    EXPECT_TRUE(job(AUTOMATIC) == on_gpu);
+    EXPECT_EQ(gb_backend_last_used(), gpu);
+}
+
+// On one thread, for which a GPU is soonest worth its while.
+void expect_every_job_gives_way(int64_t rows, const char *rounds) {
+    const Table table = make_table(rows, 16, 2, 1);
+    const auto fit = [&](const char *backend) {
+        return bytes_of(train(table, {{"backend", backend}, {"rounds", rounds}, {"threads", "1"}}));
+    };
+    expect_gives_way(fit);
+    const std::string bytes = fit("cpu");
+    expect_gives_way([&](const char *backend) {
+        const auto values = predict(model_from_bytes(bytes), table.matrix(), on(backend, 1));
+        return bytes_in(values.data(), values.size());
+    });
+    expect_gives_way([&](const char *backend) {
+        const auto values = explain(model_from_bytes(bytes), table.matrix(), on(backend, 1));
+        return bytes_in(values.data(), values.size());
+    });
+}
+
+TEST_F(Faults, AFullGpuGivesWayUnlessItIsForced) {
+    isolated([] {
+        setenv("GB_EMULATOR_MEMORY", "16777216", 1);
+        expect_every_job_gives_way(100, "1");
+    });
+}
+
+TEST_F(RealGpu, GivesWayWhenFullUnlessItIsForced) {
+    isolated([] { expect_every_job_gives_way(100000, "10"); });
+}
+
 // ---- Long use -----------------------------------------------------------------------------------
 
-TEST_P(Faults, CallsAndLoadsGrowNoMemory) {
-    isolated([&] {
-        const Sample sample(2);
-        const std::string bytes = bytes_of(model_of(sample));
-        const gb_matrix row = gb_matrix_dense(sample.values.data(), GB_FLOAT64, 1, COLUMNS);
-        const auto use = [&](const Model &model) {
-            predict(model, row, on(GetParam()));
-            explain(model, row, on(GetParam()));
-        };
-        const Model kept = model_from_bytes(bytes);
+void expect_no_growth(const char *backend, int calls, const std::function<std::string()> &measure) {
+    const Sample sample(2);
+    const std::string bytes = bytes_of(model_of(sample));
+    const gb_matrix row = gb_matrix_dense(sample.values.data(), GB_FLOAT64, 1, COLUMNS);
+    const auto use = [&](const Model &model) {
+        predict(model, row, on(backend));
+        explain(model, row, on(backend));
+    };
+    const Model kept = model_from_bytes(bytes);
+    use(kept);
+    use(model_from_bytes(bytes));
+    const std::string before = measure();
+    for (int call = 0; call < calls; call += 2)
         use(kept);
-        const std::string before = holdings();
-        const bool is_emulated = GetParam() == GPU;
-        for (int calls = 0; calls < (is_emulated ? 1000 : 100000); calls += 2)
-            use(kept);
-        EXPECT_EQ(holdings(), before);
-        for (int cycle = 0; cycle < 1000; cycle++)
-            use(model_from_bytes(bytes));
-        EXPECT_EQ(holdings(), before);
+    EXPECT_EQ(measure(), before);
+    for (int cycle = 0; cycle < 1000; cycle++)
+        use(model_from_bytes(bytes));
+    EXPECT_EQ(measure(), before);
+}
+
+TEST_P(Faults, CallsAndLoadsGrowNoMemory) {
+    const bool is_brief = GetParam() == GPU && !getenv("GB_TEST_THOROUGH");
+    isolated([&] { expect_no_growth(GetParam(), is_brief ? 1000 : 100000, holdings); });
+}
+
+TEST_F(RealGpu, CallsAndLoadsGrowNoMemory) {
+    isolated([] {
+        Rival rival;
+        expect_no_growth("gpu", 100000, [&] {
+            return holdings() + ", " + std::to_string(rival.free_bytes()) + " bytes free";
+        });
     });
 }
 

@@ -46,7 +46,6 @@ inline std::string read_file(const std::string &path) {
 // ---- Tables -------------------------------------------------------------------------------------
 
 constexpr int64_t ROWS = 120, COLUMNS = 5, CATEGORICAL = 3, RARE = 4, LEVELS = 6;
-constexpr int32_t EMULATED_SPACE = 12;
 
 // With a categorical column, one that is listed for being mostly zero, and groups.
 struct Sample : Table {

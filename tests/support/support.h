@@ -68,6 +68,9 @@ std::vector<double> base_values(const Model &model, const gb_run_options &option
 // The names of the backends that can do `job` on this host.
 std::vector<std::string> usable_backends(gb_job job);
 
+// The gb_matrix.space of the emulated GPUs, whose memory is the host's.
+constexpr int32_t EMULATED_SPACE = 12;
+
 // Those that train, and the paths of the emulated GPUs.
 std::vector<std::string> training_backends();
 
