@@ -153,7 +153,7 @@ static gb_status list_inputs(settings *given, gb_error *error) {
 static gb_status check_inputs(file_list inputs, gb_error *error) {
     int piped = 0;
     for (size_t i = 0; i < inputs.count; i++)
-        piped += strcmp(inputs.paths[i], "-") == 0;
+        piped += file_is_standard(inputs.paths[i]);
     return piped < 2 ? GB_OK
                      : GB_FAIL(error, GB_ERROR_ARGUMENT, "only one table can be standard input");
 }

@@ -51,8 +51,7 @@ static gb_status read_classes(gb_field classes, gb_draft *draft, gb_naming *nami
     bool rise = true;
     for (uint32_t i = 0; i < count && rise; i++) {
         const gb_field label = class_of(classes, i);
-        rise = (json_object_is_type(label.value, json_type_int) ||
-                json_object_is_type(label.value, json_type_double)) &&
+        rise = gb_field_is_number(label) &&
                (i == 0 || gb_field_double(label) > gb_field_double(class_of(classes, i - 1)));
     }
     for (uint32_t i = 0; i < count; i++) {
@@ -85,7 +84,7 @@ static gb_status read_loss(gb_field info, gb_draft *draft, gb_naming *naming, gb
 
 /* The bias was once a single number. */
 static void read_intercepts(gb_field bias, gb_draft *draft) {
-    const bool is_list = json_object_is_type(bias.value, json_type_array);
+    const bool is_list = gb_field_is_list(bias);
     if (!bias.value || (is_list && gb_field_length(bias) == 0)) return;
     for (uint32_t output = 0; output < draft->forest.outputs; output++)
         draft->intercepts[output] = gb_field_double(is_list ? gb_field_item(bias, output) : bias);

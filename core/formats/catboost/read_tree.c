@@ -19,17 +19,13 @@ static bool is_leaf(gb_field node) {
     return !gb_field_member(node, "split").value;
 }
 
-static bool is_list(gb_field field) {
-    return json_object_is_type(field.value, json_type_array);
-}
-
 size_t gb_catboost_count_outputs(gb_field tree) {
     if (is_symmetric(tree))
         return gb_field_length(gb_field_member(tree, "leaf_values")) / symmetric_leaves(tree);
     while (!is_leaf(tree))
         tree = gb_field_member(tree, "left");
     const gb_field value = gb_field_member(tree, "value");
-    return is_list(value) ? gb_field_length(value) : 1;
+    return gb_field_is_list(value) ? gb_field_length(value) : 1;
 }
 
 static void sum_covers(gb_draft *draft) {
@@ -123,7 +119,7 @@ static void read_nested_values(gb_field node, uint32_t place, uint32_t output, d
                                gb_sketch_node *sketch) {
     if (is_leaf(node)) {
         const gb_field value = gb_field_member(node, "value");
-        const bool is_scalar = output == 0 && !is_list(value);
+        const bool is_scalar = output == 0 && !gb_field_is_list(value);
         sketch[place].value =
             scale * gb_field_double(is_scalar ? value : gb_field_item(value, output));
         return;

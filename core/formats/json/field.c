@@ -9,6 +9,14 @@ static bool is(gb_field field, json_type type) {
     return json_object_is_type(field.value, type);
 }
 
+bool gb_field_is_list(gb_field field) {
+    return is(field, json_type_array);
+}
+
+bool gb_field_is_number(gb_field field) {
+    return is(field, json_type_int) || is(field, json_type_double);
+}
+
 void gb_field_reject(gb_field field, const char *problem) {
     if (field.fault->problem) return;
     *field.fault = (gb_field_fault){field.name, field.value ? problem : "is missing or too short"};
@@ -24,12 +32,12 @@ gb_field gb_field_member(gb_field object, const char *name) {
 }
 
 gb_field gb_field_item(gb_field list, size_t index) {
-    list.value = is(list, json_type_array) ? gb_ubjson_item(list.value, index) : NULL;
+    list.value = gb_field_is_list(list) ? gb_ubjson_item(list.value, index) : NULL;
     return list;
 }
 
 size_t gb_field_length(gb_field list) {
-    if (is(list, json_type_array)) return gb_ubjson_length(list.value);
+    if (gb_field_is_list(list)) return gb_ubjson_length(list.value);
     if (list.value) gb_field_reject(list, "is not a list");
     return 0;
 }
@@ -78,7 +86,7 @@ const char *gb_field_text(gb_field field) {
 const char *gb_field_label(gb_field field) {
     if (is(field, json_type_boolean))
         return json_object_get_boolean(field.value) ? "True" : "False";
-    if (!is(field, json_type_int) && !is(field, json_type_double)) return gb_field_text(field);
+    if (!gb_field_is_number(field)) return gb_field_text(field);
     const char *const text = json_object_get_string(field.value);
     if (!text) gb_field_reject(field, "does not fit in memory");
     return text ? text : "";

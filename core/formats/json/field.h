@@ -26,6 +26,9 @@ gb_field gb_field_member(gb_field object, const char *name);
 /* Read an item before taking the next of its list: see gb_ubjson_item. */
 gb_field gb_field_item(gb_field list, size_t index);
 
+bool gb_field_is_list(gb_field field);
+bool gb_field_is_number(gb_field field);
+
 /* Zero, and no fault, if the list is absent. */
 size_t gb_field_length(gb_field list);
 

@@ -17,7 +17,7 @@ static void mention_offsets(const gb_model *model, const char *format) {
 }
 
 static gb_status run_convert(const settings *given, gb_error *error) {
-    if (strcmp(given->output, "-") == 0)
+    if (file_is_standard(given->output))
         return GB_FAIL(error, GB_ERROR_ARGUMENT,
                        "a converted model needs a file; name one with -o");
     GB_TRY(output_spare_inputs(given->output, given->inputs.list, error));

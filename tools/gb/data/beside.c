@@ -20,7 +20,7 @@ typedef struct number_file {
 bool beside_exists(const char *table, const char *suffix) {
     char path[PATH_MAX + sizeof BESIDE_WEIGHTS];
     snprintf(path, sizeof path, "%s%s", table, suffix);
-    return strcmp(table, "-") != 0 && access(path, F_OK) == 0;
+    return !file_is_standard(table) && access(path, F_OK) == 0;
 }
 
 static gb_status read_numbers(number_file *file, gb_error *error) {

@@ -122,11 +122,12 @@ static gb_status load_role_names(schema *known, const gb_model_info *model, gb_e
             if (dictionary_add(&known->names[column.role], span_of(name)) == NOT_FOUND)
                 return GB_OUT_OF_MEMORY(error);
     }
-    for (const schema_column *column = known->columns; column < known->columns + known->count;
-         column++)
-        if (column->role != ROLE_FEATURE && column->role != ROLE_IGNORED &&
-            column->rank >= known->names[column->role].count)
+    for (size_t i = 0; i < known->count; i++) {
+        const schema_column column = known->columns[i];
+        if (column.role != ROLE_FEATURE && column.role != ROLE_IGNORED &&
+            column.rank >= known->names[column.role].count)
             return strange_columns(error);
+    }
     return GB_OK;
 }
 

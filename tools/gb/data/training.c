@@ -147,7 +147,7 @@ static gb_status load_table(loader *self, gb_status (*load)(loader *, gb_error *
 
 static bool are_same_files(file_list a, file_list b) {
     for (size_t i = 0; a.count == b.count && i < a.count; i++)
-        if (strcmp(a.paths[i], "-") == 0 || !output_is_same(a.paths[i], b.paths[i])) return false;
+        if (file_is_standard(a.paths[i]) || !output_is_same(a.paths[i], b.paths[i])) return false;
     return a.count == b.count;
 }
 

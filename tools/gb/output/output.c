@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 static bool is_standard(const char *path) {
-    return !path || strcmp(path, "-") == 0;
+    return !path || file_is_standard(path);
 }
 
 static bool find_file(const char *path, int standard, struct stat *found) {

@@ -46,7 +46,7 @@ static void write_quoted(FILE *page, const char *before, const char *text, const
 static const char *file_name(const char *path) {
     const char *const slash = strrchr(path, '/');
     if (slash) return slash + 1;
-    return strcmp(path, "-") == 0 ? "standard input" : path;
+    return file_is_standard(path) ? "standard input" : path;
 }
 
 static const char *unit_of(const report *facts) {

@@ -8,10 +8,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-static bool is_standard(const char *path) {
-    return strcmp(path, "-") == 0;
-}
-
 gb_status files_add(file_set *set, const char *path, gb_error *error) {
     file_list *const list = &set->list;
     if (!gb_reserve(&list->paths, &set->capacity, list->count + 1, sizeof *list->paths))
@@ -26,7 +22,8 @@ gb_status files_add(file_set *set, const char *path, gb_error *error) {
  * be searched must not pass for one that has no such files. */
 gb_status files_expand(file_set *set, const char *pattern, gb_error *error) {
     struct stat unused;
-    if (is_standard(pattern) || lstat(pattern, &unused) == 0) return files_add(set, pattern, error);
+    if (file_is_standard(pattern) || lstat(pattern, &unused) == 0)
+        return files_add(set, pattern, error);
     glob_t found = {0};
     const int code = glob(pattern, GLOB_NOSORT | GLOB_ERR, NULL, &found);
     gb_status status = code == GLOB_NOSPACE ? GB_OUT_OF_MEMORY(error)
@@ -64,12 +61,12 @@ void files_destroy(file_set *set) {
 
 bool file_is_regular(const char *path) {
     struct stat found;
-    return !is_standard(path) && stat(path, &found) == 0 && S_ISREG(found.st_mode);
+    return !file_is_standard(path) && stat(path, &found) == 0 && S_ISREG(found.st_mode);
 }
 
 static gb_status measure(const char *path, bool is_shared, double *bytes, gb_error *error) {
     struct stat found = {0};
-    if (!is_standard(path) && stat(path, &found) != 0)
+    if (!file_is_standard(path) && stat(path, &found) != 0)
         return GB_FAIL(error, GB_ERROR_IO, "cannot read '%.900s': %s", path, strerror(errno));
     if (is_shared && !S_ISREG(found.st_mode))
         return GB_FAIL(

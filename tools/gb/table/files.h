@@ -4,11 +4,18 @@
 
 #include "gb_types.h"
 
+#include <string.h>
+
 /* Borrowed paths, in the order of their rows. "-" is standard input. */
 typedef struct file_list {
     const char *const *paths;
     size_t count;
 } file_list;
+
+/* Whether a path stands for standard input or output. */
+static inline bool file_is_standard(const char *path) {
+    return strcmp(path, "-") == 0;
+}
 
 static inline file_list file_list_of(const char *const *path) {
     return (file_list){path, 1};

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "gb_support.h"
+#include "table/files.h"
 #include "text/span.h"
 
 #include <errno.h>
@@ -23,7 +24,7 @@ gb_status source_open(byte_source *input, const char *path, const char *encoding
     if (encoding) GB_TRY(open_converter(encoding, &input->converter, error));
     input->encoding = encoding;
 
-    const bool piped = strcmp(path, "-") == 0;
+    const bool piped = file_is_standard(path);
     snprintf(input->name, sizeof input->name, piped ? "standard input" : "'%.250s'", path);
     if (!plain_file_open(&input->plain, piped ? NULL : path, threads))
         return cannot_read(input, error);
