@@ -3,7 +3,7 @@ if(NOT TARGET gb_command OR NOT TARGET gb_omp OR NOT TARGET gb_reference)
   return()
 endif()
 
-add_library(fuzz_targets STATIC exercise.c models.c parameters.c tables.c)
+add_library(fuzz_targets STATIC exercise.c models.c parameters.c running.c tables.c)
 target_include_directories(fuzz_targets SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(fuzz_targets PUBLIC gb_command_parts)
 

@@ -68,11 +68,11 @@ static void read_back(const gb_model *model) {
     gb_model_destroy(copy);
 }
 
-void exercise(const gb_model *model) {
+bool exercise(const gb_model *model) {
     const gb_forest *const forest = gb_model_describe(model)->forest;
     if (forest->features > MOST_FEATURES || forest->outputs > MOST_OUTPUTS ||
         forest->set_words > MOST_SET_WORDS)
-        return;
+        return false;
     predict(model, 1);
     predict(model, MOST_ROWS);
     explain(model, fast);
@@ -81,4 +81,5 @@ void exercise(const gb_model *model) {
     gb_error error;
     accepted(gb_model_export(model, "xgboost", "/dev/null", &error), &error);
     accepted(gb_model_export(model, "lightgbm", "/dev/null", &error), &error);
+    return true;
 }

@@ -3,39 +3,11 @@
  * The bits of the first byte choose options. A form feed begins another file of the table. */
 #include "targets.h"
 
-#include "arguments.h"
-#include "output/console.h"
-#include "output/interrupt.h"
+#include "running.h"
 
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
-enum { MOST_FILES = 3, MOST_WORDS = 32, MOST_DIGITS = 3 };
-
-static char folder[PATH_MAX / 2];
-
-typedef struct path {
-    char text[PATH_MAX];
-} path;
-
-static path path_of(const char *name) {
-    path whole;
-    snprintf(whole.text, sizeof whole.text, "%s/%s", folder, name);
-    return whole;
-}
-
-static void remove_folder(void) {
-    rmdir(folder);
-}
-
-static void make_folder(void) {
-    if (*folder) return;
-    const char *const parent = getenv("TMPDIR");
-    snprintf(folder, sizeof folder, "%s/gb-fuzz-XXXXXX", parent ? parent : "/tmp");
-    require(mkdtemp(folder) && atexit(remove_folder) == 0, "there is a temporary folder");
-}
+enum { MOST_FILES = 3, MOST_DIGITS = 3 };
 
 static const char *const file_names[MOST_FILES] = {"part-1", "part-2", "part-3"};
 
@@ -43,35 +15,9 @@ static void write_files(const uint8_t *bytes, size_t count) {
     for (size_t i = 0, start = 0; i < MOST_FILES && start <= count; i++) {
         const uint8_t *const end = memchr(bytes + start, '\f', count - start);
         const size_t length = end ? (size_t)(end - bytes) - start : count - start;
-        FILE *const file = fopen(path_of(file_names[i]).text, "wb");
-        require(file && fwrite(bytes + start, 1, length, file) == length && fclose(file) == 0,
-                "there is room on the disk");
+        write_file(file_names[i], bytes + start, length);
         start += length + 1;
     }
-}
-
-typedef struct words {
-    const char *items[MOST_WORDS];
-    size_t count;
-} words;
-
-static void add_words(words *list, const char *const *more) {
-    while (*more)
-        list->items[list->count++] = *more++;
-}
-
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-static bool run(const command *chosen, words line, const char *const *more) {
-    add_words(&line, WORDS("--backend=omp", "--threads=1"));
-    add_words(&line, more);
-    settings given = {.team = {.size = sizeof given.team, .count = 1}};
-    gb_error error;
-    gb_status status = arguments_parse(chosen, (char **)line.items, &given, &error);
-    if (status == GB_OK) status = chosen->run(&given, &error);
-    settings_destroy(&given);
-    interrupt_defer(false);
-    return accepted(status, &error);
 }
 
 static words choose(uint8_t bits, const char *const *options) {
@@ -82,9 +28,7 @@ static words choose(uint8_t bits, const char *const *options) {
 }
 
 static void use_table(const uint8_t *bytes, size_t count, words reading, words training) {
-    make_folder();
     write_files(bytes, count);
-    console_start(true);
     const path table = path_of("part-?"), first = path_of(file_names[0]), model = path_of("model");
     add_words(&training, reading.items);
     if (run(&train_command, training,

@@ -9,8 +9,9 @@ typedef void fuzz_target(const uint8_t *bytes, size_t count);
 
 fuzz_target fuzz_model, fuzz_import, fuzz_ubjson, fuzz_csv, fuzz_libsvm, fuzz_parameters;
 
-/* Predicts, explains and exports, unless the model is so large that this would take long. */
-void exercise(const gb_model *model);
+/* Predicts, explains and exports; or returns false, if the model is so large that this would take
+ * long. */
+bool exercise(const gb_model *model);
 
 void require(bool promise, const char *what);
 
