@@ -15,9 +15,11 @@
 static bool can_link = true;
 
 // Takes the place of the C library's, to act a file system on which a file cannot be linked.
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
-extern "C" __attribute__((visibility("default"))) int
-linkat(int from_folder, const char *from, int to_folder, const char *to, int flags) noexcept {
+__attribute__((visibility("default"))) int link_if_able(int from_folder, const char *from,
+                                                        int to_folder, const char *to,
+                                                        int flags) __asm__("linkat");
+
+int link_if_able(int from_folder, const char *from, int to_folder, const char *to, int flags) {
     errno = EOPNOTSUPP;
     return can_link ? static_cast<int>(syscall(SYS_linkat, from_folder, from, to_folder, to, flags))
                     : -1;
