@@ -1,5 +1,6 @@
 #include "batches.h"
 
+#include "errors.h"
 #include "gb_support.h"
 
 /* Batches that cannot be read again stay off the disk while they are this small. */
@@ -7,10 +8,7 @@ enum { KEPT_BYTES = 64 << 20 };
 
 /* Lets go of the interpreter, having kept any exception, whose text is for other workers. */
 static gb_status leave(borrowed_batches *self, PyGILState_STATE state, gb_error *error) {
-    PyObject *type, *traceback;
-    PyErr_Fetch(&type, &self->exception, &traceback);
-    PyErr_NormalizeException(&type, &self->exception, &traceback);
-    if (traceback) PyException_SetTraceback(self->exception, traceback);
+    self->exception = exception_take();
     gb_status status = GB_OK;
     if (self->exception) {
         PyObject *const text = PyObject_Repr(self->exception);
@@ -19,8 +17,6 @@ static gb_status leave(borrowed_batches *self, PyGILState_STATE state, gb_error 
         PyErr_Clear();
         Py_XDECREF(text);
     }
-    Py_XDECREF(type);
-    Py_XDECREF(traceback);
     PyGILState_Release(state);
     return status;
 }
@@ -111,7 +107,5 @@ void batches_release(borrowed_batches *self) {
     names_release(&self->names);
     PyMem_Free(self->categories);
     Py_XDECREF(self->late);
-    if (self->exception)
-        PyErr_Restore(Py_NewRef((PyObject *)Py_TYPE(self->exception)), self->exception,
-                      PyException_GetTraceback(self->exception));
+    exception_restore(self->exception);
 }

@@ -16,3 +16,19 @@ bool succeeded(gb_status status, const gb_error *error) {
     PyErr_Format(exception_type(status), "%s", error->message);
     return false;
 }
+
+PyObject *exception_take(void) {
+    PyObject *type, *exception, *traceback;
+    PyErr_Fetch(&type, &exception, &traceback);
+    PyErr_NormalizeException(&type, &exception, &traceback);
+    if (traceback) PyException_SetTraceback(exception, traceback);
+    Py_XDECREF(type);
+    Py_XDECREF(traceback);
+    return exception;
+}
+
+void exception_restore(PyObject *exception) {
+    if (!exception) return;
+    PyErr_Restore(Py_NewRef((PyObject *)Py_TYPE(exception)), exception,
+                  PyException_GetTraceback(exception));
+}

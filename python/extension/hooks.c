@@ -1,6 +1,7 @@
 #include "hooks.h"
 
 #include "array.h"
+#include "errors.h"
 #include "gb_backends.h"
 #include "model.h"
 
@@ -15,14 +16,8 @@ static double seconds_now(void) {
 
 /* Lets go of `answer` and of the interpreter. Returns whether all went well. */
 static bool leave(hooks *self, PyObject *answer) {
-    PyObject *type, *value, *traceback;
-    PyErr_Fetch(&type, &value, &traceback);
-    PyErr_NormalizeException(&type, &value, &traceback);
-    if (traceback) PyException_SetTraceback(value, traceback);
-    if (!self->exception) self->exception = Py_XNewRef(value);
-    Py_XDECREF(type);
-    Py_XDECREF(value);
-    Py_XDECREF(traceback);
+    if (!self->exception) self->exception = exception_take();
+    PyErr_Clear();
     Py_XDECREF(answer);
     self->thread = PyEval_SaveThread();
     return !self->exception;

@@ -13,7 +13,7 @@ import numpy as np
 import scipy.sparse
 
 _EXTENSION_DEVICE = 12  # DLPack's number, which the emulators use.
-_pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
 
@@ -31,7 +31,7 @@ class Array(np.ndarray):
 
     def __dlpack__(self, stream):
         capsule = super().__dlpack__()
-        tensor = _pointer_in(capsule, b"dltensor")
+        tensor = pointer_in(capsule, b"dltensor")
         ctypes.c_int.from_address(tensor + ctypes.sizeof(ctypes.c_void_p)).value = _EXTENSION_DEVICE
         return capsule
 

@@ -9,10 +9,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import libgb as gb
+from emulated_cupy import pointer_in
 
-pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
-    ("PyCapsule_GetPointer", ctypes.pythonapi)
-)
 Release = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 
 

@@ -1,5 +1,6 @@
 #include "frame/arrow.h"
 
+#include "errors.h"
 #include "frame/arrow_abi.h"
 #include "frame/column.h"
 
@@ -21,12 +22,11 @@ typedef struct chunks {
 /* A producer's callback may run Python, which must not find an exception pending. */
 static void destroy(PyObject *capsule) {
     chunks *const self = PyCapsule_GetPointer(capsule, capsule_name);
-    PyObject *type, *value, *traceback;
-    PyErr_Fetch(&type, &value, &traceback);
+    PyObject *const pending = exception_take();
     for (int64_t i = 0; i < self->count; i++)
         self->arrays[i].release(&self->arrays[i]);
     if (self->schema.release) self->schema.release(&self->schema);
-    PyErr_Restore(type, value, traceback);
+    exception_restore(pending);
     PyMem_Free(self->arrays);
     PyMem_Free(self);
 }
