@@ -19,7 +19,9 @@ typedef struct loop {
     int64_t count;
     gb_task *task;
     void *context;
-    _Alignas(128) atomic_int_fast64_t next;
+    struct {
+        _Alignas(128) atomic_int_fast64_t next; /* Apart from what is only read. */
+    };
 } loop;
 
 typedef struct team {
@@ -73,11 +75,12 @@ static void help(team *self, int32_t worker) {
     sem_post(&self->left);
 }
 
-/* Sleeps here, since it would spin at the region's barrier. */
+/* Sleeps until the helpers and the caller have left, since it would spin at the region's barrier.
+ */
 static void preside(team *self, int32_t size) {
     self->size = size;
     sem_post(&self->opened);
-    for (int32_t helper = 1; helper < size; helper++)
+    for (int32_t worker = 0; worker < size; worker++)
         semaphore_wait(&self->left);
 }
 
@@ -97,6 +100,7 @@ static void destroy_team(void *context) {
     team *const self = context;
     for (int32_t helper = 1; helper < self->size; helper++)
         seat_dismiss(&self->seats[helper]);
+    sem_post(&self->left);
     pthread_join(self->opener, NULL);
     free(self);
 }
