@@ -104,6 +104,7 @@ int hip_launch(vendor_stream *stream, const void *kernel, vendor_shape shape,
     pthread_mutex_unlock(&lock);
     if (result != 0) return result;
 
+    /* Old headers call this form of the arguments unimplemented, but their runtimes take it. */
     void *parameters[] = {(void *)arguments};
     return hip.ModuleLaunchKernel(function, shape.blocks, 1, 1, shape.threads, 1, 1,
                                   shape.shared_bytes, stream, parameters, NULL);
