@@ -7,6 +7,8 @@ endif()
 if(NOT CUDAToolkit_ROOT AND IS_ABSOLUTE ${CMAKE_CUDA_COMPILER})
   cmake_path(GET CMAKE_CUDA_COMPILER PARENT_PATH CUDAToolkit_ROOT) # The runtime must match it.
 endif()
+# For a project of its own version, CMake 3.25's module trips over a toolkit without nvToolsExt.
+set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24)
 find_package(CUDAToolkit 12 QUIET)
 if(NOT CUDAToolkit_FOUND)
   message(STATUS "No CUDA toolkit of version 12 or later found: the CUDA backend is skipped")
