@@ -4,6 +4,8 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 set(GB_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+# The library and the command are C. The C++ is nearly all tests and emulated kernels.
+set(GB_SANITIZE_LANGUAGES C,CXX CACHE STRING "Languages that the sanitizers instrument")
 
 set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "Where libraries and plugins are installed")
 include(GNUInstallDirs)
@@ -24,11 +26,12 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # -fno flags change no result; they let loops with comparisons in them vectorise.
 set(host_flags -ffp-contract=off -fno-math-errno -fno-trapping-math -Wall -Wextra -Wshadow
   -Wno-missing-field-initializers)
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${host_flags}>")
 if(GB_SANITIZE)
-  list(APPEND host_flags -fsanitize=${GB_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  set(sanitizer_flags -fsanitize=${GB_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_options("$<$<COMPILE_LANGUAGE:${GB_SANITIZE_LANGUAGES}>:${sanitizer_flags}>")
   add_link_options(-fsanitize=${GB_SANITIZE})
 endif()
-add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${host_flags}>")
 add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
 
 find_package(Threads REQUIRED)

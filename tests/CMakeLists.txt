@@ -1,5 +1,11 @@
 find_package(GTest REQUIRED)
 
+# Optimising GoogleTest's macros any further takes longer than it saves.
+add_compile_options($<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>)
+if(GB_SANITIZE)
+  add_compile_definitions(SANITIZED)
+endif()
+
 # gb_add_test(NAME SOURCES...) makes the GoogleTest program test_NAME, with the helpers of support/.
 function(gb_add_test name)
   add_executable(test_${name} ${ARGN})

@@ -19,8 +19,10 @@ const gb_host *gb_plugin_host;
 static const char *const set_names[] = {"baseline", "avx2", "avx512"};
 static const gb_plugin set_groups[] = {
     GROUPS_OF(baseline),
-#if defined(__x86_64__)
+#ifdef HAS_AVX2
     GROUPS_OF(avx2),
+#endif
+#ifdef HAS_AVX512
     GROUPS_OF(avx512),
 #endif
 };
@@ -43,7 +45,8 @@ static size_t best_supported(void) {
 }
 
 static gb_status choose_set(gb_error *error) {
-    chosen_set = best_supported();
+    const size_t supported = best_supported(), compiled = GB_COUNT_OF(set_groups) - 1;
+    chosen_set = GB_MIN(supported, compiled);
     const char *const cap = getenv("GB_CPU_ISA");
     if (!cap || !*cap) return GB_OK;
     for (size_t i = 0; i < GB_COUNT_OF(set_names); i++) {

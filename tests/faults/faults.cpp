@@ -86,7 +86,11 @@ private:
         if (takes_all || chains.insert(chain).second) chosen.push_back(turn);
     }
 
+#ifdef SANITIZED
+    static constexpr int CHAIN = 8; // The sanitizer adds a call, and its build inlines few.
+#else
     static constexpr int CHAIN = 6; // Of which the first two or three are the test's own.
+#endif
     static inline std::mutex mutex;
     static inline std::set<std::array<void *, CHAIN>> chains;
     static inline std::vector<int64_t> chosen;

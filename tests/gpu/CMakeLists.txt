@@ -11,6 +11,8 @@ target_include_directories(gb_emulator PUBLIC emulator ${gpu_folder})
 target_link_libraries(gb_emulator PUBLIC gb::abi Threads::Threads)
 # Kernels view shared memory as one type and then as another, and a fiber's stack has no shadow.
 target_compile_options(gb_emulator PUBLIC -fno-strict-aliasing -fcf-protection=none)
+# The tests spend most of their time in kernels.
+target_compile_options(gb_emulator PUBLIC $<$<CONFIG:Release>:-O2>)
 
 add_library(gb_emulator_host OBJECT emulator/runtime.cpp ${gpu_host_sources})
 target_link_libraries(gb_emulator_host PUBLIC gb_emulator)

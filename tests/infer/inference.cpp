@@ -7,7 +7,7 @@
 using namespace forests;
 using namespace support;
 
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#ifndef SANITIZED
 #define COUNTS_ALLOCATIONS
 
 static std::atomic<int64_t> allocations;

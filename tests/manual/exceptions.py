@@ -7,6 +7,7 @@ _WHOLE_BUILD = "installs packages or compiles the whole project"
 NOT_RUN = {
     "make demo": _WHOLE_BUILD,
     "make test": _WHOLE_BUILD,
+    "make coverage": _WHOLE_BUILD,
     "make package": _WHOLE_BUILD,
     "cmake --preset release": _WHOLE_BUILD,
     "cmake --build --preset release": _WHOLE_BUILD,
@@ -19,6 +20,7 @@ NOT_RUN = {
 
 # The page and first line of each `text` block, and why it is not an example.
 NOT_EXAMPLES = {
+    ("backends.md", "libgb: training moves"): "the notice from a GPU that is full",
     ("conformance.md", "growth.shared "): "the report on a broken backend",
     ("plugins.md", "# One absolute glob pattern"): "a file for imaginary hardware",
 }

@@ -170,11 +170,13 @@ std::vector<std::string> usable_backends(gb_job job) {
 }
 
 std::vector<std::string> training_backends() {
-    namespace fs = std::filesystem;
     std::vector<std::string> backends = usable_backends(GB_JOB_TRAIN);
+#ifndef SANITIZED
+    namespace fs = std::filesystem;
     const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path() / "plugins";
     for (const char *name : {"libgb_wave32.so", "libgb_wave64.so"})
         if (fs::exists(folder / name)) backends.push_back(folder / name);
+#endif
     return backends;
 }
 

@@ -71,7 +71,8 @@ std::vector<std::string> usable_backends(gb_job job);
 // The gb_matrix.space of the emulated GPUs, whose memory is the host's.
 constexpr int32_t EMULATED_SPACE = 12;
 
-// Those that train, and the paths of the emulated GPUs.
+// Those that train, and the paths of the emulated GPUs. Those are slow, so under a sanitizer they
+// are left to their own tests.
 std::vector<std::string> training_backends();
 
 } // namespace support
