@@ -95,7 +95,7 @@ static gb_status first_admitted(const gb_modules *ranked, gb_scope scope, const 
     return GB_OK;
 }
 
-/* Gives every candidate's reason, and the status that they agree on if they do. */
+/* Fails with every candidate's reason, if there is any, and with the status that they agree on. */
 static gb_status explain_refusals(gb_scope scope, const gb_need *need, gb_error *error) {
     static const char *const kinds[] = {"", "CPU ", "GPU "};
     const gb_modules *modules;
@@ -117,10 +117,7 @@ static gb_status explain_refusals(gb_scope scope, const gb_need *need, gb_error 
                         reason.message);
         verdict = verdict == GB_OK || verdict == status ? status : GB_ERROR_UNAVAILABLE;
     }
-    if (verdict != GB_OK) return verdict;
-    gb_error_append(error, ": there is no such plugin in GB_PLUGIN_PATH or in %s",
-                    gb_library_folder());
-    return GB_ERROR_UNAVAILABLE;
+    return verdict;
 }
 
 static gb_status choose(gb_scope scope, const gb_need *need, gb_module_device **device,
@@ -130,7 +127,11 @@ static gb_status choose(gb_scope scope, const gb_need *need, gb_module_device **
     GB_TRY(gb_registry_ranked(reach, &ranked, error));
     GB_TRY(first_admitted(ranked, scope, need, true, device, error));
     if (!*device) GB_TRY(first_admitted(ranked, scope, need, false, device, error));
-    return *device ? GB_OK : explain_refusals(scope, need, error);
+    if (*device) return GB_OK;
+    GB_TRY(explain_refusals(scope, need, error));
+    gb_error_append(error, ": there is no such plugin in GB_PLUGIN_PATH or in %s",
+                    gb_library_folder());
+    return GB_ERROR_UNAVAILABLE;
 }
 
 static gb_status force(const gb_request *request, const gb_need *need, gb_module_device **device,

@@ -1,7 +1,6 @@
 #include "injection.h"
 
 #include <errno.h>
-#include <json_c_version.h>
 #include <json_tokener.h>
 #include <pthread.h>
 #include <search.h>
@@ -149,10 +148,9 @@ int __wrap_fsync(int descriptor) {
 
 json_object *__real_json_tokener_parse_ex(json_tokener *tokener, const char *text, int bytes);
 
-/* Before 0.17, json-c's parser does not check its own allocations. */
+/* json-c's parser leaks or crashes when memory runs out, so libgb makes sure of the room first. */
 json_object *__wrap_json_tokener_parse_ex(json_tokener *tokener, const char *text, int bytes) {
-    const bool was_enabled = is_enabled;
-    is_enabled = was_enabled && JSON_C_VERSION_NUM >= 17 << 8;
+    const bool was_enabled = atomic_exchange(&is_enabled, false);
     json_object *const value = __real_json_tokener_parse_ex(tokener, text, bytes);
     is_enabled = was_enabled;
     return value;
