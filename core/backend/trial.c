@@ -107,7 +107,7 @@ static gb_status compare_models(const workspace *work, const exercise *task,
 typedef struct comparison {
     const char *name;
     gb_job job;
-    uint64_t option;
+    uint32_t option;
     gb_quantity quantity;
 } comparison;
 

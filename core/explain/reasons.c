@@ -96,7 +96,7 @@ static gb_status rank_batch(void *context, const gb_matrix *batch, int64_t first
 }
 
 static gb_status rank_all(ranking *self, gb_error *error) {
-    const int64_t row_size = (int64_t)self->features * self->call.results;
+    const int64_t row_size = GB_MAX((int64_t)self->features * self->call.results, 1);
     const int64_t fitting = GB_DIVIDE_UP(CHUNK_BYTES / (int64_t)sizeof(float), row_size);
     self->chunk_rows = GB_MIN(fitting, self->call.matrix.rows);
     self->task_rows = GB_DIVIDE_UP(TASK_VALUES, row_size);

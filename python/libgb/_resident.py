@@ -31,9 +31,7 @@ def borrow(table: Any, lookups: Mapping[int, Lookup]) -> Resident:
 
 
 def distinct_values(table: Any, positions: list[int]) -> dict[int, NDArray[Any]]:
-    """Bring the categories of these columns to the host. Dense booleans have none, as there."""
-    if not _devices.is_sparse(table) and _devices.type_of(table).kind == "b":
-        return {}
+    """Bring the categories of these columns to the host."""
     with _devices.beside(table) as library:
         columns = ((at, _column(library, table, at)) for at in positions)
         return {at: library.to_host(library.module.unique(own[own == own])) for at, own in columns}
