@@ -100,6 +100,8 @@ private:
 // Returns how many operations failed.
 int64_t sweep(const Scene &scene, const char *backend, fault_plan plan) {
     const bool is_automatic = backend == AUTOMATIC;
+    // Tasks allocate more scratch when they happen to overlap, so a late turn may never come.
+    const bool varies = plan.kind == FAULT_HOST_MEMORY && backend && backend == std::string("omp");
     fault_prepare({plan.kind, INT64_MAX});
     const auto play = scene.prepare(backend);
     const std::string right = play(), on_cpu = is_automatic ? scene.prepare("cpu")() : right;
@@ -113,9 +115,9 @@ int64_t sweep(const Scene &scene, const char *backend, fault_plan plan) {
         const std::string result = play();
         EXPECT_TRUE(result == right || result == on_cpu);
         EXPECT_EQ(holdings(), before);
-        EXPECT_GT(fault_strike_count(), 0);
+        EXPECT_TRUE(fault_strike_count() > 0 || varies);
         if (testing::Test::HasFailure()) break;
-        failures++;
+        failures += fault_strike_count() > 0;
     }
     return failures;
 }
