@@ -54,8 +54,10 @@ check: everything
 # Older sanitizers do not start where the kernel randomises addresses widely.
 fixed_addresses = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
+# The two emulated GPUs differ only in their kernels, which are not instrumented.
 sanitize: sanitized
-	UBSAN_OPTIONS=print_stacktrace=1 $(fixed_addresses) $(call ctest,$(BUILD)/address)
+	UBSAN_OPTIONS=print_stacktrace=1 $(fixed_addresses) $(call ctest,$(BUILD)/address) \
+	    --exclude-regex check_wave32
 	$(fixed_addresses) $(call ctest,$(BUILD)/thread) --tests-regex '^threads$$'
 
 lint: everything
@@ -76,7 +78,7 @@ coverage: $(VENV)/installed-coverage | test-packages
 	-$(call ctest,$(BUILD)/coverage) $(CTEST)
 	-$(call pytest,$(BUILD)/coverage) $(PYTEST)
 	for part in core plugins/openmp; do \
-	    $(VENV)/bin/gcovr --filter $$part/ --gcov-ignore-parse-errors suspicious_hits.warn_once_per_file \
+	    $(VENV)/bin/gcovr --filter $$part/ --gcov-ignore-parse-errors suspicious_hits.warn \
 	        --merge-mode-functions merge-use-line-min $(BUILD)/coverage/$$part || exit; \
 	done
 
