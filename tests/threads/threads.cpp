@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include <array>
 #include <atomic>
 #include <cfenv>
 #include <chrono>
@@ -143,6 +144,21 @@ TEST(OneModel, AnswersEveryQuestionToManyThreads) {
     for (const int stagger : {0, 2}) {
         const Served served = serve(table, trained);
         race([&](int caller) { EXPECT_TRUE(served.answers(caller * stagger, 3) == expected); });
+    }
+}
+
+// A race for a plan shows only if two callers are making it at once, so this has many tries.
+TEST(OneModel, IsPlannedByManyThreadsAtOnce) {
+    const Table table = make_table(300, 5, 2, 1);
+    const Model trained = train(table, {{"rounds", "10"}, {"backend", "omp"}});
+    gb_matrix row = table.matrix();
+    row.rows = 1;
+    for (int turn = 0; turn < 50; turn++) {
+        const Served served = {table, model_from_bytes(bytes_of(trained))};
+        const int question = std::array{0, 2, 3, 10}[turn % 4];
+        std::vector<std::string> answers(CALLERS);
+        race([&](int caller) { answers[caller] = served.answer(question, row, on("omp", 2)); });
+        EXPECT_THAT(answers, testing::Each(answers[0]));
     }
 }
 
