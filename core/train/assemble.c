@@ -28,7 +28,7 @@ static void keep_trees(gb_forest *forest, uint32_t count) {
     forest->node_count =
         count ? forest->trees[count - 1].first + forest->trees[count - 1].count : 0;
     forest->set_words = 0;
-    for (uint32_t i = 0; i < forest->node_count; i++) {
+    for (uint32_t i = 0; forest->sets && i < forest->node_count; i++) {
         const uint32_t set = forest->nodes[i].set;
         if (has_set(&forest->nodes[i]))
             forest->set_words = GB_MAX(set + 1 + forest->sets[set], forest->set_words);
@@ -59,6 +59,16 @@ static gb_status join_trees(assembly *self, gb_run *run, uint32_t rounds, gb_for
     GB_TRY(gb_growing_trees(&run->booster.growing, grown, error));
     keep_trees(old, old_rounds * run->session->trees_per_round);
     keep_trees(grown, (rounds - old_rounds) * run->session->trees_per_round);
+
+    if (old->tree_count == 0) {
+        whole->tree_count = grown->tree_count;
+        whole->node_count = grown->node_count;
+        whole->set_words = grown->set_words;
+        whole->trees = grown->trees;
+        whole->nodes = grown->nodes;
+        whole->sets = grown->sets;
+        return GB_OK;
+    }
 
     whole->trees = self->trees =
         gb_allocate((size_t)old->tree_count + grown->tree_count, sizeof *self->trees);

@@ -17,6 +17,7 @@ gb_status gb_frontier_open(gb_frontier *frontier, gb_frontier_limits limits, con
         .limits = limits,
         .rules = rules,
         .queue = gb_allocate(limits.leaves, sizeof(waiting)),
+        .guessing = gb_allocate(limits.leaves, sizeof(waiting)),
         .order = gb_allocate(kept, sizeof(uint32_t)),
         .lefts = gb_allocate(kept, sizeof(uint32_t)),
         .chosen = gb_allocate(limits.leaves, sizeof(uint32_t)),
@@ -24,14 +25,15 @@ gb_status gb_frontier_open(gb_frontier *frontier, gb_frontier_limits limits, con
         .levels = gb_allocate(kept * gb_level_room(rules), sizeof(uint32_t)),
         .values = gb_allocate(limits.most_nodes, sizeof(float)),
     };
-    const bool made = frontier->queue && frontier->order && frontier->lefts && frontier->chosen &&
-                      frontier->nodes && frontier->levels && frontier->values;
+    const bool made = frontier->queue && frontier->guessing && frontier->order && frontier->lefts &&
+                      frontier->chosen && frontier->nodes && frontier->levels && frontier->values;
     return made ? GB_OK : GB_OUT_OF_MEMORY(error);
 }
 
 void gb_frontier_close(gb_frontier *frontier) {
-    void *const arrays[] = {frontier->queue, frontier->order,  frontier->lefts, frontier->chosen,
-                            frontier->nodes, frontier->levels, frontier->values};
+    void *const arrays[] = {frontier->queue,  frontier->guessing, frontier->order,
+                            frontier->lefts,  frontier->chosen,   frontier->nodes,
+                            frontier->levels, frontier->values};
     for (size_t i = 0; i < GB_COUNT_OF(arrays); i++)
         gb_release(arrays[i]);
     *frontier = (gb_frontier){0};
@@ -66,16 +68,35 @@ static uint32_t pop(queue *heap) {
     return first.number;
 }
 
-static void reach(gb_frontier *self, queue *heap, const gb_criteria *tree, const gb_growth *growth,
-                  uint32_t index) {
-    const gb_growth_node *const node = &growth->nodes[index];
-    const uint32_t number = self->reached++;
+/* Single steps, replayed on the backend's table. */
+typedef struct replay {
+    queue heap;
+    uint32_t reached;
+    const gb_growth *growth;
+    gb_criteria criteria;
+} replay;
+
+static void reach(const gb_frontier *self, replay *steps, uint32_t index) {
+    const gb_growth_node *const node = &steps->growth->nodes[index];
+    const uint32_t number = steps->reached++;
     self->order[number] = index;
     self->lefts[number] = 0;
     if (node->split.feature == GB_LEAF || node->depth >= self->limits.depth) return;
-    const gb_criteria criteria = gb_criteria_at(tree, node);
+    const gb_criteria criteria = gb_criteria_at(&steps->criteria, node);
     const double gain = gb_split_gain(&criteria, node->sum, &node->split);
-    push(heap, (waiting){self->limits.by_gain ? gain : 0, number});
+    push(&steps->heap, (waiting){self->limits.by_gain ? gain : 0, number});
+}
+
+/* The left child of the node that is next in turn; zero if the backend has yet to divide it. */
+static uint32_t next_left(const gb_frontier *self, const replay *steps) {
+    return steps->growth->nodes[self->order[steps->heap.items[0].number]].left;
+}
+
+static void step_down(const gb_frontier *self, replay *steps) {
+    const uint32_t left = next_left(self, steps);
+    pop(&steps->heap);
+    reach(self, steps, left);
+    reach(self, steps, left + 1);
 }
 
 static int compare_nodes(const void *a, const void *b) {
@@ -91,27 +112,45 @@ static uint32_t guesses(const gb_frontier *self, const gb_growth *growth, uint32
     return 1 + (uint32_t)GB_MAX(GB_MIN(spare, bold), 0);
 }
 
-/* Replays single steps. They are certain up to the first node that has yet to be divided. */
-uint32_t gb_frontier_choose(gb_frontier *frontier, const gb_growth *growth) {
-    const gb_criteria criteria = gb_criteria_make(frontier->rules, &growth->scale);
-    queue heap = {frontier->queue, 0};
-    frontier->reached = 0;
-    reach(frontier, &heap, &criteria, growth, 0);
+uint32_t gb_frontier_start(gb_frontier *frontier) {
+    frontier->reached = frontier->queued = 0;
+    const double bold = frontier->limits.boldness * (frontier->limits.leaves - 1);
+    uint32_t levels = 0;
+    while (levels < frontier->limits.depth && (double)((uint64_t)2 << levels) <= bold + 1)
+        levels++;
+    return levels;
+}
 
+/* Goes on from the certain steps, with a copy of their queue. */
+static uint32_t guess(const gb_frontier *self, replay steps, uint32_t left) {
+    memcpy(self->guessing, steps.heap.items, steps.heap.count * sizeof(waiting));
+    steps.heap.items = self->guessing;
     uint32_t count = 0;
-    for (uint32_t left = frontier->limits.leaves - 1; left > 0 && heap.count > 0; left--) {
-        const uint32_t number = pop(&heap), index = frontier->order[number];
-        if (growth->nodes[index].left) {
-            frontier->lefts[number] = frontier->reached;
-            reach(frontier, &heap, &criteria, growth, growth->nodes[index].left);
-            reach(frontier, &heap, &criteria, growth, growth->nodes[index].left + 1);
-        } else {
-            if (count == 0) left = guesses(frontier, growth, left);
-            frontier->chosen[count++] = index;
-        }
+    for (left = guesses(self, steps.growth, left); left > 0 && steps.heap.count > 0; left--) {
+        if (next_left(self, &steps))
+            step_down(self, &steps);
+        else
+            self->chosen[count++] = self->order[pop(&steps.heap)];
     }
-    qsort(frontier->chosen, count, sizeof *frontier->chosen, compare_nodes);
+    qsort(self->chosen, count, sizeof *self->chosen, compare_nodes);
     return count;
+}
+
+/* Steps are certain up to the first node that has yet to be divided. */
+uint32_t gb_frontier_choose(gb_frontier *frontier, const gb_growth *growth) {
+    replay steps = {{frontier->queue, frontier->queued},
+                    frontier->reached,
+                    growth,
+                    gb_criteria_make(frontier->rules, &growth->scale)};
+    if (steps.reached == 0) reach(frontier, &steps, 0);
+    uint32_t left = frontier->limits.leaves - 1 - steps.reached / 2;
+    for (; left > 0 && steps.heap.count > 0 && next_left(frontier, &steps); left--) {
+        frontier->lefts[steps.heap.items[0].number] = steps.reached;
+        step_down(frontier, &steps);
+    }
+    frontier->reached = steps.reached;
+    frontier->queued = steps.heap.count;
+    return left > 0 ? guess(frontier, steps, left) : 0;
 }
 
 gb_growth gb_frontier_prune(gb_frontier *frontier, const gb_growth *growth) {

@@ -19,10 +19,10 @@ typedef struct gb_frontier_limits {
 typedef struct gb_frontier {
     gb_frontier_limits limits;
     const gb_rules *rules;
-    struct gb_waiting *queue;
-    uint32_t *order; /* The nodes that single steps reach, as they would number them. */
-    uint32_t *lefts; /* For each of those, its left child in that numbering, or zero. */
-    uint32_t reached;
+    struct gb_waiting *queue, *guessing;
+    uint32_t *order;          /* The nodes that single steps reach, as they would number them. */
+    uint32_t *lefts;          /* For each of those, its left child in that numbering, or zero. */
+    uint32_t reached, queued; /* By the steps that are certain. */
     uint32_t *chosen;
     gb_growth_node *nodes;
     uint32_t *levels;
@@ -33,6 +33,9 @@ typedef struct gb_frontier {
 GB_MUST_USE gb_status gb_frontier_open(gb_frontier *frontier, gb_frontier_limits limits,
                                        const gb_rules *rules, gb_error *error);
 void gb_frontier_close(gb_frontier *frontier);
+
+/* Begins a tree. Returns how many of its levels would be guessed whole, and so need no choice. */
+uint32_t gb_frontier_start(gb_frontier *frontier);
 
 /* Lists the nodes to divide next in `chosen` and returns their number: zero when the tree is done.
  */

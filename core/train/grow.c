@@ -5,7 +5,7 @@
 
 /* To this depth a tree is queued whole, as if it were full. Beyond it, waiting to learn how many
  * nodes are open costs less than providing for all that might be. */
-enum { BLIND_DEPTH = 10 };
+enum { BLIND_DEPTH = 11 };
 
 /* With a budget of leaves, the backend's table has room for this many times as many. */
 enum { GUESSING_ROOM = 3 };
@@ -123,29 +123,40 @@ static gb_status search(gb_growing *self, gb_step *step, bool looks, gb_error *e
     return self->table->split->find(self->grower, step, error);
 }
 
-static gb_status grow_by_levels(gb_growing *self, gb_error *error) {
-    for (gb_step step = {.size = sizeof step, .most_open = 1}; !step.last; step.depth++) {
-        step.last = step.depth + 1 == self->max_depth;
-        GB_TRY(search(self, &step, step.depth > BLIND_DEPTH, error));
-        if (step.most_open == 0) break;
-        GB_TRY(self->table->histogram->partition(self->grower, &step, error));
-        step.most_open = GB_MIN(2 * step.most_open, self->rows);
+/* Leaves `step` as the one that comes next. `ends` is whether the tree does. */
+static gb_status grow_levels(gb_growing *self, gb_step *step, uint32_t levels, bool ends,
+                             gb_error *error) {
+    for (; step->depth < levels; step->depth++) {
+        step->last = ends && step->depth + 1 == levels;
+        GB_TRY(search(self, step, step->depth > BLIND_DEPTH, error));
+        if (step->most_open == 0) break;
+        GB_TRY(self->table->histogram->partition(self->grower, step, error));
+        step->most_open = GB_MIN(2 * step->most_open, self->rows);
     }
     return GB_OK;
 }
 
-static gb_status grow_to_budget(gb_growing *self, gb_error *error) {
+static gb_status grow_to_depth(gb_growing *self, const gb_finish_job *finish, gb_error *error) {
+    gb_step step = {.size = sizeof step, .most_open = 1};
+    GB_TRY(grow_levels(self, &step, self->max_depth, true, error));
+    return self->table->split->finish(self->grower, finish, error);
+}
+
+static gb_status grow_to_budget(gb_growing *self, const gb_finish_job *finish, gb_error *error) {
+    gb_step step = {.size = sizeof step, .most_open = 1};
+    GB_TRY(grow_levels(self, &step, gb_frontier_start(&self->frontier), false, error));
     gb_growth growth = {.size = sizeof growth};
-    for (uint32_t steps = 0, open = 1; open > 0; steps++) {
-        gb_step step = {.size = sizeof step, .depth = steps, .most_open = open};
-        GB_TRY(search(self, &step, false, error));
+    for (;;) {
+        if (step.most_open > 0) GB_TRY(search(self, &step, false, error));
         GB_TRY(self->table->split->read(self->grower, &growth, error));
         step.chosen = self->frontier.chosen;
         step.chosen_count = gb_frontier_choose(&self->frontier, &growth);
-        open = 2 * step.chosen_count;
-        if (open > 0) GB_TRY(self->table->histogram->partition(self->grower, &step, error));
+        if (step.chosen_count == 0) break;
+        GB_TRY(self->table->histogram->partition(self->grower, &step, error));
+        step = (gb_step){sizeof step, step.depth + 1, 2 * step.chosen_count};
     }
     const gb_growth pruned = gb_frontier_prune(&self->frontier, &growth);
+    GB_TRY(self->table->split->finish(self->grower, finish, error));
     return gb_harvest_take(&self->harvest, &pruned, error);
 }
 
@@ -158,8 +169,7 @@ gb_status gb_growing_round(gb_growing *growing, const gb_round *round, gb_error 
         const gb_tree_job tree = {sizeof tree,       i / parallel_trees, round->gradients,
                                   round->magnitudes, round->sums,        gb_random(round_key, i)};
         GB_TRY(growing->table->histogram->start(growing->grower, &tree, error));
-        GB_TRY(finish.values ? grow_to_budget(growing, error) : grow_by_levels(growing, error));
-        GB_TRY(growing->table->split->finish(growing->grower, &finish, error));
+        GB_TRY((finish.values ? grow_to_budget : grow_to_depth)(growing, &finish, error));
     }
     return GB_OK;
 }

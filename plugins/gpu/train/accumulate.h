@@ -25,11 +25,26 @@ struct gpu_sample {
     gb_fixed value;
 };
 
-/* A part of a list of rows, or without one, the rows of those numbers. */
+/* One block's share of a list of rows, or without one, of the rows of those numbers.
+ *
+ * The blocks that share a list deal its bunches out among them, one each *turn*. The first block
+ * joins in at some turn and the last drops out at some turn, because they have other builds too. So
+ * all of a step's blocks go through the table at about the same pace, and find in the cache the
+ * rows that the others have fetched along with their own. */
 struct gpu_span {
     const uint32_t *list;
-    uint32_t first, end;
+    uint32_t first; /* In the list. */
+    uint32_t blocks, rank, joining_turn, leaving_turn;
+    uint32_t first_turn, rows; /* This block's. */
 };
+
+/* The place in the build of the block's row `index`. */
+GPU_INLINE uint32_t gpu_span_place(const gpu_span &span, uint32_t index) {
+    const uint32_t turn = span.first_turn + index / GPU_BUNCH;
+    const uint32_t missed =
+        GB_MIN(turn + 1, span.joining_turn) + (turn - GB_MIN(turn, span.leaving_turn));
+    return (turn * span.blocks + span.rank - missed) * GPU_BUNCH + index % GPU_BUNCH;
+}
 
 /* The tile's part of a histogram in global memory, and where to note that it took an overflow. */
 struct gpu_spillway {
@@ -124,7 +139,8 @@ GPU_INLINE void add_sample(const gpu_sample &row, const gpu_spillway &way) {
 GPU_INLINE void look_up(const gpu_span &span, uint32_t first, uint32_t (&rows)[BATCH]) {
     GPU_UNROLL
     for (uint32_t turn = 0; turn < BATCH; turn++) {
-        const uint32_t place = GB_MIN(first + turn * ROWS_ABREAST, span.end - 1);
+        const uint32_t place =
+            span.first + gpu_span_place(span, GB_MIN(first + turn * ROWS_ABREAST, span.rows - 1));
         rows[turn] = span.list ? span.list[place] : place;
     }
 }
@@ -144,7 +160,7 @@ GPU_INLINE void fetch(const gpu_tree &tree, uint32_t tile, const uint32_t (&rows
 GPU_INLINE void gpu_accumulate(const gpu_tree &tree, uint32_t tile, uint32_t lines,
                                const gpu_span &span, const gpu_spillway &way) {
     constexpr uint32_t stride = BATCH * ROWS_ABREAST;
-    uint32_t place = span.first + gpu_thread() / 2, rows[BATCH];
+    uint32_t place = gpu_thread() / 2, rows[BATCH];
     gpu_sample next[BATCH];
     look_up(span, place, rows);
     fetch(tree, tile, rows, next);
@@ -156,7 +172,7 @@ GPU_INLINE void gpu_accumulate(const gpu_tree &tree, uint32_t tile, uint32_t lin
         ((gpu_slice *)gpu_shared())[index] = {};
     gpu_barrier();
 
-    for (; place < span.end; place += stride) {
+    for (; place < span.rows; place += stride) {
         gpu_sample batch[BATCH];
         GPU_UNROLL
         for (uint32_t turn = 0; turn < BATCH; turn++)
@@ -165,7 +181,7 @@ GPU_INLINE void gpu_accumulate(const gpu_tree &tree, uint32_t tile, uint32_t lin
         look_up(span, place + 2 * stride, rows);
         GPU_UNROLL
         for (uint32_t turn = 0; turn < BATCH; turn++)
-            if (place + turn * ROWS_ABREAST < span.end) add_sample(batch[turn], way);
+            if (place + turn * ROWS_ABREAST < span.rows) add_sample(batch[turn], way);
     }
     gpu_barrier();
 }

@@ -11,9 +11,10 @@
 
 constexpr uint32_t RUN = GPU_TILE * GPU_MOST_BINS / BUILD_THREADS;
 
-/* What a node costs besides its rows, in rows, when it is deferred and when it is searched. */
-constexpr uint32_t DEFERRED_COST = 1024, SEARCHED_COST = 3 * DEFERRED_COST;
-constexpr uint32_t LEAST_STRIPE = 512;
+/* What a node costs besides its rows, when it is deferred and when it is searched. These and all
+ * positions are in bunches. */
+constexpr uint32_t DEFERRED_COST = 32, SEARCHED_COST = 3 * DEFERRED_COST;
+constexpr uint32_t LEAST_STRIPE = 16;
 
 struct build_arguments {
     gpu_tree tree;
@@ -32,15 +33,18 @@ GPU_INLINE void search_shared(const build_arguments &job, uint32_t tile, const g
         if (step < part.bins)
             cells[step] = {(double)gpu_shared_sum(word), (double)gpu_shared_sum(word + GPU_TILE)};
     }
-    if (tree.spilled[gpu_block()]) gpu_drain(spills, part, cells);
+    if (tree.spilled[gpu_block()]) {
+        gpu_add_scratch(spills, part, cells);
+        gpu_clear_scratch<RUN>(spills, part);
+    }
     gpu_barrier();
     if (gpu_thread() == 0) tree.spilled[gpu_block()] = 0;
-    gpu_search(tree, part, build, job.keeps, cells);
+    gpu_search(tree, part, build, job.keeps, 0, 1, cells);
 }
 
 /* Where a build's rows begin when all are laid end to end, each after a gap for its cost. */
 GPU_INLINE uint64_t position_of(const gpu_build &build, uint32_t index, uint32_t cost) {
-    return build.rows_before + (uint64_t)(index + 1) * cost;
+    return build.bunches_before + (uint64_t)(index + 1) * cost;
 }
 
 /* The last build that begins by `position`, or the first. Each lane of a wave probes one. */
@@ -65,6 +69,18 @@ struct stripe_bounds {
     uint64_t length, low, high;
 };
 
+GPU_INLINE gpu_span span_of(const stripe_bounds &stripe, const gpu_build &build, uint64_t begin) {
+    const uint32_t length = (uint32_t)stripe.length;
+    const uint32_t rank = GB_DIVIDE_UP((uint32_t)(stripe.low - GB_MIN(begin, stripe.low)), length);
+    const uint32_t joining = (uint32_t)(begin - (stripe.low - (uint64_t)rank * length));
+    const uint32_t end = joining + gpu_bunches(build.rows), blocks = GB_DIVIDE_UP(end, length);
+    const uint32_t leaving = end - (blocks - 1) * length, first_turn = rank == 0 ? joining : 0;
+    const uint32_t rows = ((rank + 1 == blocks ? leaving : length) - first_turn) * GPU_BUNCH;
+    gpu_span span = {nullptr, build.first, blocks, rank, joining, leaving, first_turn, rows};
+    span.rows -= GB_MAX(gpu_span_place(span, rows - 1) + 1, build.rows) - build.rows;
+    return span;
+}
+
 /* Scratch is by build if all are deferred. Otherwise it is by the stripe where a build begins, and
  * after those, by stripe again for the overflows of builds that are searched here. */
 GPU_INLINE void build_part(const build_arguments &job, const stripe_bounds &stripe, bool defers_all,
@@ -72,19 +88,18 @@ GPU_INLINE void build_part(const build_arguments &job, const stripe_bounds &stri
     const gpu_tree &tree = job.tree;
     const uint32_t tile = gpu_block() % tree.table.tiles, first_line = tree.table.first_lines[tile];
     const uint32_t lines = tree.table.first_lines[tile + 1] - first_line;
-    const uint64_t end = begin + build.rows;
+    const uint64_t end = begin + gpu_bunches(build.rows);
     const bool begins = begin >= stripe.low, ends = end <= stripe.high;
     const bool searches = !defers_all && begins && ends;
     if (begins && !ends && tile == 0 && gpu_thread() == 0) tree.deferred[stripe.number] = index;
 
+    gpu_span span = span_of(stripe, build, begin);
+    if (!job.at_root) span.list = tree.list;
     const uint32_t place = defers_all ? index
                            : searches ? tree.stripes + stripe.number
-                                      : (uint32_t)(begin / stripe.length);
+                                      : stripe.number - span.rank;
     gpu_cell *const scratch = tree.scratch + place * tree.histogram_cells;
     const gpu_spillway way = {scratch + (size_t)first_line * GPU_TILE, &tree.spilled[gpu_block()]};
-    const gpu_span span = {job.at_root ? nullptr : tree.list,
-                           build.first + (begins ? 0 : (uint32_t)(stripe.low - begin)),
-                           build.first + (ends ? build.rows : (uint32_t)(stripe.high - begin))};
     gpu_accumulate(tree, tile, lines, span, way);
     if (searches) {
         search_shared(job, tile, build, scratch);
@@ -99,7 +114,7 @@ GPU_KERNEL_AT(BUILD_THREADS, 1) void build_stripes(const build_arguments job) {
     const uint32_t builds = tree.state->builds, number = gpu_block() / tree.table.tiles;
     const bool defers_all = gpu_defers_all(&tree, builds);
     const uint32_t cost = defers_all ? DEFERRED_COST : SEARCHED_COST;
-    const uint64_t work = tree.state->listed_rows + (uint64_t)builds * cost;
+    const uint64_t work = tree.state->bunches + (uint64_t)builds * cost;
     const uint64_t length = GB_MAX(GB_DIVIDE_UP(work, tree.stripes), LEAST_STRIPE);
     const stripe_bounds stripe = {number, length, number * length, (number + 1) * length};
     if (gpu_block() % tree.table.tiles == 0 && gpu_thread() == 0) tree.deferred[number] = GPU_NONE;
@@ -108,7 +123,7 @@ GPU_KERNEL_AT(BUILD_THREADS, 1) void build_stripes(const build_arguments job) {
         const gpu_build build = tree.builds[index];
         const uint64_t begin = position_of(build, index, cost);
         if (begin >= stripe.high) break;
-        if (begin + build.rows > GB_MAX(begin, stripe.low))
+        if (begin + gpu_bunches(build.rows) > GB_MAX(begin, stripe.low))
             build_part(job, stripe, defers_all, index, build, begin);
     }
 }
@@ -122,7 +137,11 @@ gb_status gpu_build_from(gb_grower *grower, uint32_t first, bool keeps, gb_error
 }
 
 gb_status gpu_build_histograms(gb_grower *grower, const gb_step *step, gb_error *error) {
-    GB_TRY(gpu_reserve(grower, step->most_open, 0, error));
+    const uint32_t stripes = grower->tree.stripes;
+    const uint32_t scratch = gpu_defers_all(&grower->tree, step->most_open)
+                                 ? GB_MIN(grower->most_open, stripes)
+                                 : 2 * stripes;
+    GB_TRY(gpu_reserve(grower, step->most_open, scratch, error));
     if (grower->tree.table.dense == 0) return GB_OK;
     if (grower->marked) GB_TRY(gpu_mark_features(grower, step, error));
     return gpu_build_from(grower, 0, !step->last, error);

@@ -3,6 +3,7 @@
 #include "train/together.h"
 
 constexpr uint32_t THREADS = 512, MOST_BLOCKS = 1024;
+constexpr uint32_t MOST_APPENDED_AT_ONCE = 256, APPENDING_THREADS = 512, APPENDED_RUN = 32;
 
 struct choose_arguments {
     gpu_tree tree;
@@ -60,45 +61,86 @@ GPU_INLINE gpu_fork append_pair(const gpu_tree &tree, const gb_criteria &criteri
     return {(int32_t)place, left, bin, (uint16_t)split.flags, listed};
 }
 
+GPU_INLINE gpu_tally tally_of(const gpu_tree &tree, const gpu_order *orders, uint32_t index) {
+    const uint32_t rows = tree.holdings[index].rows;
+    const bool splits = orders ? orders[index].chosen : tree.nodes[index].split.feature != GB_LEAF;
+    return splits ? gpu_tally{2, rows} : gpu_tally{};
+}
+
+GPU_INLINE uint32_t first_parent_of(const gpu_state &state, const gpu_order *orders) {
+    return orders ? 0 : state.first_open;
+}
+
+/* Takes the nodes from `first` up to `end`. `*total` is the tally of those before, and grows. */
 GPU_INLINE void append_children(const gpu_tree &tree, const gpu_state &state,
-                                const gpu_order *orders) {
-    const uint32_t first_parent = orders ? 0 : state.first_open;
-    gpu_tally total = {0, 0};
-    for (uint32_t first = first_parent; first < state.count; first += THREADS) {
-        const uint32_t index = first + gpu_thread(), held = GB_MIN(index, state.count - 1);
+                                const gpu_order *orders, uint32_t first, uint32_t end,
+                                gpu_tally *total) {
+    for (; first < end; first += gpu_threads()) {
+        const uint32_t index = first + gpu_thread(), held = GB_MIN(index, end - 1);
         const gb_growth_node parent = tree.nodes[held];
         const gpu_holding holding = tree.holdings[held];
-        const bool splits =
-            index == held && (orders ? orders[held].chosen : parent.split.feature != GB_LEAF);
-        const gpu_tally before =
-            gpu_block_prefix(splits ? gpu_tally{2, holding.rows} : gpu_tally{}, &total);
+        const gpu_tally own = index == held ? tally_of(tree, orders, held) : gpu_tally{};
+        const gpu_tally before = gpu_block_prefix(own, total);
         if (index != held) continue;
-        tree.forks[index - first_parent] =
-            splits ? append_pair(tree, state.criteria, index, parent, holding,
-                                 state.count + before.nodes, before.rows)
-                   : gpu_fork{GB_LEAF, 0, 0, 0, 0};
+        tree.forks[index - first_parent_of(state, orders)] =
+            own.nodes ? append_pair(tree, state.criteria, index, parent, holding,
+                                    state.count + before.nodes, before.rows)
+                      : gpu_fork{GB_LEAF, 0, 0, 0, 0};
     }
+}
+
+GPU_INLINE void open_children(gpu_state *target, const gpu_state &state, const gpu_order *orders,
+                              uint32_t children) {
     if (gpu_thread() != 0) return;
-    tree.state->first_parent = first_parent;
-    tree.state->first_open = state.count;
-    tree.state->count = state.count + total.nodes;
+    target->first_parent = first_parent_of(state, orders);
+    target->first_open = state.count;
+    target->count = state.count + children;
 }
 
 GPU_KERNEL(THREADS) void choose_splits(const choose_arguments job) {
     gpu_await();
     const gpu_state state = *job.tree.state;
     if (job.settles) settle_splits(job.tree, state);
-    if (job.appends && gpu_is_last_block(job.tree.state))
-        append_children(job.tree, state, job.orders);
+    if (!job.appends || !gpu_is_last_block(job.tree.state)) return;
+    gpu_tally total = {0, 0};
+    append_children(job.tree, state, job.orders, first_parent_of(state, job.orders), state.count,
+                    &total);
+    open_children(job.tree.state, state, job.orders, total.nodes);
 }
 
-gb_status gpu_choose(gb_grower *grower, bool appends, gb_error *error) {
-    const choose_arguments arguments = {grower->tree, grower->unchosen > 0, appends,
-                                        grower->orders ? (const gpu_order *)grower->orders->pinned
-                                                       : nullptr};
-    const uint32_t blocks = gpu_blocks_for(grower->unchosen, THREADS / GPU_LEAST_WAVE);
+/* For more open nodes than one block writes quickly. Each takes a run of them, and tallies the
+ * others for itself. */
+GPU_KERNEL(APPENDING_THREADS) void append_many(const choose_arguments job) {
+    gpu_await();
+    const gpu_state state = *job.tree.state;
+    const uint32_t run = GB_DIVIDE_UP(state.count - state.first_open, gpu_blocks());
+    const uint32_t first = GB_MIN(state.first_open + gpu_block() * run, state.count);
+    gpu_tally own = {0, 0}, before = {0, 0}, all = {0, 0};
+    uint32_t children = 0;
+    for (uint32_t index = state.first_open + gpu_thread(); index < state.count;
+         index += APPENDING_THREADS) {
+        const gpu_tally tally = tally_of(job.tree, nullptr, index);
+        if (index < first) own = gpu_add(own, tally);
+        children += tally.nodes;
+    }
+    gpu_block_prefix(own, &before);
+    gpu_block_prefix(gpu_tally{children, 0}, &all);
+    append_children(job.tree, state, nullptr, first, GB_MIN(first + run, state.count), &before);
+    if (gpu_is_last_block(job.tree.state)) open_children(job.tree.state, state, nullptr, all.nodes);
+}
+
+gb_status gpu_choose(gb_grower *grower, bool appends, const gpu_order *orders, gb_error *error) {
+    const uint32_t open = grower->unchosen;
+    const bool many = appends && !orders && open > MOST_APPENDED_AT_ONCE;
+    const choose_arguments arguments = {grower->tree, open > 0, appends && !many, orders};
+    const uint32_t blocks = gpu_blocks_for(open, THREADS / GPU_LEAST_WAVE);
+    const uint32_t shared_bytes = GPU_MOST_WAVES * sizeof(gpu_tally);
     grower->unchosen = 0;
-    const vendor_shape shape = {GB_MIN(blocks, MOST_BLOCKS), THREADS,
-                                GPU_MOST_WAVES * sizeof(gpu_tally), true};
-    return gpu_launch(grower->queue, choose_splits, shape, arguments, error);
+    GB_TRY(gpu_launch(grower->queue, choose_splits,
+                      {GB_MIN(blocks, MOST_BLOCKS), THREADS, shared_bytes, true}, arguments,
+                      error));
+    if (!many) return GB_OK;
+    const uint32_t runs = GB_MIN(gpu_blocks_for(open, APPENDED_RUN), grower->processors);
+    return gpu_launch(grower->queue, append_many, {runs, APPENDING_THREADS, shared_bytes, true},
+                      arguments, error);
 }

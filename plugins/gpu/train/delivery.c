@@ -5,11 +5,11 @@
 
 static bool fits_parcel(const gb_grower *self) {
     const size_t node_bytes = sizeof(gb_growth_node) + self->tree.level_room * sizeof(uint32_t);
-    return sizeof(gpu_parcel) + self->count_bound * node_bytes <= GPU_RING_TREE_BYTES;
+    return sizeof(gpu_parcel) + self->count_bound * node_bytes <= self->parcel_bytes;
 }
 
 static gpu_parcel *parcel_at(const gb_grower *self, size_t place) {
-    return (gpu_parcel *)(self->ring->pinned + place * GPU_RING_TREE_BYTES);
+    return (gpu_parcel *)(self->ring->pinned + place * self->parcel_bytes);
 }
 
 static gpu_parcel *parcel_of(const gb_grower *self, uint64_t tree) {
@@ -48,7 +48,7 @@ static gb_status read_copy(gb_grower *self, gb_growth *found, gb_error *error) {
 }
 
 static gb_status read_table(gb_grower *self, gb_growth *growth, gb_error *error) {
-    if (self->unchosen > 0) GB_TRY(gpu_choose(self, false, error));
+    if (self->unchosen > 0) GB_TRY(gpu_choose(self, false, NULL, error));
     gb_growth found;
     GB_TRY(fits_parcel(self) ? read_parcel(self, &found, error) : read_copy(self, &found, error));
     self->count_bound = found.count;

@@ -8,23 +8,39 @@ constexpr uint32_t RUN = 4, THREADS = gpu_team_threads(RUN), MOST_BLOCKS = 1 << 
 struct find_arguments {
     gpu_tree tree;
     bool keeps;
+    bool twins; /* A build and its sibling have a block each. */
 };
 
+/* Of two blocks that read the same scratch, the later to finish clears it. */
+GPU_INLINE bool reads_last(uint32_t *readers) {
+    uint32_t *const earlier = (uint32_t *)((gpu_search_shared *)gpu_shared() + 1);
+    gpu_barrier();
+    if (gpu_thread() == 0) *earlier = gpu_atomic_add(readers, 1);
+    gpu_barrier();
+    return *earlier % 2;
+}
+
 GPU_KERNEL_AT(THREADS, 1) void search_scratch(const find_arguments job) {
-    gpu_await();
     const gpu_tree &tree = job.tree;
-    const gpu_part part = gpu_part_of<RUN>(tree.table, gpu_block() % tree.groups);
+    const uint32_t block = gpu_block() >> job.twins, side = gpu_block() & job.twins;
+    const uint32_t group = block % tree.groups;
+    gpu_await();
+    const gpu_part part = gpu_part_of<RUN>(tree.table, group);
     const uint32_t builds = tree.state->builds;
     const bool all = gpu_defers_all(&tree, builds);
 
-    for (uint32_t place = gpu_block() / tree.groups; place < (all ? builds : tree.stripes);
-         place += gpu_blocks() / tree.groups) {
+    for (uint32_t place = block / tree.groups; place < (all ? builds : tree.stripes);
+         place += (gpu_blocks() >> job.twins) / tree.groups) {
         const uint32_t index = all ? place : tree.deferred[place];
         if (index == GPU_NONE) continue;
         const gpu_build build = tree.builds[index];
+        gpu_cell *const scratch = tree.scratch + place * tree.histogram_cells;
         gpu_real_sum cells[RUN] = {};
-        gpu_drain(tree.scratch + place * tree.histogram_cells, part, cells);
-        gpu_search(tree, part, build, job.keeps, cells);
+        gpu_add_scratch(scratch, part, cells);
+        if (!job.twins) gpu_clear_scratch<RUN>(scratch, part);
+        gpu_search(tree, part, build, job.keeps, side, job.twins ? side : 1, cells);
+        if (job.twins && reads_last(&tree.readers[place * tree.groups + group]))
+            gpu_clear_scratch<RUN>(scratch, part);
     }
 }
 
@@ -32,11 +48,12 @@ static gb_status find_dense(gb_grower *grower, const gb_step *step, gb_error *er
     const gpu_tree &tree = grower->tree;
     const uint32_t places =
         gpu_defers_all(&tree, grower->unchosen) ? grower->unchosen : tree.stripes;
-    const vendor_shape shape = {GB_MIN(places, gpu_blocks_for(MOST_BLOCKS, tree.groups)) *
-                                    tree.groups,
-                                THREADS, sizeof(gpu_search_shared), true};
-    return gpu_launch(grower->queue, search_scratch, shape, find_arguments{tree, !step->last},
-                      error);
+    const bool twins = !grower->at_root && (uint64_t)places * tree.groups <= grower->processors;
+    const uint32_t blocks = GB_MIN(places, gpu_blocks_for(MOST_BLOCKS, tree.groups)) * tree.groups;
+    const vendor_shape shape = {blocks << twins, THREADS,
+                                sizeof(gpu_search_shared) + sizeof(uint32_t), true};
+    return gpu_launch(grower->queue, search_scratch, shape,
+                      find_arguments{tree, !step->last, twins}, error);
 }
 
 gb_status gpu_find(gb_grower *grower, const gb_step *step, gb_error *error) {

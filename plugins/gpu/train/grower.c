@@ -119,13 +119,15 @@ static gb_status allocate_arrays(gb_grower *self, gb_error *error) {
     const size_t rows = tree->table.rows, nodes = self->most_nodes, open = self->most_open;
     const size_t node_bytes = self->narrow ? sizeof(uint16_t) : sizeof(uint32_t);
     const size_t stripe_bytes = tree->stripes * sizeof(uint32_t);
-    const bool few = gpu_defers_all(tree, self->most_open);
-    const uint32_t scratch = few ? GB_MIN(self->most_open, tree->stripes) : 2 * tree->stripes;
+    const size_t node_bytes_sent = sizeof(gb_growth_node) + tree->level_room * sizeof(uint32_t);
+    self->parcel_bytes =
+        GB_MIN(GB_ROUND_UP(sizeof(gpu_parcel) + nodes * node_bytes_sent, sizeof(gpu_parcel)),
+               GPU_MOST_PARCEL_BYTES);
 
     self->copy = gb_plugin_host->allocate(nodes, sizeof *self->copy);
     if (!self->copy) return GB_OUT_OF_MEMORY(error);
-    GB_TRY(gpu_stage_take(queue.ordinal, (size_t)(GPU_RING_TREES + 1) * GPU_RING_TREE_BYTES, 0,
-                          &self->ring, error));
+    GB_TRY(gpu_stage_take(queue.ordinal, (GPU_RING_TREES + 1) * self->parcel_bytes, 0, &self->ring,
+                          error));
     GB_TRY(gpu_allocate_zeros(queue, sizeof *tree->state, &tree->state, error));
     GB_TRY(gpu_allocate(queue, nodes * sizeof *tree->nodes, &tree->nodes, error));
     GB_TRY(gpu_allocate(queue, nodes * sizeof *tree->holdings, &tree->holdings, error));
@@ -136,18 +138,19 @@ static gb_status allocate_arrays(gb_grower *self, gb_error *error) {
     GB_TRY(gpu_allocate(queue, rows * sizeof *tree->list, &tree->list, error));
     GB_TRY(gpu_allocate(queue, stripe_bytes, &tree->deferred, error));
     GB_TRY(gpu_allocate_zeros(queue, stripe_bytes * tree->table.tiles, &tree->spilled, error));
-    GB_TRY(gpu_reserve(self, USUAL_OPEN, scratch, error));
+    GB_TRY(gpu_allocate_zeros(queue, stripe_bytes * tree->groups, &tree->readers, error));
+    GB_TRY(gpu_reserve(self, USUAL_OPEN, 0, error));
     return allocate_pool(queue, tree, error);
 }
 
 static void destroy_grower(gb_grower *self) {
     const gpu_tree *const tree = &self->tree;
     void *const arrays[] = {
-        tree->state,   tree->nodes,      tree->holdings,       tree->forks,
-        tree->builds,  tree->candidates, tree->row_nodes,      tree->list,
-        tree->pool,    tree->scratch,    tree->deferred,       tree->spilled,
-        tree->rules,   tree->traits,     tree->feature_groups, tree->marks,
-        tree->exports, tree->levels,     tree->slot_levels,    self->own_derivatives};
+        tree->state,      tree->nodes,     tree->holdings, tree->forks,       tree->builds,
+        tree->candidates, tree->row_nodes, tree->list,     tree->pool,        tree->scratch,
+        tree->deferred,   tree->spilled,   tree->rules,    tree->traits,      tree->feature_groups,
+        tree->marks,      tree->exports,   tree->levels,   tree->slot_levels, self->own_derivatives,
+        tree->readers};
     for (size_t index = 0; index < GB_COUNT_OF(arrays); index++)
         gpu_release(self->queue, arrays[index]);
     for (size_t index = 0; index < GPU_RING_TREES; index++)

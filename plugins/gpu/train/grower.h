@@ -12,7 +12,7 @@ extern "C" {
 #endif
 
 /* How many finished trees may wait for the sink, and so how far the host runs ahead. */
-enum { GPU_RING_TREES = 8, GPU_RING_TREE_BYTES = 256 << 10 };
+enum { GPU_RING_TREES = 8, GPU_MOST_PARCEL_BYTES = 1 << 20 };
 
 /* A finished tree in pinned memory. Its nodes follow, and then their levels. */
 typedef struct __attribute__((aligned(16))) gpu_parcel {
@@ -58,6 +58,7 @@ struct gb_grower {
     uint32_t *copied_levels;
     uint32_t copied; /* The nodes of the copy that will not change again. */
     gpu_stage *ring; /* It has one more parcel, for split.read. */
+    size_t parcel_bytes;
     vendor_event *arrivals[GPU_RING_TREES];
     uint64_t sent, delivered;
     gb_tree_sink *sink;
@@ -80,8 +81,8 @@ gb_status gpu_find(gb_grower *grower, const gb_step *step, gb_error *error);
 gb_status gpu_partition(gb_grower *grower, const gb_step *step, gb_error *error);
 
 /* Gives the open nodes the best of their candidates, if that is yet to be done, and if asked to
- * gives them or the chosen nodes children. */
-gb_status gpu_choose(gb_grower *grower, bool appends, gb_error *error);
+ * gives children to them, or to the nodes that `orders` choose. */
+gb_status gpu_choose(gb_grower *grower, bool appends, const gpu_order *orders, gb_error *error);
 
 /* Adds the leaves to the sums, and writes the tree to `parcel` unless that is NULL. */
 gb_status gpu_add_leaves(gb_grower *grower, const gb_finish_job *job, gpu_parcel *parcel,

@@ -96,19 +96,19 @@ GPU_INLINE void plan_builds(const gpu_tree &tree) {
         gpu_tally own = {0, 0};
         GPU_UNROLL
         for (uint32_t side = 0; side < 2; side++)
-            if (fork.listed >> side & 1) own = gpu_add(own, {1, builds[side].rows});
+            if (fork.listed >> side & 1) own = gpu_add(own, {1, gpu_bunches(builds[side].rows)});
         gpu_tally before = gpu_block_prefix(own, &total);
         GPU_UNROLL
         for (uint32_t side = 0; side < 2; side++) {
             if (!(fork.listed >> side & 1)) continue;
-            builds[side].rows_before = before.rows;
+            builds[side].bunches_before = before.rows;
             tree.builds[before.nodes] = builds[side];
-            before = gpu_add(before, {1, builds[side].rows});
+            before = gpu_add(before, {1, gpu_bunches(builds[side].rows)});
         }
     }
     if (gpu_thread() != 0) return;
     tree.state->builds = total.nodes;
-    tree.state->listed_rows = total.rows;
+    tree.state->bunches = total.rows;
 }
 
 template <typename Number>
@@ -145,13 +145,13 @@ void move_rows(const partition_arguments job) {
 }
 
 gb_status gpu_partition(gb_grower *grower, const gb_step *step, gb_error *error) {
-    if (step->chosen) {
-        gpu_order *const orders = (gpu_order *)grower->orders->pinned;
+    gpu_order *const orders = step->chosen ? (gpu_order *)grower->orders->pinned : nullptr;
+    if (orders) {
         memset(orders, 0, grower->count_bound * sizeof *orders);
         for (uint32_t index = 0; index < step->chosen_count; index++)
             orders[step->chosen[index]].chosen = 1;
     }
-    GB_TRY(gpu_choose(grower, true, error));
+    GB_TRY(gpu_choose(grower, true, orders, error));
     const uint64_t bound =
         grower->count_bound + 2 * (uint64_t)(step->chosen ? step->chosen_count : step->most_open);
     grower->count_bound = (uint32_t)GB_MIN(bound, grower->most_nodes);

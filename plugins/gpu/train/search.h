@@ -68,12 +68,15 @@ GPU_INLINE void store_cells(gpu_real_sum *histogram, const gpu_part &part,
         if (step < part.bins) histogram[part.cell + step * GPU_TILE] = cells[step];
 }
 
-/* Adds a scratch histogram to `cells`, and leaves it zero. */
 template <uint32_t RUN>
-GPU_INLINE void gpu_drain(gpu_cell *scratch, const gpu_part &part, gpu_real_sum (&cells)[RUN]) {
+GPU_INLINE void gpu_add_scratch(const gpu_cell *scratch, const gpu_part &part,
+                                gpu_real_sum (&cells)[RUN]) {
     GPU_UNROLL
     for (uint32_t step = 0; step < RUN; step++)
         cells[step] = gpu_add(cells[step], as_real(load_cell(scratch, part, step).sum));
+}
+
+template <uint32_t RUN> GPU_INLINE void gpu_clear_scratch(gpu_cell *scratch, const gpu_part &part) {
     GPU_UNROLL
     for (uint32_t step = 0; step < RUN; step++)
         if (step < part.bins) scratch[part.cell + step * GPU_TILE] = {};
@@ -216,26 +219,31 @@ GPU_INLINE void search_node(const gpu_tree &tree, const gpu_part &part, uint32_t
     if (group < tree.groups) gpu_candidates(&tree, rank)[group] = best;
 }
 
-/* Searches a build and its sibling, and stores their histograms if `keeps`. `cells` are the build's
- * own, and zero past the feature's last bin. The sibling may take over the parent's place in the
+/* Turns a build's cells into its sibling's. The sibling may take over the parent's place in the
  * pool, which is safe because a thread writes only what it has just read. */
 template <uint32_t RUN>
+GPU_INLINE void gpu_subtract(const gpu_tree &tree, const gpu_part &part, const gpu_build &build,
+                             gpu_real_sum (&cells)[RUN]) {
+    const gpu_real_sum *const parent = tree.pool + build.parent_histogram * tree.histogram_cells;
+    GPU_UNROLL
+    for (uint32_t step = 0; step < RUN; step++)
+        cells[step] = less(load_cell(parent, part, step), cells[step]);
+}
+
+/* Searches a build (side 0), its sibling (side 1) or both, and stores their histograms if `keeps`.
+ * `cells` are the build's own, and zero past the feature's last bin. */
+template <uint32_t RUN>
 GPU_INLINE void gpu_search(const gpu_tree &tree, const gpu_part &part, const gpu_build &build,
-                           bool keeps, gpu_real_sum (&cells)[RUN]) {
-    uint32_t node = build.node, histogram = build.histogram;
-    for (;;) {
+                           bool keeps, uint32_t first_side, uint32_t last_side,
+                           gpu_real_sum (&cells)[RUN]) {
+    for (uint32_t side = first_side; side <= last_side; side++) {
+        const uint32_t node = side ? build.sibling : build.node;
+        const uint32_t histogram = side ? build.sibling_histogram : build.histogram;
+        if (node == GPU_NONE) return;
+        if (side) gpu_subtract(tree, part, build, cells);
         if (keeps && histogram != GPU_NONE)
             store_cells(tree.pool + histogram * tree.histogram_cells, part, cells);
         search_node(tree, part, node, cells);
-        if (node == build.sibling || build.sibling == GPU_NONE) return;
-
-        const gpu_real_sum *const parent =
-            tree.pool + build.parent_histogram * tree.histogram_cells;
-        GPU_UNROLL
-        for (uint32_t step = 0; step < RUN; step++)
-            cells[step] = less(load_cell(parent, part, step), cells[step]);
-        node = build.sibling;
-        histogram = build.sibling_histogram;
     }
 }
 

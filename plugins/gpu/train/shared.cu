@@ -28,15 +28,15 @@ GPU_KERNEL(THREADS) void plan_batch(const batch_arguments job) {
         const uint32_t index = first + gpu_thread();
         const bool wanted = index < job.count && job.histograms[index].cells;
         const uint32_t rows = wanted ? builds[index].rows : 0;
-        const gpu_tally before = gpu_block_prefix(gpu_tally{0, rows}, &total);
+        const gpu_tally before = gpu_block_prefix(gpu_tally{0, gpu_bunches(rows)}, &total);
         if (index >= job.count) continue;
         builds[index].rows = rows;
-        builds[index].rows_before = before.rows;
+        builds[index].bunches_before = before.rows;
         job.sharing.loads[index] = {};
     }
     if (gpu_thread() != 0) return;
     job.tree.state->builds = job.count;
-    job.tree.state->listed_rows = total.rows;
+    job.tree.state->bunches = total.rows;
 }
 
 /* Each node has as many blocks as any other. */

@@ -84,7 +84,7 @@ GPU_INLINE void plant_root(const start_arguments &job, gb_scale scale) {
     gb_growth_node root = gb_split_root(&criteria, job.key);
     root.sum = tree.state->total;
     const uint32_t rows = tree.table.rows, histogram = tree.pool_count > 0 ? 0 : GPU_NONE;
-    *tree.state = {0, 0, 1, 1, rows, 1, 0, scale, criteria, {0, 0}};
+    *tree.state = {0, 0, 1, 1, gpu_bunches(rows), 1, 0, scale, criteria, {0, 0}};
     tree.nodes[0] = root;
     tree.holdings[0] = {rows, histogram, 0, gb_leaf_value(&criteria, &root)};
     tree.builds[0] = {0, histogram, 0, rows, 0, GPU_NONE, GPU_NONE, GPU_NONE};

@@ -8,7 +8,7 @@
 constexpr uint32_t GPU_MOST_WAVES = GPU_MOST_THREADS / GPU_LEAST_WAVE;
 
 struct gpu_tally {
-    uint32_t nodes, rows;
+    uint32_t nodes, rows; /* Or bunches of them. */
 };
 
 GPU_INLINE gpu_tally gpu_add(gpu_tally a, gpu_tally b) {

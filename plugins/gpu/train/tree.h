@@ -45,19 +45,26 @@ typedef struct __attribute__((aligned(16))) gpu_fork {
     uint16_t listed; /* Bit 0 for the left child and bit 1 for the right. */
 } gpu_fork;
 
+/* A build's list is shared out in *bunches* of this many rows, the last perhaps short. */
+enum { GPU_BUNCH = 32 };
+
+GB_INLINE uint32_t gpu_bunches(uint32_t rows) {
+    return GB_DIVIDE_UP(rows, GPU_BUNCH);
+}
+
 /* A node to build from its rows. Histograms are places in the pool, or GPU_NONE. */
 typedef struct __attribute__((aligned(16))) gpu_build {
     uint32_t node, histogram;
-    uint32_t first, rows; /* In the list. */
-    uint32_t rows_before; /* In the builds before this one. */
-    uint32_t sibling;     /* The node that is the parent less this one, or GPU_NONE. */
+    uint32_t first, rows;    /* In the list. */
+    uint32_t bunches_before; /* In the builds before this one. */
+    uint32_t sibling;        /* The node that is the parent less this one, or GPU_NONE. */
     uint32_t sibling_histogram, parent_histogram;
 } gpu_build;
 
 typedef struct gpu_state {
     /* Nodes from `first_open` on are open, and those from `first_parent` up to it have forks. */
     uint32_t first_parent, first_open, count;
-    uint32_t builds, listed_rows;
+    uint32_t builds, bunches;
     uint32_t pool_used;
     uint32_t finished_blocks; /* Zero between kernels. */
     gb_scale scale;
@@ -99,6 +106,7 @@ typedef struct gpu_tree {
     uint32_t pool_count, stripes;
     uint32_t *deferred; /* By stripe: the build that begins in it but goes on, or GPU_NONE. */
     uint32_t *spilled;  /* By block of the build kernel: whether it may have spilled. */
+    uint32_t *readers;  /* By scratch histogram and group; see find.cu. */
     bool shared;        /* With other workers; see shared.cu. */
 } gpu_tree;
 

@@ -41,10 +41,9 @@ static const growth_shape shapes[] = {
 };
 /* For listed features, in place of every other shape. */
 static const growth_shape many_bin_shapes[] = {
-    {900, 3, 255, 4, CHECK_SIGNAL},
-    {2500, 10, 1500, 4, CHECK_ANY_PATTERN},
-    {3000, 2, 70000, 2, CHECK_SIGNAL},
-    {40000, 4, 400, 5, CHECK_OUTLIERS},
+    {900, 3, 255, 4, CHECK_SIGNAL},      {2500, 10, 1500, 4, CHECK_ANY_PATTERN},
+    {3000, 2, 70000, 2, CHECK_SIGNAL},   {40000, 4, 400, 5, CHECK_OUTLIERS},
+    {70001, 5, 2600, 3, CHECK_OUTLIERS},
 };
 static const growth_shape wide_shapes[] = {
     {900, 3, 255, 4, CHECK_SIGNAL},       {1500, 2, 507, 5, CHECK_ANY_PATTERN},
@@ -163,10 +162,10 @@ static gb_status search_alone(growth_run *run, const gb_step *step) {
     return compare_tables(run, "split.find or histogram.build", true);
 }
 
-static gb_status take_step(growth_run *run, gb_step *step) {
+static gb_status take_step(growth_run *run, gb_step *step, bool chooses) {
     const check_grower *const first = run->growers, *const end = first + CHECK_SIDES;
     GB_TRY(run->scrutiny == SHARED ? search_shared(run, step) : search_alone(run, step));
-    if (run->growth.job.chooses_nodes) choose_nodes(run, step);
+    if (chooses) choose_nodes(run, step);
     if (step->chosen && (step->chosen_count == 0 || step->depth + 1 == run->shape->depth)) {
         step->chosen_count = 0;
         return GB_OK;
@@ -184,7 +183,7 @@ static gb_status grow_levels(growth_run *run) {
         if (exact && run->table.open == 0) break;
         const uint32_t bound = exact ? run->table.open : GB_MIN(1U << depth, run->shape->rows);
         gb_step step = {sizeof step, depth, bound, depth + 1 == run->shape->depth};
-        GB_TRY(take_step(run, &step));
+        GB_TRY(take_step(run, &step, false));
     }
     return GB_OK;
 }
@@ -192,8 +191,11 @@ static gb_status grow_levels(growth_run *run) {
 static gb_status grow_chosen(growth_run *run, gb_finish_job *finish) {
     for (uint32_t steps = 0, open = 1; open > 0; steps++) {
         gb_step step = {sizeof step, steps, open};
-        GB_TRY(take_step(run, &step));
-        open = 2 * step.chosen_count;
+        const bool whole = steps < (uint32_t)run->trial->index % 3 &&
+                           steps + 1 < run->shape->depth &&
+                           (4U << steps) <= run->growth.job.most_nodes;
+        GB_TRY(take_step(run, &step, !whole));
+        open = whole ? GB_MIN(2 * open, run->shape->rows) : 2 * step.chosen_count;
     }
     float *const values = check_allocate(run->trial, run->table.count, sizeof *values);
     for (uint32_t node = 0; node < run->table.count; node++)
