@@ -47,23 +47,15 @@ typedef struct gb_aft_fit {
 } gb_aft_fit;
 
 /* For a z that is known to within `width`. */
-GB_INLINE gb_aft_fit gb_aft_point(gb_distribution distribution, double z, double width) {
-    const gb_density density = gb_density_at(distribution, z);
+GB_INLINE gb_aft_fit gb_aft_point(gb_density density, double width) {
     const gb_aft_fit fit = {density.surprise - gb_log(GB_MAX(width, DBL_MIN)), -density.slope,
                             density.bend};
     return fit;
 }
 
-/* Chances underflow outside [least, most]. An interval that lies wholly out there slides back to
- * the edge, and an end that is a fifth further out counts as infinite. */
-GB_INLINE gb_aft_fit gb_aft_interval(gb_distribution distribution, double from, double to) {
-    const double least = distribution == GB_NORMAL ? -30 : -120;
-    const double most = distribution == GB_EXTREME ? 5.4 : -least;
-    const double shift = GB_MAX(from - most, 0) + GB_MIN(to - least, 0);
-    const gb_density low = gb_density_at(distribution, GB_MAX(from - shift, 1.2 * least));
-    const gb_density high = gb_density_at(distribution, GB_MIN(to - shift, 1.2 * most));
-
-    const double between = from > 0 ? low.above - high.above : high.below - low.below;
+/* `upper_tail` is whether the interval lies above zero. */
+GB_INLINE gb_aft_fit gb_aft_interval(gb_density low, gb_density high, bool upper_tail) {
+    const double between = upper_tail ? low.above - high.above : high.below - low.below;
     const double chance = GB_MAX(between, DBL_MIN);
     const double at_low = low.value / chance, at_high = high.value / chance;
     const double gradient = at_high - at_low;
@@ -72,15 +64,32 @@ GB_INLINE gb_aft_fit gb_aft_interval(gb_distribution distribution, double from, 
     return fit;
 }
 
-/* 0 <= lower <= upper, 0 < upper, and upper may be infinite. */
+/* 0 <= lower <= upper, 0 < upper, and upper may be infinite. Both kinds of fit are worked out, so
+ * that there is no branch.
+ *
+ * Chances underflow outside [least, most]. An interval that lies wholly out there slides back to
+ * the edge, and an end that is a fifth further out counts as infinite. */
 GB_INLINE gb_aft_fit gb_aft(const gb_loss *loss, double margin, double lower, double upper) {
+    const gb_distribution distribution = loss->aft_distribution;
     const double scale = loss->aft_scale, narrowest = 1e-6;
-    const double to = upper <= DBL_MAX ? (gb_log(GB_MAX(upper, DBL_MIN)) - margin) / scale : upper;
-    if (lower == upper) return gb_aft_point(loss->aft_distribution, to, 1 / (scale * upper));
+    const double end = (gb_log(GB_MAX(upper, DBL_MIN)) - margin) / scale;
+    const double start = (gb_log(GB_MAX(lower, DBL_MIN)) - margin) / scale;
+    const double to = upper <= DBL_MAX ? end : upper, from = lower > 0 ? start : -DBL_MAX;
+    const bool is_point = to - from < narrowest;
 
-    const double from = lower > 0 ? (gb_log(GB_MAX(lower, DBL_MIN)) - margin) / scale : -DBL_MAX;
-    if (to - from < narrowest) return gb_aft_point(loss->aft_distribution, to, to - from);
-    return gb_aft_interval(loss->aft_distribution, from, to);
+    const double least = distribution == GB_NORMAL ? -30 : -120;
+    const double most = distribution == GB_EXTREME ? 5.4 : -least;
+    const double shift = GB_MAX(from - most, 0) + GB_MIN(to - least, 0);
+    const double held = GB_MIN(to - shift, 1.2 * most);
+    const gb_density low = gb_density_at(distribution, GB_MAX(from - shift, 1.2 * least));
+    const gb_density high = gb_density_at(distribution, is_point ? to : held);
+
+    const gb_aft_fit point = gb_aft_point(high, lower == upper ? 1 / (scale * upper) : to - from);
+    const gb_aft_fit interval = gb_aft_interval(low, high, from > 0);
+    const gb_aft_fit fit = {is_point ? point.loss : interval.loss,
+                            is_point ? point.gradient : interval.gradient,
+                            is_point ? point.hessian : interval.hessian};
+    return fit;
 }
 
 /* The extreme distribution's derivatives grow exponentially, so they are capped. */

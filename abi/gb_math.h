@@ -116,10 +116,12 @@ GB_INLINE double gb_mills_ratio(double z) {
         -0.785911075546513,      1.241547061574112,      -1.6678665951889602,
         1.9280810471531566};
     const double t = (z - 5) / (z + 5);
-    double series = 0;
-    for (size_t i = 0; i < GB_COUNT_OF(coefficients); i++)
-        series = series * t + coefficients[i];
-    return series / (z + 5);
+    double odd = 0, even = 0; /* Two chains, in a loop short enough to be unrolled. */
+    for (size_t i = 0; i < GB_COUNT_OF(coefficients); i += 2) {
+        odd = odd * (t * t) + coefficients[i];
+        even = even * (t * t) + coefficients[i + 1];
+    }
+    return (odd * t + even) / (z + 5);
 }
 
 GB_INLINE double gb_sigmoid(double x) {

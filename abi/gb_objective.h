@@ -22,30 +22,28 @@ typedef struct gb_expectiles {
     gb_derivatives rest; /* In the predictions of this output and the later ones, added up. */
 } gb_expectiles;
 
-GB_INLINE gb_derivatives gb_expectiles_advance(gb_expectiles *state, const gb_view *view,
-                                               size_t row, uint32_t output, double margin) {
-    state->prediction = output == 0 ? margin : state->prediction + gb_link_gap(margin);
-    return gb_derive_expectile(state->prediction - view->labels[row], view->levels[output]);
+/* In these three, `first` is whether the output is. */
+GB_INLINE gb_derivatives gb_expectiles_advance(gb_expectiles *state, bool first, double level,
+                                               double margin, double label) {
+    state->prediction = first ? margin : state->prediction + gb_link_gap(margin);
+    return gb_derive_expectile(state->prediction - label, level);
 }
 
-GB_INLINE gb_expectiles gb_expectiles_begin(const gb_view *view, size_t row) {
-    gb_expectiles state = {0, {0, 0}};
-    for (uint32_t output = 0; output < view->outputs; output++) {
-        const gb_derivatives own =
-            gb_expectiles_advance(&state, view, row, output, gb_view_margin(view, row, output));
-        state.rest.gradient += own.gradient;
-        state.rest.hessian += own.hessian;
-    }
-    return state;
+/* A first sweep over the outputs, from zeros, adds them all up. */
+GB_INLINE void gb_expectiles_add(gb_expectiles *state, bool first, double level, double margin,
+                                 double label) {
+    const gb_derivatives own = gb_expectiles_advance(state, first, level, margin, label);
+    state->rest.gradient += own.gradient;
+    state->rest.hessian += own.hessian;
 }
 
 /* The hessian leaves out the link's own curvature, which could make it negative. */
-GB_INLINE gb_derivatives gb_expectiles_next(gb_expectiles *state, const gb_view *view, size_t row,
-                                            uint32_t output, double margin) {
+GB_INLINE gb_derivatives gb_expectiles_next(gb_expectiles *state, bool first, double level,
+                                            double margin, double label) {
     const gb_derivatives rest = state->rest;
-    const gb_derivatives own = gb_expectiles_advance(state, view, row, output, margin);
+    const gb_derivatives own = gb_expectiles_advance(state, first, level, margin, label);
     state->rest = gb_derivatives_of(rest.gradient - own.gradient, rest.hessian - own.hessian);
-    const double slope = output == 0 ? 1 : gb_sigmoid(margin);
+    const double slope = first ? 1 : gb_sigmoid(margin);
     return gb_derivatives_of(slope * rest.gradient, slope * slope * rest.hessian);
 }
 
@@ -65,7 +63,10 @@ typedef struct gb_row {
 GB_INLINE gb_row gb_row_begin(const gb_view *view, gb_objective objective, size_t row) {
     gb_row state = {gb_view_weight(view, row), {0, 0}, {0, {0, 0}}};
     if (objective == GB_OBJECTIVE_SOFTMAX) state.softmax = gb_view_softmax(view, row);
-    if (objective == GB_OBJECTIVE_EXPECTILE) state.expectiles = gb_expectiles_begin(view, row);
+    for (uint32_t output = 0; objective == GB_OBJECTIVE_EXPECTILE && output < view->outputs;
+         output++)
+        gb_expectiles_add(&state.expectiles, output == 0, view->levels[output],
+                          gb_view_margin(view, row, output), view->labels[row]);
     return state;
 }
 
@@ -78,7 +79,8 @@ GB_INLINE gb_derivatives gb_row_derive(const gb_view *view, gb_objective objecti
     case GB_OBJECTIVE_SOFTMAX:
         return gb_derive_softmax(gb_softmax_chance(state->softmax, margin), output, label);
     case GB_OBJECTIVE_EXPECTILE:
-        return gb_expectiles_next(&state->expectiles, view, row, output, margin);
+        return gb_expectiles_next(&state->expectiles, output == 0, view->levels[output], margin,
+                                  label);
     case GB_OBJECTIVE_AFT:
         return gb_derive_aft(&view->loss, margin, label, view->upper_bounds[row]);
     case GB_OBJECTIVE_COX: return gb_derive_cox(view, row, margin);

@@ -21,27 +21,22 @@ enum {
     GB_PAIR_COLUMNS,
 };
 
-/* Each row's place, also where the sort is done. */
-GB_INLINE uint32_t *gb_pair_places(const gb_view *view) {
-    return gb_rank_rows(view, 1);
-}
-
 /* For one place. The floor on the odds keeps their squares normal. */
 GB_INLINE void gb_pair_prepare_row(const gb_view *view, uint32_t place) {
     const double *const scores = gb_rank_scores(view, 0);
-    const double behind = scores[place] - scores[view->starts[gb_group_at(view, place)]];
+    const double behind =
+        scores[place] - scores[gb_places_of(view, gb_group_at(view, place)).first];
     gb_view_column(view, GB_PAIR_ODDS)[place] = gb_exp(GB_MAX(behind, -300));
-    gb_pair_places(view)[gb_rank_rows(view, 0)[place]] = place;
+    view->row_places[gb_rank_rows(view, 0)[place]] = place;
     gb_rank_value(view, place);
 }
 
-/* Gives the relevant rows, and makes the discounts reciprocal ranks. */
+/* Gives the number of relevant rows. */
 GB_INLINE double gb_pair_prepare_map(const gb_view *view, gb_places group) {
     double hits = 0, reciprocals = 0;
     for (uint32_t place = group.first; place < group.end; place++) {
-        const double discount = 1.0 / (place - group.first + 1);
+        const double discount = gb_view_column(view, GB_RANK_DISCOUNTS)[place - group.first];
         const double gain = gb_view_column(view, GB_RANK_GAINS)[place];
-        gb_view_column(view, GB_RANK_DISCOUNTS)[place] = discount;
         gb_view_column(view, GB_PAIR_WORTHS)[place] = hits * discount - reciprocals;
         hits += gain;
         reciprocals += gain * discount;
@@ -87,8 +82,8 @@ GB_INLINE gb_derivatives gb_pair_derive(gb_objective objective, const gb_pairing
     const double distance = fabs(pairing->scores[pairing->own] - pairing->scores[other]);
     const double damping = distance * pairing->distance_weight + pairing->least_damping;
     const double both = ours + theirs;
-    const double share =
-        gb_pair_change(objective, pairing, other) * pairing->factor / (both * both * damping);
+    const double share = /* The change is often zero, which a GPU is slow to divide. */
+        gb_pair_change(objective, pairing, other) * (pairing->factor / (both * both * damping));
     const bool better = pairing->gains[pairing->own] > pairing->gains[other];
     return gb_derivatives_of((better ? -theirs : ours) * both * share, 2 * ours * theirs * share);
 }
@@ -164,7 +159,7 @@ GB_INLINE gb_pulls gb_pulls_of_drawn(const gb_view *view, gb_objective objective
             view->order[pick < peers.first ? pick : pick + peers.end - peers.first];
         const double theirs = gb_pair_rivals(group, gb_pair_peers(view, group, rival));
         const double weight = (1 + rivals / theirs) / 2;
-        const gb_derivatives pair = gb_pair_derive(objective, pairing, gb_pair_places(view)[rival]);
+        const gb_derivatives pair = gb_pair_derive(objective, pairing, view->row_places[rival]);
         pull.gradient += weight * pair.gradient;
         pull.hessian += weight * pair.hessian;
     }
@@ -172,7 +167,7 @@ GB_INLINE gb_pulls gb_pulls_of_drawn(const gb_view *view, gb_objective objective
 }
 
 GB_INLINE gb_pulls gb_pulls_on(const gb_view *view, gb_objective objective, uint32_t place) {
-    const uint32_t row = gb_rank_rows(view, 0)[place], number = view->group_of[row];
+    const uint32_t row = gb_rank_rows(view, 0)[place], number = gb_group_of(view, row);
     const gb_places group = gb_places_of(view, number);
     const double *const scores = gb_rank_scores(view, 0);
     const bool damped =
@@ -181,7 +176,7 @@ GB_INLINE gb_pulls gb_pulls_on(const gb_view *view, gb_objective objective, uint
         scores,
         gb_view_column(view, GB_PAIR_ODDS),
         gb_view_column(view, GB_RANK_GAINS),
-        gb_view_column(view, GB_RANK_DISCOUNTS),
+        gb_view_column(view, GB_RANK_DISCOUNTS) - group.first,
         gb_view_column(view, GB_PAIR_WORTHS),
         place,
         gb_view_column(view, GB_PAIR_FACTORS)[number],
@@ -219,8 +214,8 @@ GB_INLINE void gb_pair_normalise(const gb_view *view, uint32_t group) {
 
 /* After the passes. */
 GB_INLINE gb_derivatives gb_derive_ranking(const gb_view *view, size_t row) {
-    const uint32_t place = gb_pair_places(view)[row];
-    const double factor = gb_view_column(view, GB_PAIR_FACTORS)[view->group_of[row]];
+    const uint32_t place = view->row_places[row];
+    const double factor = gb_view_column(view, GB_PAIR_FACTORS)[gb_group_of(view, row)];
     return gb_derivatives_of(gb_view_column(view, GB_PAIR_GRADIENTS)[place] * factor,
                              gb_view_column(view, GB_PAIR_HESSIANS)[place] * factor);
 }

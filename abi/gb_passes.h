@@ -12,6 +12,7 @@ typedef enum gb_pass_kind {
     GB_PASS_NOTE_EVENTS,
     GB_PASS_SUM_EACH_BLOCK,
     GB_PASS_SUM_BLOCKS,
+    GB_PASS_DISCOUNT,
     GB_PASS_GATHER,
     GB_PASS_SORT_RUNS,
     GB_PASS_MERGE,
@@ -25,11 +26,12 @@ typedef enum gb_pass_kind {
 typedef struct gb_pass {
     gb_pass_kind kind;
     uint32_t items; /* At least one. */
-    uint32_t which; /* The first series, the side to read, or the objective. */
+    uint32_t
+        which; /* The first series, the side to read, the kind of discount, or the objective. */
     uint32_t width; /* How many series, or the length of the runs to merge. */
 } gb_pass;
 
-enum { GB_MOST_PASSES = 32 };
+enum { GB_MOST_PASSES = 33 };
 
 typedef struct gb_passes {
     uint32_t count;
@@ -37,7 +39,8 @@ typedef struct gb_passes {
 } gb_passes;
 
 static inline size_t gb_scratch_bytes(uint32_t rows) {
-    return (size_t)rows * GB_MAX((size_t)GB_COX_COLUMNS, (size_t)GB_PAIR_COLUMNS) * sizeof(double);
+    const size_t columns = GB_MAX((size_t)GB_COX_COLUMNS, (size_t)GB_PAIR_COLUMNS);
+    return (GB_DIVIDE_UP(rows, 2) + rows * columns) * sizeof(double);
 }
 
 GB_INLINE bool gb_objective_ranks(gb_objective objective) {
@@ -62,10 +65,11 @@ static inline void gb_passes_add_series(gb_passes *passes, const gb_view *view, 
     gb_passes_add(passes, GB_PASS_SUM_BLOCKS, count, first, count);
 }
 
-static inline void gb_passes_add_sort(gb_passes *passes, const gb_view *view) {
+static inline void gb_passes_add_sort(gb_passes *passes, const gb_view *view, bool reciprocal) {
     uint32_t moves = 1;
     while ((uint32_t)GB_RANK_RUN << (moves - 1) < view->largest_group)
         moves++;
+    gb_passes_add(passes, GB_PASS_DISCOUNT, view->largest_group, reciprocal, 0);
     gb_passes_add(passes, GB_PASS_GATHER, view->rows, moves % 2, 0);
     gb_passes_add(passes, GB_PASS_SORT_RUNS, view->rows, moves % 2, 0);
     for (uint32_t done = 1; done < moves; done++)
@@ -80,7 +84,7 @@ static inline gb_passes gb_passes_for_gradients(const gb_view *view, gb_objectiv
         gb_passes_add_series(&passes, view, GB_PASS_EXPOSE, GB_COX_RISKS, 1);
         gb_passes_add_series(&passes, view, GB_PASS_NOTE_EVENTS, GB_COX_HAZARDS, 2);
     } else if (gb_objective_ranks(objective)) {
-        gb_passes_add_sort(&passes, view);
+        gb_passes_add_sort(&passes, view, objective == GB_OBJECTIVE_RANK_MAP);
         gb_passes_add(&passes, GB_PASS_PREPARE_ROWS, view->rows, 0, 0);
         gb_passes_add(&passes, GB_PASS_PREPARE_GROUPS, view->groups, objective, 0);
         gb_passes_add(&passes, GB_PASS_PULL, view->rows, objective, 0);
@@ -95,7 +99,7 @@ static inline gb_passes gb_passes_for_metric(const gb_view *view, gb_metric metr
     if (metric == GB_METRIC_COX) {
         gb_passes_add_series(&passes, view, GB_PASS_EXPOSE, GB_COX_RISKS, 1);
     } else if (gb_metric_ranks(metric)) {
-        gb_passes_add_sort(&passes, view);
+        gb_passes_add_sort(&passes, view, false);
         gb_passes_add(&passes, GB_PASS_VALUE, view->rows, 0, 0);
     }
     return passes;
@@ -118,6 +122,7 @@ GB_INLINE void gb_pass_run(const gb_view *view, gb_pass pass, uint32_t item) {
         gb_cox_sum_block(view, pass.which + item % pass.width, item / pass.width);
         break;
     case GB_PASS_SUM_BLOCKS: gb_cox_sum_blocks(view, pass.which + item); break;
+    case GB_PASS_DISCOUNT: gb_rank_discount(view, pass.which, item); break;
     case GB_PASS_GATHER: gb_rank_gather(view, pass.which, item); break;
     case GB_PASS_SORT_RUNS: gb_rank_sort_run(view, pass.which, item); break;
     case GB_PASS_MERGE: gb_rank_merge(view, pass.which, pass.width, item); break;

@@ -16,7 +16,7 @@ enum {
     GB_RANK_SCORES,                    /* Two columns, one for each side. */
     GB_RANK_ROWS = GB_RANK_SCORES + 2, /* Both sides, as uint32_t. */
     GB_RANK_GAINS,
-    GB_RANK_DISCOUNTS,
+    GB_RANK_DISCOUNTS, /* By rank within a group, rather than by place. */
     GB_RANK_COLUMNS,
 };
 
@@ -33,12 +33,32 @@ typedef struct gb_places {
 } gb_places;
 
 GB_INLINE gb_places gb_places_of(const gb_view *view, uint32_t group) {
-    const gb_places places = {view->starts[group], view->starts[group + 1]};
+    const gb_places places = {view->starts[group] - view->starts[0],
+                              view->starts[group + 1] - view->starts[0]};
     return places;
 }
 
+GB_INLINE uint32_t gb_group_of(const gb_view *view, size_t row) {
+    return view->group_of[row] - view->first_group;
+}
+
 GB_INLINE uint32_t gb_group_at(const gb_view *view, uint32_t place) {
-    return view->group_of[view->order[place]];
+    return gb_group_of(view, view->order[place]);
+}
+
+/* A view of the groups from `first` up to `end`, whose passes work in `scratch` and so may stay in
+ * a cache. Its places and groups count from zero, while rows keep their numbers. */
+GB_INLINE gb_view gb_ranking_part(const gb_view *view, uint32_t first, uint32_t end,
+                                  double *scratch) {
+    gb_view part = *view;
+    part.rows = view->starts[end] - view->starts[first];
+    part.groups = end - first;
+    part.largest_group = GB_MIN(view->largest_group, part.rows);
+    part.order += view->starts[first];
+    part.starts += first;
+    part.first_group = first;
+    part.scratch = scratch;
+    return part;
 }
 
 /* The first `count` places from `first` that are still in `group`. */
@@ -49,6 +69,12 @@ GB_INLINE gb_places gb_places_within(gb_places group, uint32_t first, uint32_t c
 }
 
 /* ---- The passes, each for one place --------------------------------------------------------- */
+
+/* NDCG's, or the reciprocal rank. */
+GB_INLINE void gb_rank_discount(const gb_view *view, bool reciprocal, uint32_t rank) {
+    gb_view_column(view, GB_RANK_DISCOUNTS)[rank] =
+        reciprocal ? 1.0 / (rank + 1) : GB_LOG_TWO / gb_log(2.0 + rank);
+}
 
 GB_INLINE void gb_rank_gather(const gb_view *view, uint32_t side, uint32_t place) {
     const uint32_t row = gb_rank_rows(view, side)[place] = view->order[place];
@@ -97,12 +123,10 @@ GB_INLINE double gb_rank_gain(const gb_loss *loss, double label) {
     return loss->exponential_gain ? (double)(((uint32_t)1 << (uint32_t)label) - 1) : label;
 }
 
-/* Notes the gain of the row that came to `place`, and NDCG's discount there. */
+/* Notes the gain of the row that came to `place`. */
 GB_INLINE void gb_rank_value(const gb_view *view, uint32_t place) {
-    const uint32_t rank = place - view->starts[gb_group_at(view, place)];
     const double label = view->labels[gb_rank_rows(view, 0)[place]];
     gb_view_column(view, GB_RANK_GAINS)[place] = gb_rank_gain(&view->loss, label);
-    gb_view_column(view, GB_RANK_DISCOUNTS)[place] = GB_LOG_TWO / gb_log(2.0 + rank);
 }
 
 /* ---- After the passes, for one group -------------------------------------------------------- */
@@ -113,7 +137,7 @@ GB_INLINE double gb_rank_ideal(const gb_view *view, gb_places group) {
     double total = 0;
     for (uint32_t place = top.first; place < top.end; place++)
         total += gb_rank_gain(&view->loss, view->labels[view->order[place]]) *
-                 gb_view_column(view, GB_RANK_DISCOUNTS)[place];
+                 gb_view_column(view, GB_RANK_DISCOUNTS)[place - top.first];
     return total > 1e-300 ? total : 0;
 }
 
@@ -135,7 +159,7 @@ GB_INLINE double gb_rank_quality(const gb_view *view, gb_metric metric, gb_place
     for (uint32_t place = top.first; place < top.end; place++) {
         if (gains[place] == 0) continue;
         total += metric == GB_METRIC_NDCG
-                     ? gains[place] * gb_view_column(view, GB_RANK_DISCOUNTS)[place]
+                     ? gains[place] * gb_view_column(view, GB_RANK_DISCOUNTS)[place - top.first]
                      : ++hits / (place - top.first + 1);
     }
     const double best = metric == GB_METRIC_NDCG

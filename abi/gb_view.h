@@ -18,7 +18,16 @@ typedef struct gb_view {
 
     gb_link link;
     uint32_t output;
+
+    uint32_t *row_places; /* [row]: see gb_pairs.h. */
+    uint32_t first_group; /* Zero, but in a gb_ranking_part. */
 } gb_view;
+
+/* Divides the scratch buffer, which may be NULL, between `row_places` and `scratch`. */
+static inline void gb_view_take_scratch(gb_view *view, double *memory) {
+    view->row_places = (uint32_t *)memory;
+    view->scratch = memory ? memory + GB_DIVIDE_UP(view->rows, 2) : NULL;
+}
 
 /* Where a backend's kernels find a buffer's memory; NULL for no buffer. */
 typedef void *gb_address_of(const gb_buffer *buffer);
@@ -43,7 +52,7 @@ static inline gb_view gb_view_make(const gb_examples *examples, const gb_loss *l
     view.order = (const uint32_t *)address(examples->order);
     view.starts = (const uint32_t *)address(examples->starts);
     view.group_of = (const uint32_t *)address(examples->group_of);
-    view.scratch = (double *)address(examples->scratch);
+    gb_view_take_scratch(&view, (double *)address(examples->scratch));
     if (!view.upper_bounds) view.upper_bounds = view.labels;
     view.loss.size = sizeof view.loss;
     gb_sized_copy(&view.loss, loss);
@@ -79,7 +88,7 @@ GB_INLINE double gb_view_weight(const gb_view *view, size_t row) {
     return view->weights ? view->weights[row] : 1;
 }
 
-/* The scratch buffer, as columns of a double for each row. */
+/* The rest of the scratch buffer, as columns of a double for each row. */
 GB_INLINE double *gb_view_column(const gb_view *view, uint32_t column) {
     return view->scratch + (size_t)column * view->rows;
 }

@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 
-static void sort_in_place(uint64_t *keys, uint64_t *spare, uint32_t count) {
-    if (gb_sort(keys, spare, count) != keys) memcpy(keys, spare, count * sizeof *keys);
+static void sort_in_place(uint64_t *keys, uint64_t *spare, uint32_t count, int bits) {
+    if (gb_sort_above(keys, spare, count, bits) != keys) memcpy(keys, spare, count * sizeof *keys);
 }
 
 /* gb_sort moves keys alone, so each carries its position in its low bits. Any run that then looks
@@ -13,7 +13,7 @@ static void sort_positions(const uint64_t *keys, const uint32_t *rows, uint32_t 
     const uint64_t low = ((uint64_t)1 << bits) - 1;
     for (uint32_t i = 0; i < count; i++)
         packed[i] = (keys[rows[i]] & ~low) | i;
-    sort_in_place(packed, spare, count);
+    sort_in_place(packed, spare, count, bits);
 
     for (uint32_t first = 0, end = 1; first < count; first = end++) {
         while (end < count && (packed[end] ^ packed[first]) <= low)
@@ -24,7 +24,7 @@ static void sort_positions(const uint64_t *keys, const uint32_t *rows, uint32_t 
             packed[i] = (keys[rows[packed[i] & low]] & low) << bits | (packed[i] & low);
             rising &= i == first || packed[i] > packed[i - 1];
         }
-        if (!rising) sort_in_place(packed + first, spare, end - first);
+        if (!rising) sort_in_place(packed + first, spare, end - first, bits);
     }
     for (uint32_t i = 0; i < count; i++)
         packed[i] = rows[packed[i] & low];

@@ -23,7 +23,7 @@ static void sort_by_digit(const uint64_t *from, uint64_t *to, uint32_t count, in
 }
 
 /* A radix sort from the lowest digit up, over only the bits in which the keys differ. */
-uint64_t *gb_sort(uint64_t *keys, uint64_t *spare, uint32_t count) {
+uint64_t *gb_sort_above(uint64_t *keys, uint64_t *spare, uint32_t count, int bits) {
     if (count < FEW_KEYS) {
         qsort(keys, count, sizeof *keys, compare_keys);
         return keys;
@@ -31,7 +31,7 @@ uint64_t *gb_sort(uint64_t *keys, uint64_t *spare, uint32_t count) {
     uint64_t differing = 0;
     for (uint32_t i = 0; i < count; i++)
         differing |= keys[i] ^ keys[0];
-    while (differing) {
+    for (differing = differing >> bits << bits; differing;) {
         const int shift = __builtin_ctzll(differing);
         sort_by_digit(keys, spare, count, shift);
         differing &= ~((uint64_t)(DIGITS - 1) << shift);
@@ -40,4 +40,8 @@ uint64_t *gb_sort(uint64_t *keys, uint64_t *spare, uint32_t count) {
         keys = sorted;
     }
     return keys;
+}
+
+uint64_t *gb_sort(uint64_t *keys, uint64_t *spare, uint32_t count) {
+    return gb_sort_above(keys, spare, count, 0);
 }

@@ -7,4 +7,7 @@
 /* Sorts `keys` with the help of `spare`, of the same length. Returns whichever holds the result. */
 uint64_t *gb_sort(uint64_t *keys, uint64_t *spare, uint32_t count);
 
+/* The same, sooner, for keys whose lowest `bits` already rise. */
+uint64_t *gb_sort_above(uint64_t *keys, uint64_t *spare, uint32_t count, int bits);
+
 #endif

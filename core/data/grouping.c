@@ -6,57 +6,87 @@
 
 #include <inttypes.h>
 
-/* `order` is already that of the keys. */
-static gb_status find_groups(gb_grouping *self, const uint64_t *keys, uint32_t rows,
-                             gb_error *error) {
-    self->group_of = gb_allocate(rows, sizeof *self->group_of);
-    if (!self->group_of) return GB_OUT_OF_MEMORY(error);
+/* Fills in `starts` and `largest` from `group_of`. */
+static gb_status measure_groups(gb_grouping *self, uint32_t rows, gb_error *error) {
+    self->starts = gb_allocate(self->count + 1, sizeof *self->starts);
+    if (!self->starts) return GB_OUT_OF_MEMORY(error);
+    for (uint32_t row = 0; row < rows; row++)
+        self->starts[self->group_of[row] + 1]++;
+    for (uint32_t group = 0; group < self->count; group++) {
+        self->largest = GB_MAX(self->starts[group + 1], self->largest);
+        self->starts[group + 1] += self->starts[group];
+    }
+    self->all_count = self->count;
+    return GB_OK;
+}
+
+/* Numbers the groups in the order of their first rows. Most tables have each group's rows together,
+ * so only the *heads*, which begin a run of one number, are sorted. `heads` is room for all rows.
+ */
+static gb_status number_groups(gb_grouping *self, const int64_t *numbers, uint32_t *heads,
+                               uint32_t rows, gb_error *error) {
+    uint32_t count = 0, *const group_of = self->group_of;
+    for (uint32_t row = 0; row < rows; row++)
+        if (row == 0 || numbers[row] != numbers[row - 1]) heads[count++] = row;
+    GB_TRY(gb_order_by((const uint64_t *)numbers, heads, count, error));
+    for (uint32_t place = 0, first = 0; place < count; place++) {
+        if (numbers[heads[place]] != numbers[heads[first]]) first = place;
+        group_of[heads[place]] = heads[first]; /* For now, the group's first row. */
+    }
+    for (uint32_t row = 0; row < rows; row++) {
+        const uint32_t earlier =
+            row > 0 && numbers[row] == numbers[row - 1] ? row - 1 : group_of[row];
+        group_of[row] = earlier == row ? self->count++ : group_of[earlier];
+    }
+    return measure_groups(self, rows, error);
+}
+
+/* Deals the rows to their groups, in the order of `keys`. `sorted` is room for all rows. */
+static gb_status deal_rows(gb_grouping *self, const uint64_t *keys, uint32_t *sorted, uint32_t rows,
+                           gb_error *error) {
+    for (uint32_t row = 0; row < rows; row++)
+        sorted[row] = row;
+    GB_TRY(gb_order_by(keys, sorted, rows, error));
+    uint32_t *const next = gb_duplicate(self->starts, self->count, sizeof *next);
+    if (!next) return GB_OUT_OF_MEMORY(error);
+    for (uint32_t place = 0; place < rows; place++)
+        self->order[next[self->group_of[sorted[place]]]++] = sorted[place];
+    gb_release(next);
+    return GB_OK;
+}
+
+static gb_status group_by_number(gb_grouping *self, const uint64_t *keys, const int64_t *numbers,
+                                 uint32_t rows, gb_error *error) {
+    uint32_t *const room = gb_allocate_uncleared(rows, sizeof *room);
+    self->order = gb_allocate_uncleared(rows, sizeof *self->order);
+    gb_status status = room && self->order ? number_groups(self, numbers, room, rows, error)
+                                           : GB_OUT_OF_MEMORY(error);
+    if (status == GB_OK) status = deal_rows(self, keys, room, rows, error);
+    gb_release(room);
+    return status;
+}
+
+static gb_status group_by_key(gb_grouping *self, const uint64_t *keys, uint32_t rows,
+                              gb_error *error) {
+    GB_TRY(gb_order_all(keys, rows, &self->order, error));
     for (uint32_t place = 0; place < rows; place++) {
         self->count += place == 0 || keys[self->order[place]] != keys[self->order[place - 1]];
         self->group_of[self->order[place]] = self->count - 1;
     }
-    self->starts = gb_allocate(self->count + 1, sizeof *self->starts);
-    if (!self->starts) return GB_OUT_OF_MEMORY(error);
-    for (uint32_t place = 0; place < rows; place++)
-        self->starts[self->group_of[self->order[place]] + 1] = place + 1;
-    for (uint32_t group = 0; group < self->count; group++)
-        self->largest = GB_MAX(self->starts[group + 1] - self->starts[group], self->largest);
-    return GB_OK;
-}
-
-/* Makes each row's key the first row that has its number. */
-static gb_status key_by_first_row(uint64_t *keys, const int64_t *numbers, uint32_t rows,
-                                  gb_error *error) {
-    uint32_t *order;
-    const gb_status status = gb_order_all((const uint64_t *)numbers, rows, &order, error);
-    for (uint32_t place = 0, first = 0; status == GB_OK && place < rows; place++) {
-        if (numbers[order[place]] != numbers[order[first]]) first = place;
-        keys[order[place]] = order[first];
-    }
-    gb_release(order);
-    return status;
+    return measure_groups(self, rows, error);
 }
 
 /* Without `numbers`, the labels are times. */
-static gb_status gather(gb_grouping *self, uint64_t *keys, const int64_t *numbers,
-                        const double *labels, uint32_t rows, gb_error *error) {
-    for (uint32_t row = 0; row < rows; row++)
-        keys[row] = gb_sort_key(numbers ? -labels[row] : fabs(labels[row]));
-    GB_TRY(gb_order_all(keys, rows, &self->order, error));
-    if (numbers) {
-        GB_TRY(key_by_first_row(keys, numbers, rows, error));
-        GB_TRY(gb_order_by(keys, self->order, rows, error));
-    }
-    return find_groups(self, keys, rows, error);
-}
-
 static gb_status make(gb_grouping *self, const int64_t *numbers, const double *labels,
                       uint32_t rows, gb_error *error) {
-    uint64_t *const keys = gb_allocate(rows, sizeof *keys);
-    const gb_status status =
-        keys ? gather(self, keys, numbers, labels, rows, error) : GB_OUT_OF_MEMORY(error);
+    self->group_of = gb_allocate_uncleared(rows, sizeof *self->group_of);
+    uint64_t *const keys = self->group_of ? gb_allocate_uncleared(rows, sizeof *keys) : NULL;
+    if (!keys) return GB_OUT_OF_MEMORY(error);
+    for (uint32_t row = 0; row < rows; row++)
+        keys[row] = gb_sort_key(numbers ? -labels[row] : fabs(labels[row]));
+    const gb_status status = numbers ? group_by_number(self, keys, numbers, rows, error)
+                                     : group_by_key(self, keys, rows, error);
     gb_release(keys);
-    self->all_count = self->count;
     return status;
 }
 

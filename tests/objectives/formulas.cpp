@@ -160,25 +160,26 @@ struct Rows {
         const Numbers zeros(margins.size());
         const std::vector<float> sums(margins.size());
         Numbers scratch(gb_scratch_bytes(rows) / sizeof(double), NAN);
-        const gb_view view = {rows,
-                              static_cast<uint32_t>(margins.size() / rows),
-                              1,
-                              static_cast<uint32_t>(starts.size() - 1),
-                              rows,
-                              0,
-                              labels.data(),
-                              labels.data(),
-                              weights.data(),
-                              levels.data(),
-                              zeros.data(),
-                              margins.data(),
-                              sums.data(),
-                              order.data(),
-                              starts.data(),
-                              group_of.data(),
-                              scratch.data(),
-                              loss,
-                              key};
+        gb_view view = {rows,
+                        static_cast<uint32_t>(margins.size() / rows),
+                        1,
+                        static_cast<uint32_t>(starts.size() - 1),
+                        rows,
+                        0,
+                        labels.data(),
+                        labels.data(),
+                        weights.data(),
+                        levels.data(),
+                        zeros.data(),
+                        margins.data(),
+                        sums.data(),
+                        order.data(),
+                        starts.data(),
+                        group_of.data(),
+                        nullptr,
+                        loss,
+                        key};
+        gb_view_take_scratch(&view, scratch.data());
         const gb_passes passes = gb_passes_for_gradients(&view, objective);
         for (uint32_t pass = 0; pass < passes.count; pass++)
             for (uint32_t item = passes.list[pass].items; item-- > 0;)

@@ -12,6 +12,7 @@ typedef struct differentiation {
     gb_view view;
     gb_objective objective;
     uint32_t task_rows;
+    bool ranked; /* The derivatives are there already, and only have to be counted. */
     gb_gradient *gradients;
     gb_magnitudes *magnitudes; /* [worker][output] */
     double ones[CHUNK_ROWS];
@@ -61,6 +62,69 @@ static void softmax(const differentiation *self, chunk rows) {
     }
 }
 
+/* A gb_expectiles for each row of a chunk, laid out for vectors. */
+typedef struct expectile_states {
+    double predictions[CHUNK_ROWS], gradients[CHUNK_ROWS], hessians[CHUNK_ROWS];
+} expectile_states;
+
+/* One output's turn in the first sweep, or in the second if that `derives`. Both flags are
+ * constants. */
+GB_INLINE void sweep_expectile(const differentiation *self, chunk rows, uint32_t output, bool first,
+                               bool derives, expectile_states *restrict states) {
+    const double *const labels = self->view.labels + rows.first, level = self->view.levels[output];
+    const double *const weights = chunk_weights(&self->view, rows, self->ones);
+    gb_gradient *const gradients = gradients_of(self, rows, output);
+    double margins[CHUNK_ROWS];
+    chunk_margins(&self->view, rows, output, margins);
+#pragma GCC ivdep
+    for (size_t i = 0; i < rows.count; i++) {
+        gb_expectiles state = {states->predictions[i], {states->gradients[i], states->hessians[i]}};
+        if (derives)
+            gradients[i] = gb_gradient_weigh(
+                gb_expectiles_next(&state, first, level, margins[i], labels[i]), weights[i]);
+        else
+            gb_expectiles_add(&state, first, level, margins[i], labels[i]);
+        states->predictions[i] = state.prediction;
+        states->gradients[i] = state.rest.gradient;
+        states->hessians[i] = state.rest.hessian;
+    }
+}
+
+static void expectiles(const differentiation *self, chunk rows) {
+    expectile_states states = {0};
+    sweep_expectile(self, rows, 0, true, false, &states);
+    for (uint32_t output = 1; output < self->view.outputs; output++)
+        sweep_expectile(self, rows, output, false, false, &states);
+    sweep_expectile(self, rows, 0, true, true, &states);
+    for (uint32_t output = 1; output < self->view.outputs; output++)
+        sweep_expectile(self, rows, output, false, true, &states);
+}
+
+/* `distribution` is a constant. */
+GB_INLINE void survival_times_by(gb_distribution distribution, const differentiation *self,
+                                 chunk rows) {
+    const gb_loss loss = {.aft_scale = self->view.loss.aft_scale, .aft_distribution = distribution};
+    const double *const lower = self->view.labels + rows.first, *const upper =
+                                                                    self->view.upper_bounds +
+                                                                    rows.first;
+    const double *const weights = chunk_weights(&self->view, rows, self->ones);
+    gb_gradient *const gradients = gradients_of(self, rows, 0);
+    double margins[CHUNK_ROWS];
+    chunk_margins(&self->view, rows, 0, margins);
+#pragma GCC ivdep
+    for (size_t i = 0; i < rows.count; i++)
+        gradients[i] =
+            gb_gradient_weigh(gb_derive_aft(&loss, margins[i], lower[i], upper[i]), weights[i]);
+}
+
+static void survival_times(const differentiation *self, chunk rows) {
+    switch (self->view.loss.aft_distribution) {
+    case GB_NORMAL: survival_times_by(GB_NORMAL, self, rows); break;
+    case GB_LOGISTIC: survival_times_by(GB_LOGISTIC, self, rows); break;
+    case GB_EXTREME: survival_times_by(GB_EXTREME, self, rows); break;
+    }
+}
+
 static void row_by_row(const differentiation *self, chunk rows) {
     const gb_view view = self->view;
     for (size_t row = rows.first; row < rows.first + rows.count; row++)
@@ -69,7 +133,7 @@ static void row_by_row(const differentiation *self, chunk rows) {
 
 static void differentiate(const differentiation *self, chunk rows) {
     if (self->objective == GB_OBJECTIVE_EXPECTILE && self->view.outputs > 1) {
-        row_by_row(self, rows);
+        expectiles(self, rows);
         return;
     }
     switch (self->objective) {
@@ -87,6 +151,7 @@ static void differentiate(const differentiation *self, chunk rows) {
     case GB_OBJECTIVE_TWEEDIE: pointwise(GB_OBJECTIVE_TWEEDIE, self, rows); break;
     case GB_OBJECTIVE_HINGE: pointwise(GB_OBJECTIVE_HINGE, self, rows); break;
     case GB_OBJECTIVE_SOFTMAX: softmax(self, rows); break;
+    case GB_OBJECTIVE_AFT: survival_times(self, rows); break;
     default: row_by_row(self, rows); break;
     }
 }
@@ -111,7 +176,7 @@ static void differentiate_task(void *context, int64_t index, int32_t worker) {
     const differentiation *const self = context;
     const uint32_t outputs = self->view.outputs;
     const chunk task = chunk_of((chunk){0, self->view.rows}, self->task_rows, (size_t)index);
-    for (size_t piece = 0; piece < GB_DIVIDE_UP(task.count, CHUNK_ROWS); piece++)
+    for (size_t piece = 0; !self->ranked && piece < GB_DIVIDE_UP(task.count, CHUNK_ROWS); piece++)
         differentiate(self, chunk_of(task, CHUNK_ROWS, piece));
     for (uint32_t output = 0; output < outputs; output++)
         count_exponents(&self->magnitudes[(size_t)worker * outputs + output],
@@ -122,8 +187,13 @@ static gb_status gradients(gb_device *device, const gb_gradient_job *job, gb_err
     (void)device;
     const gb_view view = gb_view_of_gradients(job, gb_buffer_data);
     const size_t copies = (size_t)job->threads * view.outputs;
+    const bool ranked =
+        gb_objective_ranks(job->objective) && view.largest_group <= RANKING_LARGEST_GROUP;
+    if (ranked && !ranking_run(&view, job->objective, job->threads, gb_buffer_data(job->gradients)))
+        return GB_OUT_OF_MEMORY(error);
     differentiation self = {
         .view = view,
+        .ranked = ranked,
         .objective = job->objective,
         .task_rows = task_rows_for(&view, job->threads),
         .gradients = gb_buffer_data(job->gradients),
@@ -132,7 +202,7 @@ static gb_status gradients(gb_device *device, const gb_gradient_job *job, gb_err
     if (!self.magnitudes) return GB_OUT_OF_MEMORY(error);
     chunk_fill(self.ones, 1);
     const gb_passes passes = gb_passes_for_gradients(&view, job->objective);
-    passes_run(&view, &passes, job->threads);
+    if (!ranked) passes_run(&view, &passes, job->threads);
     team_for(job->threads, GB_DIVIDE_UP(view.rows, self.task_rows), differentiate_task, &self);
 
     gb_magnitudes *const totals = gb_buffer_data(job->magnitudes);

@@ -6,9 +6,15 @@
 #include "isa.h"
 
 #define passes_run PER_ISA(passes_run)
+#define ranking_run PER_ISA(ranking_run)
 #define objective_measure PER_ISA(objective_measure)
 
 void passes_run(const gb_view *view, const gb_passes *passes, int32_t threads);
+
+/* A ranking objective's passes and derivatives, a few groups at a time. False if memory ran out. */
+enum { RANKING_LARGEST_GROUP = 1 << 13 };
+bool ranking_run(const gb_view *view, gb_objective objective, int32_t threads,
+                 gb_gradient *gradients);
 
 gb_status objective_measure(gb_device *device, const gb_metric_job *job, gb_error *error);
 
