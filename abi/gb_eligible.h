@@ -5,6 +5,9 @@
 
 #include "gb_random.h"
 
+/* Counters of a node's key, after the two that make its children's. */
+enum { GB_DRAW_TREE = 2, GB_DRAW_NODE, GB_DRAW_LEVELS };
+
 /* Where `index` lands when the numbers below `count` are shuffled by `key`: a Feistel network over
  * the next power of four, repeated until the result is in range. */
 GB_INLINE uint32_t gb_shuffled(uint64_t key, uint32_t count, uint32_t index) {
@@ -50,16 +53,25 @@ GB_INLINE bool gb_may_interact(const gb_growth_node *nodes, uint32_t node, const
     return words == 0;
 }
 
-/* `groups` and `words` are those of gb_grower_job. Each draw is from the one before it. */
+/* False if neither the node nor any below it may split on the feature, whose histograms are then
+ * not needed. `groups` and `words` are those of gb_grower_job. */
+GB_INLINE bool gb_feature_is_in_play(const gb_rules *rules, const gb_growth_node *nodes,
+                                     uint32_t node, const uint64_t *groups, uint32_t words,
+                                     uint32_t features, uint32_t feature) {
+    uint32_t index = feature;
+    return gb_drawn(nodes[0].key, GB_DRAW_TREE, rules->colsample_bytree, &features, &index) &&
+           gb_may_interact(nodes, node, groups, words, feature);
+}
+
+/* Each draw is from the one before it. */
 GB_INLINE bool gb_feature_is_eligible(const gb_rules *rules, const gb_growth_node *nodes,
                                       uint32_t node, const uint64_t *groups, uint32_t words,
                                       uint32_t features, uint32_t feature) {
-    /* Counters 0 and 1 of a node's key make its children's. */
-    const uint64_t tree = nodes[0].key, level = 4 + (uint64_t)nodes[node].depth;
+    const uint64_t tree = nodes[0].key, level = GB_DRAW_LEVELS + (uint64_t)nodes[node].depth;
     uint32_t count = features, index = feature;
-    return gb_drawn(tree, 2, rules->colsample_bytree, &count, &index) &&
+    return gb_drawn(tree, GB_DRAW_TREE, rules->colsample_bytree, &count, &index) &&
            gb_drawn(tree, level, rules->colsample_bylevel, &count, &index) &&
-           gb_drawn(nodes[node].key, 3, rules->colsample_bynode, &count, &index) &&
+           gb_drawn(nodes[node].key, GB_DRAW_NODE, rules->colsample_bynode, &count, &index) &&
            gb_may_interact(nodes, node, groups, words, feature);
 }
 

@@ -26,16 +26,30 @@ GB_INLINE float gb_threshold_narrow(double threshold) {
     return gb_bits_float(threshold > 0 ? bits - 1 : bits + 1);
 }
 
-/* The bin of `value` among `count` rising cuts; see gb_cuts. */
+/* The bin of each of `length` values among `count` rising cuts; see gb_cuts. They are searched for
+ * side by side, so that their waits for memory overlap. */
+GB_INLINE void gb_bins_find(const double *cuts, uint32_t count, const double *values, size_t length,
+                            uint32_t *bins) {
+    for (size_t i = 0; i < length; i++)
+        bins[i] = 0;
+    for (; count > 0; count /= 2)
+        for (size_t i = 0; i < length; i++) /* Without a branch. */
+            bins[i] += (count - count / 2) & -(uint32_t)(cuts[bins[i] + count / 2] < values[i]);
+    for (size_t i = 0; i < length; i++)
+        bins[i] += values[i] == values[i];
+}
+
 GB_INLINE uint32_t gb_bin_find(const double *cuts, uint32_t count, double value) {
-    if (value != value) return 0;
-    uint32_t below = 0;
-    while (count > 0) {
-        const uint32_t half = count / 2;
-        below += (count - half) & -(uint32_t)(cuts[below + half] < value); /* Without a branch. */
-        count = half;
-    }
-    return 1 + below;
+    uint32_t bin;
+    gb_bins_find(cuts, count, &value, 1, &bin);
+    return bin;
+}
+
+/* Which of the rising cuts belongs at `place` of a complete search tree of `levels`, in which the
+ * root is at 1 and the children of p are at 2p and 2p + 1. */
+static inline uint32_t gb_heap_cut(uint32_t place, uint32_t levels) {
+    const uint32_t level = 31 - __builtin_clz(place);
+    return ((2 * place + 1) << (levels - level - 1)) - (1U << levels) - 1;
 }
 
 /* The number of bins of a feature, the missing one included. */

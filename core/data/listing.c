@@ -89,15 +89,17 @@ static rule rule_for(const gb_lister *self, uint32_t feature, double share) {
     return made;
 }
 
-static void write_entries(const walk *self, uint64_t first, uint32_t feature, const uint32_t *rows,
-                          const double *values, uint32_t count) {
+GB_INLINE void write_entries(const walk *self, uint64_t first, uint32_t feature,
+                             const uint32_t *rows, const double *values, uint32_t count) {
     const gb_cuts *const all = &self->lister->survey->cuts;
     const double *const cuts = all->values + all->starts[feature];
     const uint32_t cut_count = gb_bin_count(all, feature) - 2;
     const gb_segment segment = self->segment;
     const uint32_t first_row = self->first_row, bin_bytes = self->lister->listing.bin_bytes;
+    uint32_t bins[RUN_ROWS];
+    gb_bins_find(cuts, cut_count, values, count, bins);
     for (uint64_t i = 0; i < count; i++) {
-        const uint32_t bin = gb_bin_find(cuts, cut_count, values[i]);
+        const uint32_t bin = bins[i];
         segment.rows[first + i] = first_row + rows[i];
         if (bin_bytes == 1)
             ((uint8_t *)segment.bins)[first + i] = (uint8_t)bin;

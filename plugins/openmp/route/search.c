@@ -18,12 +18,9 @@ void search_prepare(search *table, const double *cuts, uint32_t count) {
     table->count = count;
     table->levels = levels;
     table->zero_is_missing = false;
-    for (uint32_t level = 0; level < levels; level++) {
-        for (uint32_t place = 0; place < 1U << level; place++) {
-            const uint32_t cut = ((2 * place + 1) << (levels - level - 1)) - 1;
-            table->tree[(1 << level) + place] =
-                cut < count ? gb_threshold_narrow(cuts[cut]) : INFINITY;
-        }
+    for (uint32_t place = 1; place < 1U << levels; place++) {
+        const uint32_t cut = gb_heap_cut(place, levels);
+        table->tree[place] = cut < count ? gb_threshold_narrow(cuts[cut]) : INFINITY;
     }
 }
 

@@ -12,7 +12,7 @@ enum { PANEL_ENTRIES = 24, PANEL_CELLS = 1 << 16, ROWS_A_CELL = 16 };
 void bins_destroy(gb_device *device, gb_bins *bins) {
     (void)device;
     for (uint32_t i = 0; i < bins->panel_count; i++) {
-        if (bins->panels[i].row_starts) gb_plugin_host->release(bins->panels[i].rows);
+        if (i >= bins->dense_panels) gb_plugin_host->release(bins->panels[i].rows);
         gb_plugin_host->release(bins->panels[i].row_starts);
     }
     void *const arrays[] = {bins->feature_at,
@@ -36,24 +36,33 @@ static int compare_features(const void *a, const void *b, void *context) {
     return by_bins != 0 ? (by_bins > 0) - (by_bins < 0) : (first > second) - (first < second);
 }
 
+static bool is_folded(const gb_bins *bins, uint32_t feature) {
+    return gb_bin_count(bins->job.cuts, feature) > GB_MOST_DENSE_BINS;
+}
+
 /* The listed features begin a tile of their own. */
 static void place_features(gb_bins *bins) {
     const uint32_t features = bins->job.cuts->features, places = bins->tiles * TILE_LANES;
-    const uint32_t padding = GB_ROUND_UP(bins->dense, TILE_LANES) - bins->dense;
     uint32_t *const sorted = bins->place_of;
     for (uint32_t feature = 0; feature < features; feature++)
         sorted[feature] = feature;
     qsort_r(sorted, features, sizeof *sorted, compare_features, &bins->job);
     memset(bins->feature_at, 0xff, places * sizeof *bins->feature_at);
-    for (uint32_t i = 0; i < features; i++)
-        bins->feature_at[i < bins->dense ? i : i + padding] = sorted[i];
+    for (uint32_t i = 0, place = 0; i < features; i++) {
+        bins->feature_at[place++] = sorted[i];
+        if (i + 1 == bins->dense || is_folded(bins, sorted[i]))
+            place = GB_ROUND_UP(place, TILE_LANES);
+    }
 
     for (uint32_t place = 0; place < places; place++)
         if (bins->feature_at[place] != NO_FEATURE) bins->place_of[bins->feature_at[place]] = place;
-    for (size_t tile = 0; tile < bins->tiles; tile++)
+    for (size_t tile = 0; tile < bins->tiles; tile++) {
+        const uint32_t first = bins->feature_at[tile * TILE_LANES],
+                       count = gb_bin_count(bins->job.cuts, first);
         bins->tile_starts[tile + 1] =
             bins->tile_starts[tile] +
-            gb_bin_count(bins->job.cuts, bins->feature_at[tile * TILE_LANES]);
+            (is_folded(bins, first) ? 1 + GB_DIVIDE_UP(count - 1, TILE_LANES) : count);
+    }
 }
 
 static stack stack_from(const gb_bins *bins, uint32_t tile) {
@@ -95,19 +104,20 @@ static void cut_listed_panels(gb_bins *bins) {
     const size_t most_bins = GB_MAX(PANEL_CELLS, rows / ROWS_A_CELL) / TILE_LANES;
     panel *open = NULL;
     uint64_t entries = 0;
+    uint32_t members = 0;
     for (uint32_t tile = GB_DIVIDE_UP(bins->dense, TILE_LANES); tile < bins->tiles; tile++) {
         if (!open || entries >= PANEL_ENTRIES * rows ||
             panel_bins_before(bins, open, open->tiles + 1) > most_bins) {
             open = &bins->panels[bins->panel_count++];
             open->first_tile = tile;
-            entries = 0;
+            entries = members = 0;
         }
         open->tiles++;
         open->width = panel_bins_before(bins, open, open->tiles) * TILE_LANES > PANEL_CELLS ? 4 : 2;
         const uint32_t *const features = bins->feature_at + (size_t)tile * TILE_LANES;
-        for (int lane = 0; lane < TILE_LANES && features[lane] != NO_FEATURE;
-             lane++, open->places++)
+        for (int lane = 0; lane < TILE_LANES && features[lane] != NO_FEATURE; lane++, members++)
             entries += starts[features[lane] + 1] - starts[features[lane]];
+        open->row_entries = entries == members * rows ? members : 0;
     }
 }
 
@@ -115,8 +125,11 @@ static bool lay_out(gb_bins *bins) {
     const gb_host *const host = gb_plugin_host;
     const uint32_t features = bins->job.cuts->features;
     bins->dense = gb_dense_count(&bins->job);
-    bins->tiles =
-        GB_DIVIDE_UP(bins->dense, TILE_LANES) + GB_DIVIDE_UP(features - bins->dense, TILE_LANES);
+    uint32_t folded = 0;
+    for (uint32_t feature = 0; feature < features; feature++)
+        folded += is_folded(bins, feature);
+    bins->tiles = GB_DIVIDE_UP(bins->dense, TILE_LANES) + folded +
+                  GB_DIVIDE_UP(features - bins->dense - folded, TILE_LANES);
     bins->stride = GB_ROUND_UP((size_t)bins->job.rows, 64);
     bins->feature_at = host->allocate((size_t)bins->tiles * TILE_LANES, sizeof *bins->feature_at);
     bins->place_of = host->allocate(features, sizeof *bins->place_of);

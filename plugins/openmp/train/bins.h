@@ -5,7 +5,10 @@
  * histogram is scanned a feature to a vector lane. A *stack* is a run of dense tiles whose bins
  * are so few that those of a lane, taken as digits, make a number that fits a byte; one addition
  * then serves them all. Most stacks are one tile. A *panel* is a run of tiles whose bins for one
- * row lie together: four stacks, or enough listed tiles for a row to have some entries. */
+ * row lie together: four stacks, or enough listed tiles for a row to have some entries.
+ *
+ * A feature with more bins than a dense one may have is *folded*: it has a tile to itself, in which
+ * each lane takes an eighth of its bins, so that its cells lie close together. */
 #ifndef GB_OPENMP_TRAIN_BINS_H
 #define GB_OPENMP_TRAIN_BINS_H
 
@@ -23,8 +26,8 @@ typedef struct stack {
 
 typedef struct panel {
     uint32_t first_tile, tiles;
-    uint32_t places; /* Listed: those with a feature, which come first. */
-    uint32_t stack_count;
+    uint32_t row_entries; /* Listed: if every row has an entry for every feature, their number. */
+    uint32_t stack_count; /* Zero for a listed panel. */
     stack stacks[PANEL_STACKS];
     /* Dense: a row's bytes, a power of two so that no row straddles a cache line. Listed: an
      * entry's. */
@@ -33,7 +36,7 @@ typedef struct panel {
      * counted from the panel's first.
      */
     void *rows;
-    uint64_t *row_starts; /* NULL for a dense panel. */
+    uint64_t *row_starts; /* For a listed panel without `row_entries`. */
 } panel;
 
 struct gb_bins {
@@ -57,6 +60,19 @@ static inline uint32_t tile_bins(const gb_bins *bins, uint32_t tile) {
 /* The bins of a panel's tiles before `tile`, which is counted from its first. */
 static inline size_t panel_bins_before(const gb_bins *bins, const panel *part, uint32_t tile) {
     return bins->tile_starts[part->first_tile + tile] - bins->tile_starts[part->first_tile];
+}
+
+/* How many bins each lane of a folded tile has after its bin 0; zero for any other tile. */
+static inline uint32_t tile_fold(const gb_bins *bins, uint32_t tile) {
+    const uint32_t count =
+        gb_bin_count(bins->job.cuts, bins->feature_at[(size_t)tile * TILE_LANES]);
+    return count > tile_bins(bins, tile) ? tile_bins(bins, tile) - 1 : 0;
+}
+
+/* Which of a tile's cells, taken by bin and then by lane, has a bin of the feature in `lane`. */
+static inline size_t cell_at(uint32_t fold, uint32_t lane, uint32_t bin) {
+    if (fold == 0 || bin == 0) return (size_t)bin * TILE_LANES + lane;
+    return (size_t)((bin - 1) % fold + 1) * TILE_LANES + (bin - 1) / fold;
 }
 
 static inline const uint8_t *dense_column(const gb_bins *bins, uint32_t feature) {

@@ -20,10 +20,13 @@ static void search_wide(const binning *self, const row_run *run, size_t place, u
     const uint32_t feature = self->bins->feature_at[place], count = gb_bin_count(cuts, feature) - 2;
     const double *const values = cuts->values + cuts->starts[feature];
     const gb_matrix matrix = *run->matrix;
+    double entries[RUN_ROWS];
+    uint32_t found[RUN_ROWS];
     for (uint32_t i = 0; i < run->count; i++)
-        numbers[i] = (uint16_t)gb_bin_find(
-            values, count,
-            gb_matrix_at(&matrix, run->first + i, self->columns[place], run->marker));
+        entries[i] = gb_matrix_at(&matrix, run->first + i, self->columns[place], run->marker);
+    gb_bins_find(values, count, entries, run->count, found);
+    for (uint32_t i = 0; i < run->count; i++)
+        numbers[i] = (uint16_t)found[i];
 }
 
 /* A run of rows of one place or lane, in the table's width. */

@@ -15,7 +15,7 @@ static void destroy(gb_grower *self) {
     for (int32_t worker = 0; self->workspaces && worker < self->job.threads; worker++) {
         const workspace *const own = &self->workspaces[worker];
         void *const arrays[] = {own->tally.narrow, own->wide,     own->derived,
-                                own->ends,         own->segments, own->divider.level_sides,
+                                own->ranking,      own->segments, own->divider.level_sides,
                                 own->estimates};
         release_all(arrays, GB_COUNT_OF(arrays));
     }
@@ -33,9 +33,14 @@ static void measure(gb_grower *self) {
         (uint64_t)bins->job.rows * bins->dense + bins->tile_starts[bins->tiles] * TILE_LANES;
     for (const panel *part = bins->panels; part < bins->panels + bins->panel_count; part++) {
         self->panel_room = GB_MAX(self->panel_room, panel_bins_before(bins, part, part->tiles));
-        self->tile_room = GB_MAX(self->tile_room, tile_bins(bins, part->first_tile));
-        work += part->row_starts ? part->row_starts[bins->job.rows] + bins->job.rows : 0;
+        work += part->row_starts ? part->row_starts[bins->job.rows] + bins->job.rows
+                                 : (uint64_t)bins->job.rows * part->row_entries;
     }
+    for (uint32_t tile = 0; tile < bins->tiles; tile++)
+        self->tile_room = GB_MAX(self->tile_room, tile_bins(bins, tile));
+    for (uint32_t feature = 0; self->job.traits && feature < bins->job.cuts->features; feature++)
+        if (self->job.traits[feature] == GB_NODE_CATEGORICAL)
+            self->most_levels = GB_MAX(self->most_levels, gb_bin_count(bins->job.cuts, feature));
     self->job.threads = (int32_t)GB_MIN((uint64_t)self->job.threads, work / WORK_A_THREAD + 1);
 }
 
@@ -45,12 +50,12 @@ static bool equip(const gb_grower *self, workspace *own) {
     own->tally.narrow = host->allocate(self->panel_room, sizeof(narrow_bin));
     own->wide = host->allocate(self->panel_room, sizeof(wide_bin));
     own->derived = host->allocate(self->tile_room, sizeof(wide_bin));
-    own->ends = host->allocate(2 * gb_level_room(&self->rules), sizeof *own->ends);
+    own->ranking = host->allocate(scan_levels_bytes(&self->rules, self->most_levels), 1);
     own->estimates = host->allocate(self->tile_room, sizeof *own->estimates);
     own->segments = host->allocate(self->job.most_nodes, sizeof *own->segments);
-    own->divider.level_sides = host->allocate(self->tile_room, 1);
+    own->divider.level_sides = host->allocate(self->most_levels, 1);
     divider_prepare(&own->divider);
-    return own->tally.narrow && own->wide && own->derived && own->ends && own->estimates &&
+    return own->tally.narrow && own->wide && own->derived && own->ranking && own->estimates &&
            own->segments && own->divider.level_sides;
 }
 

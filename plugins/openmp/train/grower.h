@@ -26,7 +26,7 @@ typedef struct workspace {
     tally tally;
     wide_bin *wide;    /* Room for any panel, */
     wide_bin *derived; /* and for any tile. */
-    gb_level *ends;
+    void *ranking;
     estimates *estimates;
     divider divider;
     shard_lists lists; /* For rows that only follow the tree, */
@@ -40,6 +40,7 @@ struct gb_grower {
     gb_rules rules;
     const gb_bins *bins;
     size_t panel_room, tile_room; /* The most bins of any. */
+    uint32_t most_levels;         /* The most bins of a categorical feature. */
     workspace *workspaces;
     narrow_cell *own_values; /* If the exact derivatives are to be kept. */
 

@@ -15,17 +15,21 @@ typedef struct turning {
     bool writes; /* Or else counts. */
 } turning;
 
-static void turn_feature(const turning *self, const panel *part, uint32_t place, uint32_t first_row,
-                         uint32_t end_row) {
+/* `member` counts the panel's features. */
+static void turn_feature(const turning *self, const panel *part, uint32_t place, uint32_t member,
+                         uint32_t first_row, uint32_t end_row) {
     const gb_listing *const listing = self->bins->job.listing;
     const uint32_t feature = self->bins->feature_at[part->first_tile * TILE_LANES + place];
     const uint64_t end = gb_listed_from(listing, feature, end_row);
     const size_t first_bin = panel_bins_before(self->bins, part, place / TILE_LANES);
+    const uint32_t fold = tile_fold(self->bins, part->first_tile + place / TILE_LANES);
     for (uint64_t entry = gb_listed_from(listing, feature, first_row); entry < end; entry++) {
-        const uint64_t at = part->row_starts[listing->rows[entry] + 1]++;
+        const uint64_t row = listing->rows[entry];
+        const uint64_t at =
+            part->row_entries ? row * part->row_entries + member : part->row_starts[row + 1]++;
         if (!self->writes) continue;
-        const size_t cell =
-            (first_bin + gb_listed_bin(listing, entry)) * TILE_LANES + place % TILE_LANES;
+        const size_t cell = first_bin * TILE_LANES +
+                            cell_at(fold, place % TILE_LANES, gb_listed_bin(listing, entry));
         if (part->width == 2)
             ((uint16_t *)part->rows)[at] = (uint16_t)cell;
         else
@@ -38,14 +42,17 @@ static void turn_band(void *context, int64_t index, int32_t worker) {
     const turning *const self = context;
     const panel *const part = &self->panels[index / self->bands];
     const int64_t rows = self->bins->job.rows, band = index % self->bands;
-    for (uint32_t place = 0; place < part->places; place++)
-        turn_feature(self, part, place, (uint32_t)(rows * band / self->bands),
-                     (uint32_t)(rows * (band + 1) / self->bands));
+    const uint32_t *const features = self->bins->feature_at + (size_t)part->first_tile * TILE_LANES;
+    if (part->row_entries && !self->writes) return;
+    for (uint32_t place = 0, member = 0; place < part->tiles * TILE_LANES; place++)
+        if (features[place] != NO_FEATURE)
+            turn_feature(self, part, place, member++, (uint32_t)(rows * band / self->bands),
+                         (uint32_t)(rows * (band + 1) / self->bands));
 }
 
 static bool make_room(panel *part, uint32_t rows) {
-    uint64_t entries = 0;
-    for (uint32_t row = 0; row < rows; row++) {
+    uint64_t entries = (uint64_t)rows * part->row_entries;
+    for (uint32_t row = 0; !part->row_entries && row < rows; row++) {
         const uint64_t count = part->row_starts[row + 1];
         part->row_starts[row + 1] = entries;
         entries += count;
@@ -62,6 +69,7 @@ bool listed_fill(gb_bins *bins) {
                     1 + (int64_t)GB_MIN(rows / BAND_ROWS, column_entries / FEWEST_BAND_ENTRIES)};
 
     for (panel *part = self.panels; part < self.panels + count; part++) {
+        if (part->row_entries) continue;
         part->row_starts = gb_plugin_host->allocate((size_t)rows + 1, sizeof *part->row_starts);
         if (!part->row_starts) return false;
     }

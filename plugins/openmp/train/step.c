@@ -16,10 +16,11 @@ static void scan(const gb_grower *self, uint32_t node, uint32_t tile, tile_cells
         .best = &self->bests[own],
         .levels = self->best_levels + own * gb_level_room(&self->rules),
         .rules = &self->rules,
-        .ends = self->workspaces[worker].ends,
+        .ranking = self->workspaces[worker].ranking,
         .estimates = self->workspaces[worker].estimates,
     };
     const gb_cuts *const cuts = self->bins->job.cuts;
+    const uint32_t fold = tile_fold(self->bins, tile);
     numeric_lanes numeric = {0};
     uint32_t numeric_bins = 0;
     for (int lane = 0; lane < TILE_LANES; lane++) {
@@ -29,13 +30,16 @@ static void scan(const gb_grower *self, uint32_t node, uint32_t tile, tile_cells
             !gb_feature_is_eligible(&self->rules, self->nodes, node, self->job.groups,
                                     self->job.group_words, cuts->features, feature))
             continue;
-        cells.count = gb_bin_count(cuts, feature);
-        if (self->job.traits && self->job.traits[feature] == GB_NODE_CATEGORICAL) {
-            scan_levels(&search, cells, lane, (int32_t)feature);
+        const uint8_t traits = self->job.traits ? self->job.traits[feature] : 0;
+        const uint32_t count = gb_bin_count(cuts, feature);
+        if (traits == GB_NODE_CATEGORICAL) {
+            scan_levels(&search, &(category_cells){cells, (int32_t)feature, count, lane, fold});
+        } else if (fold > 0) {
+            scan_folded(&search, cells, feature, traits);
         } else {
             numeric.features[lane] = feature;
-            numeric.traits[lane] = self->job.traits ? self->job.traits[feature] : 0;
-            numeric_bins = GB_MAX(numeric_bins, cells.count);
+            numeric.traits[lane] = traits;
+            numeric_bins = GB_MAX(numeric_bins, count);
         }
     }
     cells.count = numeric_bins;
@@ -71,9 +75,27 @@ static void note_magnitude(const gb_grower *self, uint32_t node, const tally *do
                            __ATOMIC_RELAXED);
 }
 
+/* Passes over the features that neither the node nor any below it may use. */
+static void choose_lanes(const gb_grower *self, uint32_t node, const panel *part, tally *own) {
+    const bool all =
+        self->job.shared || (self->rules.colsample_bytree >= 1 && self->job.group_words == 0);
+    memset(own->lanes, all ? EVERY_LANE : 0, sizeof own->lanes);
+    for (uint32_t i = 0; !all && i < part->stack_count; i++) {
+        const uint32_t *const features =
+            self->bins->feature_at + (size_t)part->stacks[i].first_tile * TILE_LANES;
+        for (uint32_t place = 0; place < part->stacks[i].tiles * TILE_LANES; place++)
+            if (features[place] != NO_FEATURE &&
+                gb_feature_is_in_play(&self->rules, self->nodes, node, self->job.groups,
+                                      self->job.group_words, self->bins->job.cuts->features,
+                                      features[place]))
+                own->lanes[i] |= 1 << place % TILE_LANES;
+    }
+}
+
 static void sum_whole(const gb_grower *self, const family *kin, const panel *part, int32_t worker) {
     workspace *const own = &self->workspaces[worker];
     const row_cursor rows = {.lists = &self->lists, .node = kin->built, .left = kin->rows};
+    choose_lanes(self, kin->built, part, &own->tally);
     tally_rows(&own->tally, part, rows, self->values, own->wide);
     note_magnitude(self, kin->built, &own->tally);
     for (uint32_t i = 0; i < part->tiles; i++) {
@@ -90,6 +112,7 @@ static void sum_piece(const gb_grower *self, uint32_t index, int32_t worker) {
     const row_cursor rows = {
         .lists = &self->lists, .node = kin->built, .passed = begin, .left = end - begin};
     tally *const own = &self->workspaces[worker].tally;
+    choose_lanes(self, kin->built, &self->bins->panels[part.panel], own);
     tally_rows(own, &self->bins->panels[part.panel], rows, self->values,
                self->piece_cells + index * self->panel_room);
     tally_spill(own);

@@ -63,7 +63,7 @@ static void add_rows(tally *self, size_t begin, size_t end) {
     self->magnitudes = gb_sum_add(self->magnitudes, magnitudes);
     self->total += total;
     self->magnitude += magnitudes.gradient;
-    (self->panel->row_starts ? listed_add : dense_add)(self, begin, end);
+    (self->panel->stack_count ? dense_add : listed_add)(self, begin, end);
 }
 
 void tally_rows(tally *self, const panel *part, row_cursor rows, const narrow_cell *values,
@@ -79,7 +79,7 @@ void tally_rows(tally *self, const panel *part, row_cursor rows, const narrow_ce
     uint32_t count = rows_take(&rows, self->rows[self->turn], BLOCK_ROWS);
     while (count > 0) {
         const uint32_t next_count = rows_take(&rows, self->rows[!self->turn], BLOCK_ROWS);
-        (part->row_starts ? listed_gather : dense_gather)(self, count);
+        (part->stack_count ? dense_gather : listed_gather)(self, count);
         add_rows(self, 0, count);
         self->turn = !self->turn;
         count = next_count;

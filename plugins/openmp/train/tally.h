@@ -5,12 +5,14 @@
 #include "train/cells.h"
 #include "train/rows.h"
 
-enum { BLOCK_ROWS = 1024 };
+enum { BLOCK_ROWS = 1024, EVERY_LANE = (1 << TILE_LANES) - 1 };
 
 /* One thread's working memory. It starts as zeros, but for the first two fields. */
 typedef struct tally {
     const gb_bins *bins;
     narrow_bin *narrow; /* Room for any panel; zeros between uses. */
+
+    uint8_t lanes[PANEL_STACKS]; /* Set by the caller: a bit for each lane of a stack to sum. */
 
     const panel *panel;
     const narrow_cell *all_values;

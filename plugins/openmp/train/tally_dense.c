@@ -67,10 +67,21 @@ typedef struct pass {
     const uint8_t *all_bins;
     size_t width;
     const narrow_cell *all_values;
+    size_t picks[TILE_LANES]; /* The lanes to sum, if they are not all. */
 } pass;
+
+/* In place of the bytes of a bin: one, in only the lanes that are picked. */
+enum { PICKED = 0 };
 
 GB_INLINE void add_row(const pass *own, size_t i, int lanes, int bytes) {
     const narrow_cell value = own->values[i];
+    if (bytes == PICKED) {
+        const uint8_t *const bins = (const uint8_t *)&own->bins[i];
+#pragma GCC unroll 8
+        for (int pick = 0; pick < lanes; pick++)
+            own->cells[bins[own->picks[pick]]].cells[own->picks[pick]] += value;
+        return;
+    }
     const uint64_t words[2] = {own->bins[i * bytes], own->bins[i * bytes + bytes - 1]};
     const size_t mask = ((1 << 8 * bytes) - 1) * sizeof(narrow_bin);
 #pragma GCC unroll 8
@@ -122,6 +133,14 @@ __attribute__((noinline)) static void add_pairs(const pass *own, size_t begin, s
     add_stack(own, begin, end, lanes, 2);
 }
 
+__attribute__((noinline)) static void add_picked(pass *own, size_t begin, size_t end,
+                                                 uint32_t wanted) {
+    uint32_t lanes = 0;
+    for (; wanted; wanted &= wanted - 1)
+        own->picks[lanes++] = (size_t)__builtin_ctz(wanted);
+    if (lanes > 0) add_stack(own, begin, end, lanes, PICKED);
+}
+
 static narrow_bin *narrow_cells(const tally *self, uint32_t tile) {
     return self->narrow +
            panel_bins_before(self->bins, self->panel, tile - self->panel->first_tile);
@@ -130,7 +149,7 @@ static narrow_bin *narrow_cells(const tally *self, uint32_t tile) {
 void dense_add(tally *self, size_t begin, size_t end) {
     for (size_t i = 0; i < self->panel->stack_count; i++) {
         const stack pile = self->panel->stacks[i];
-        const pass own = {
+        pass own = {
             .cells = pile.tiles > 1 ? self->stacked[i] : narrow_cells(self, pile.first_tile),
             .bins = self->stacks[i],
             .all_bins = self->panel->rows,
@@ -140,7 +159,12 @@ void dense_add(tally *self, size_t begin, size_t end) {
             .all_values = self->all_values,
         };
         const uint32_t lanes = self->bins->dense - pile.first_tile * TILE_LANES;
-        (self->bins->bin_bytes == 1 ? add_bytes : add_pairs)(&own, begin, end, lanes);
+        if (self->bins->bin_bytes == 2)
+            add_pairs(&own, begin, end, lanes);
+        else if (self->lanes[i] == EVERY_LANE)
+            add_bytes(&own, begin, end, lanes);
+        else
+            add_picked(&own, begin, end, self->lanes[i]);
     }
 }
 

@@ -6,8 +6,10 @@ void listed_gather(tally *self, size_t count) {
     const uint32_t *const rows = self->rows[self->turn];
     const uint64_t *const starts = self->panel->row_starts;
     const narrow_cell *const values = self->all_values;
+    const uint64_t each = self->panel->row_entries;
     for (size_t i = 0; i < count; i++) {
-        memcpy(self->spans[i], starts + rows[i], sizeof self->spans[i]);
+        const uint64_t even[2] = {rows[i] * each, (rows[i] + 1) * each};
+        memcpy(self->spans[i], starts ? starts + rows[i] : even, sizeof self->spans[i]);
         self->values[i] = values[rows[i]];
     }
 }
@@ -46,6 +48,10 @@ void listed_settle(const tally *self, uint32_t tile, tile_cells narrow) {
     const uint32_t *const features =
         self->bins->feature_at + (size_t)(self->panel->first_tile + tile) * TILE_LANES;
     const uint32_t *const usual_bins = self->bins->job.listing->usual_bins;
-    for (int lane = 0; lane < TILE_LANES && features[lane] != NO_FEATURE; lane++)
-        bins[usual_bins[features[lane]]].cells[lane] += self->total - entered.cells[lane];
+    const uint32_t fold = tile_fold(self->bins, self->panel->first_tile + tile);
+    for (int lane = 1; fold > 0 && lane < TILE_LANES; lane++)
+        entered.cells[0] += entered.cells[lane];
+    for (uint32_t lane = 0; lane < TILE_LANES && features[lane] != NO_FEATURE; lane++)
+        ((narrow_cell *)bins)[cell_at(fold, lane, usual_bins[features[lane]])] +=
+            self->total - entered.cells[lane];
 }
