@@ -198,15 +198,16 @@ static void walk_on(const crown *tree, const walker *walk, uint32_t rank, const 
     uint32_t places[BLOCK_ROWS];
     for (uint32_t row = 0; row < walk->rows.count; row++)
         places[row] = tree->exits[exits[row]].hop;
-    walk_rows(walk, places, walk->forest->trees[walk->plan->order[rank]].depth, sums);
+    walk_rows(walk, places, rank, sums);
 }
 
 void crowns_add(const crowns *self, const walker *walk, const bitmap *lefts, gb_ranks ranks,
-                float *sums) {
+                lookahead *ahead, float *sums) {
     const uint32_t rows = walk->rows.count;
     for (uint32_t rank = ranks.first; rank < ranks.end; rank++) {
         const crown *const tree = &self->by_rank[rank];
         _Alignas(bitmap) uint8_t exits[BLOCK_ROWS];
+        lookahead_step(ahead);
         find_exits(tree, lefts, (bitmap *)exits);
         if (tree->partial) {
             walk_on(tree, walk, rank, exits, sums);

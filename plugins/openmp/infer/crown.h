@@ -30,8 +30,8 @@ bool crowns_create(crowns *self, const gb_forest *forest, const gb_plan *plan);
 void crowns_destroy(crowns *self);
 
 /* Adds each row's leaf in each of some trees to its sum, of BLOCK_ROWS that are aligned as vectors.
- * `lefts` comes from router_run on the walker's rows. */
+ * `lefts` comes from router_run on the walker's rows, and `ahead` takes a step for each tree. */
 void crowns_add(const crowns *self, const walker *walk, const bitmap *lefts, gb_ranks ranks,
-                float *sums);
+                lookahead *ahead, float *sums);
 
 #endif

@@ -9,6 +9,8 @@
 enum {
     CYCLES_PER_THREAD = 20000, /* Less work than this does not repay waking a thread. */
     CACHE_BYTES = 1 << 19,
+    TASKS_A_THREAD = 16,
+    MOST_TASK_BLOCKS = 16,
 };
 
 struct gb_predictor {
@@ -22,7 +24,7 @@ typedef struct prediction {
     const gb_rows_job *job;
     gb_link link;
     double *results;
-    uint32_t task_rows;
+    uint32_t block_rows, task_blocks;
     atomic_bool failed;
 } prediction;
 
@@ -63,7 +65,7 @@ static void add_by_walks(const walker *walk, gb_ranks ranks, float *sums) {
         const gb_tree *const tree = &walk->forest->trees[walk->plan->order[rank]];
         for (uint32_t row = 0; row < walk->rows.count; row++)
             roots[row] = tree->first;
-        walk_rows(walk, roots, tree->depth, sums);
+        walk_rows(walk, roots, rank, sums);
     }
 }
 
@@ -76,10 +78,13 @@ static gb_ranks ranks_of(const prediction *call, uint32_t output) {
 static void margins_by_tree(const prediction *call, const walker *walk, const bitmap *lefts,
                             double *margins) {
     const gb_forest *const forest = walk->forest;
+    const int64_t next = walk->rows.first + walk->rows.count;
+    lookahead ahead = rows_ahead(walk->rows.matrix, next, next + walk->rows.count,
+                                 call->job->end_tree - call->job->first_tree);
     for (uint32_t output = 0; output < forest->outputs; output++) {
         _Alignas(floats) float sums[BLOCK_ROWS] = {0};
         if (lefts)
-            crowns_add(&call->predictor->tops, walk, lefts, ranks_of(call, output), sums);
+            crowns_add(&call->predictor->tops, walk, lefts, ranks_of(call, output), &ahead, sums);
         else
             add_by_walks(walk, ranks_of(call, output), sums);
         const double intercept = forest->intercepts[output];
@@ -94,13 +99,12 @@ static void apply_link(gb_link link, double *margins, uint32_t rows, uint32_t ou
         gb_link_apply(link, margins + first, (uint32_t)run);
 }
 
-static void predict_block(void *context, int64_t block, int32_t worker) {
-    prediction *const call = context;
+static void predict_block(prediction *call, int64_t block, int32_t worker) {
     gb_predictor *const self = call->predictor;
     const gb_forest *const forest = self->routes.forest;
     const gb_matrix *const matrix = call->job->matrix;
-    const int64_t first = block * call->task_rows;
-    const uint32_t rows = (uint32_t)GB_MIN(matrix->rows - first, call->task_rows);
+    const int64_t first = block * call->block_rows;
+    const uint32_t rows = (uint32_t)GB_MIN(matrix->rows - first, call->block_rows);
     const walker walk = {forest,
                          self->routes.plan,
                          {matrix, gb_missing_marker(forest->missing, matrix->type), first, rows}};
@@ -125,11 +129,20 @@ static void predict_block(void *context, int64_t block, int32_t worker) {
     apply_link(call->link, margins, rows, forest->outputs);
 }
 
+/* A thread takes several blocks in a row, so that it can fetch each during the one before. */
+static void predict_blocks(void *context, int64_t index, int32_t worker) {
+    prediction *const call = context;
+    const int64_t blocks = GB_DIVIDE_UP(call->job->matrix->rows, call->block_rows);
+    for (int64_t block = index * call->task_blocks;
+         block < GB_MIN((index + 1) * call->task_blocks, blocks); block++)
+        predict_block(call, block, worker);
+}
+
 /* ---- Slots ---------------------------------------------------------------------------------- */
 
 static gb_status run(gb_predictor *predictor, const gb_rows_job *job, gb_link link,
                      double *predictions, gb_error *error) {
-    prediction call = {predictor, job, link, predictions, BLOCK_ROWS, false};
+    prediction call = {predictor, job, link, predictions, BLOCK_ROWS, 1, false};
     const int64_t rows = job->matrix->rows;
     if (rows == 1) {
         predict_block(&call, 0, 0);
@@ -137,8 +150,10 @@ static gb_status run(gb_predictor *predictor, const gb_rows_job *job, gb_link li
     }
     const int64_t each = GB_DIVIDE_UP(rows, job->threads);
     if (each < BLOCK_ROWS && cost_of_walks(&call, (double)each) > CYCLES_PER_THREAD)
-        call.task_rows = (uint32_t)each;
-    team_for(job->threads, GB_DIVIDE_UP(rows, call.task_rows), predict_block, &call);
+        call.block_rows = (uint32_t)each;
+    call.task_blocks = (uint32_t)GB_MIN(each / BLOCK_ROWS / TASKS_A_THREAD + 1, MOST_TASK_BLOCKS);
+    team_for(job->threads, GB_DIVIDE_UP(rows, (int64_t)call.block_rows * call.task_blocks),
+             predict_blocks, &call);
     return call.failed ? GB_OUT_OF_MEMORY(error) : GB_OK;
 }
 

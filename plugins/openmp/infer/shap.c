@@ -12,6 +12,7 @@ struct gb_explainer {
     router routes;
     const gb_shap_plan *plan;
     groves singles;
+    shap_outlet *outlets;
     scratch_pool row_scratch, block_scratch;
 };
 
@@ -32,11 +33,10 @@ static void explain_rows(void *context, int64_t index, int32_t worker) {
     const int64_t first = index * call->task_rows;
     const uint32_t rows = (uint32_t)GB_MIN(matrix->rows - first, call->task_rows);
     float *const values = call->values + first * row_size;
-    if (self->plan->slot_count < forest->features)
-        memset(values, 0, rows * row_size * sizeof *values);
+    const bool single = call->task_rows == 1;
+    if (single || self->plan->slot_count == 0) memset(values, 0, rows * row_size * sizeof *values);
     if (self->plan->slot_count == 0) return;
 
-    const bool single = call->task_rows == 1;
     scratch_pool *const pool = single ? &self->row_scratch : &self->block_scratch;
     const shap_task task = {
         .routes = &self->routes,
@@ -52,7 +52,7 @@ static void explain_rows(void *context, int64_t index, int32_t worker) {
     else if (single)
         shap_row_run(&self->singles, &task);
     else
-        shap_block_run(&task);
+        shap_block_run(self->outlets, &task);
     scratch_give(pool, worker, task.scratch);
 }
 
@@ -71,6 +71,7 @@ static void destroy(gb_explainer *explainer) {
     scratch_empty(&explainer->row_scratch);
     scratch_empty(&explainer->block_scratch);
     groves_destroy(&explainer->singles);
+    gb_plugin_host->release(explainer->outlets);
     router_destroy(&explainer->routes);
     gb_plugin_host->release(explainer);
 }
@@ -81,7 +82,8 @@ static gb_status create(gb_device *device, const gb_forest *forest, const gb_pla
     gb_explainer *const self = gb_plugin_host->allocate(1, sizeof *self);
     if (!self) return GB_OUT_OF_MEMORY(error);
     if (!router_create(&self->routes, forest, plan) ||
-        !groves_create(&self->singles, &self->routes, shap_plan)) {
+        !groves_create(&self->singles, &self->routes, shap_plan) ||
+        !outlets_create(&self->outlets, forest, shap_plan)) {
         destroy(self);
         return GB_OUT_OF_MEMORY(error);
     }

@@ -1,8 +1,10 @@
 #include "infer/shap_block.h"
 
+#include "gb_host_memory.h"
+
 /* A strip is the rows of one bit of a bitmap's bytes. Its four vectors take one byte of each 32-bit
  * lane each, so lane l of vector v holds row v / 4 * SHAP_STRIP_ROWS + 4 l + v % 4. */
-enum { STRIP_VECTORS = 4, VECTORS = SHAP_BLOCK_ROWS / LANES };
+enum { STRIP_VECTORS = 4, VECTORS = SHAP_BLOCK_ROWS / LANES, LINE_FEATURES = 16 };
 
 /* A split's *ways* are two bits for each row, in place of a bitmap's one: the low bit is set if the
  * row goes to the light child and the high one if to the heavy child, but neither if it disagrees
@@ -269,25 +271,54 @@ static void tour_trees(const block *work, const gb_shap_plan *plan, gb_ranks ran
 
 /* ---- The block ------------------------------------------------------------------------------ */
 
-/* Moves the credits and totals of one vector of rows into the result. */
-static void collect(const block *work, const shap_task *task, uint32_t output, uint32_t vector) {
+bool outlets_create(shap_outlet **outlets, const gb_forest *forest, const gb_shap_plan *plan) {
+    shap_outlet *const by_feature = *outlets =
+        gb_plugin_host->allocate(forest->features, sizeof **outlets);
+    if (!by_feature) return false;
+    for (uint32_t slot = 0; slot < plan->slot_count; slot++)
+        by_feature[plan->features[slot]] = (shap_outlet){.slot = slot, .used = true};
+    for (uint64_t visit = 0; visit < plan->trees[forest->tree_count].first_visit; visit++)
+        if (plan->visits[visit].action & GB_VISIT_SETTLE)
+            by_feature[plan->features[plan->splits[plan->visits[visit].split].slot]].settles = true;
+    return true;
+}
+
+/* Takes a feature's values out of its slot, in the order of the lanes. */
+static void empty_slot(const block *work, shap_outlet outlet, float *restrict values) {
+    const uint32_t rows = work->strips * SHAP_STRIP_ROWS;
+    float *restrict const credits = (float *)work->credits[outlet.slot].vectors;
+    double *restrict const totals = work->totals[outlet.slot].rows;
+    if (!outlet.used) {
+        memset(values, 0, rows * sizeof *values);
+        return;
+    }
+    for (uint32_t row = 0; row < rows; row++) {
+        values[row] = outlet.settles ? (float)(totals[row] + credits[row]) : credits[row] + 0.0F;
+        credits[row] = 0;
+    }
+    if (outlet.settles) memset(totals, 0, rows * sizeof *totals);
+}
+
+/* Writes the results for a cache line's worth of features at a time, from `first` on. */
+static void collect(const block *work, const shap_outlet *outlets, const shap_task *task,
+                    uint32_t output, uint32_t first) {
     const gb_forest *const forest = task->routes->forest;
-    const size_t row_size = (size_t)forest->features * forest->outputs;
-    const uint32_t first = vector / STRIP_VECTORS * SHAP_STRIP_ROWS + vector % STRIP_VECTORS;
-    for (uint32_t slot = 0; slot < task->plan->slot_count; slot++) {
-        floats *const credits = &work->credits[slot].vectors[vector];
-        double *const totals = &work->totals[slot].rows[vector * LANES];
-        float *const values =
-            task->values + (size_t)task->plan->features[slot] * forest->outputs + output;
-        for (uint32_t lane = 0, row = first; lane < LANES && row < task->rows.count;
-             lane++, row += STRIP_VECTORS)
-            values[row * row_size] = (float)(totals[lane] + (*credits)[lane]);
-        *credits = (floats){0};
-        memset(totals, 0, LANES * sizeof *totals);
+    const size_t outputs = forest->outputs, count = GB_MIN(forest->features - first, LINE_FEATURES);
+    float taken[LINE_FEATURES][SHAP_BLOCK_ROWS];
+    for (size_t i = 0; i < count; i++)
+        empty_slot(work, outlets[first + i], taken[i]);
+    for (size_t row = 0; row < task->rows.count; row++) {
+        const size_t in_strip = row % SHAP_STRIP_ROWS;
+        const size_t place =
+            row - in_strip + in_strip % STRIP_VECTORS * LANES + in_strip / STRIP_VECTORS;
+        float *const values = task->values + (row * forest->features + first) * outputs + output;
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++)
+            values[i * outputs] = taken[i][place];
     }
 }
 
-void shap_block_run(const shap_task *task) {
+void shap_block_run(const shap_outlet *outlets, const shap_task *task) {
     const block work = carve(task);
     router_run(task->routes, &task->rows, work.test_ways);
     for (uint32_t test = 0; test < task->routes->plan->test_count; test++)
@@ -295,7 +326,7 @@ void shap_block_run(const shap_task *task) {
 
     for (uint32_t output = 0; output < task->routes->forest->outputs; output++) {
         tour_trees(&work, task->plan, shap_task_ranks(task, output));
-        for (uint32_t vector = 0; vector < work.strips * STRIP_VECTORS; vector++)
-            collect(&work, task, output, vector);
+        for (uint32_t first = 0; first < task->routes->forest->features; first += LINE_FEATURES)
+            collect(&work, outlets, task, output, first);
     }
 }

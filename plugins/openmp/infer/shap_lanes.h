@@ -13,7 +13,7 @@ typedef struct shap_task {
     const gb_shap_plan *plan;
     uint32_t first_tree, end_tree;
     row_run rows;
-    float *values; /* Of the first of the rows. Those of features that no tree uses are skipped. */
+    float *values; /* Of the first of the rows. A single row's are zeros at first. */
     void *scratch; /* Zeros at first, and after that as the same kernel left it. */
 } shap_task;
 

@@ -8,6 +8,7 @@ enum {
     /* The keys of a whole row are worked out in advance if they are few, and will be used. */
     MOST_KEYED_FEATURES = 2048,
     KEYED_FEATURES_PER_TREE = 32,
+    FETCHED_NODES_PER_ROW = 32, /* The rows would miss most of a larger tree. */
 };
 
 /* Paths that advance together. */
@@ -140,7 +141,7 @@ static void make_keys(const walker *self, int64_t row, row_keys *keys) {
 }
 
 /* The last tree also takes any paths that are spare. */
-static float sum_trees(const walker *self, path_group paths, gb_ranks ranks) {
+static float sum_trees(const walker *self, path_group paths, gb_ranks ranks, lookahead *ahead) {
     float sum = 0;
     for (uint32_t first = ranks.first; first < ranks.end; first += PATHS) {
         paths.depth = 0;
@@ -150,6 +151,7 @@ static float sum_trees(const walker *self, path_group paths, gb_ranks ranks) {
             paths.places[path] = tree->first;
             paths.depth = GB_MAX(paths.depth, tree->depth);
         }
+        lookahead_step(ahead);
         advance_any(self, &paths);
         for (uint32_t path = 0; path < GB_MIN(ranks.end - first, PATHS); path++)
             sum += self->plan->leaves[paths.places[path]];
@@ -166,6 +168,10 @@ void walk_row(const walker *self, uint32_t row, uint32_t first_tree, uint32_t en
         rows[path] = self->rows.first + row;
     path_group paths = {.places = places, .rows = rows};
 
+    lookahead ahead = {0};
+    if (row + 1 < self->rows.count)
+        ahead = rows_ahead(self->rows.matrix, rows[0] + 1, rows[0] + 2,
+                           (end_tree - first_tree) / PATHS);
     row_keys keys;
     if (forest->features <= MOST_KEYED_FEATURES &&
         forest->features / KEYED_FEATURES_PER_TREE < end_tree - first_tree) {
@@ -174,13 +180,16 @@ void walk_row(const walker *self, uint32_t row, uint32_t first_tree, uint32_t en
     }
     for (uint32_t output = 0; output < forest->outputs; output++) {
         const gb_ranks ranks = gb_plan_ranks(self->plan, output, first_tree, end_tree);
-        margins[output] = gb_margin(forest->intercepts[output], sum_trees(self, paths, ranks));
+        margins[output] =
+            gb_margin(forest->intercepts[output], sum_trees(self, paths, ranks, &ahead));
     }
 }
 
 /* ---- One tree, many rows -------------------------------------------------------------------- */
 
-void walk_to_leaves(const walker *self, const uint32_t *places, uint32_t depth, uint32_t *ends) {
+/* `next` is a tree to bring into the cache meanwhile, or NULL. */
+static void descend(const walker *self, const uint32_t *places, uint32_t depth, const gb_tree *next,
+                    uint32_t *ends) {
     const gb_plan *const plan = self->plan;
     const row_run run = self->rows;
     uint32_t reached[BLOCK_ROWS + PATHS] = {0};
@@ -196,15 +205,32 @@ void walk_to_leaves(const walker *self, const uint32_t *places, uint32_t depth, 
         reached[spare] = reached[spare - 1];
         travellers[spare] = travellers[spare - 1];
     }
-    for (uint32_t done = 0; done < count; done += PATHS)
+    lookahead hops = {0}, leaves = {0};
+    if (next && next->count <= FETCHED_NODES_PER_ROW * count) {
+        hops =
+            lookahead_over(plan->hops + next->first, next->count * sizeof(gb_hop), count / PATHS);
+        leaves =
+            lookahead_over(plan->leaves + next->first, next->count * sizeof(float), count / PATHS);
+    }
+    for (uint32_t done = 0; done < count; done += PATHS) {
+        lookahead_step(&hops);
+        lookahead_step(&leaves);
         advance_any(self, &(path_group){reached + done, travellers + done, NULL, depth});
+    }
     for (uint32_t path = 0; path < count; path++)
         ends[travellers[path] - run.first] = reached[path];
 }
 
-void walk_rows(const walker *self, const uint32_t *places, uint32_t depth, float *sums) {
+void walk_to_leaves(const walker *self, const uint32_t *places, uint32_t depth, uint32_t *ends) {
+    descend(self, places, depth, NULL, ends);
+}
+
+void walk_rows(const walker *self, const uint32_t *places, uint32_t rank, float *sums) {
+    const gb_tree *const trees = self->forest->trees;
+    const uint32_t *const order = self->plan->order;
     uint32_t ends[BLOCK_ROWS];
-    walk_to_leaves(self, places, depth, ends);
+    descend(self, places, trees[order[rank]].depth,
+            rank + 1 < self->forest->tree_count ? &trees[order[rank + 1]] : NULL, ends);
     for (uint32_t row = 0; row < self->rows.count; row++)
         sums[row] += self->plan->leaves[ends[row]];
 }

@@ -4,6 +4,7 @@
 #define GB_OPENMP_INFER_WALK_H
 
 #include "gb_plan.h"
+#include "infer/lookahead.h"
 #include "route/search.h"
 
 #define walk_row PER_ISA(walk_row)
@@ -16,6 +17,17 @@ typedef struct walker {
     row_run rows;
 } walker;
 
+/* Some rows of the matrix, or nothing unless they lie together. */
+static inline lookahead rows_ahead(const gb_matrix *matrix, int64_t first, int64_t end,
+                                   size_t steps) {
+    if (end > matrix->rows || matrix->column_stride != 1 || matrix->row_stride != matrix->columns)
+        return (lookahead){0};
+    const size_t bytes =
+        (size_t)matrix->columns * (matrix->type == GB_FLOAT32 ? sizeof(float) : sizeof(double));
+    return lookahead_over((const char *)matrix->values + first * bytes, (end - first) * bytes,
+                          steps);
+}
+
 /* Writes the margins that one row of the run gets from the trees from `first_tree` to `end_tree`.
  */
 void walk_row(const walker *self, uint32_t row, uint32_t first_tree, uint32_t end_tree,
@@ -25,7 +37,7 @@ void walk_row(const walker *self, uint32_t row, uint32_t first_tree, uint32_t en
  * `depth` splits further, and writes that leaf's hop to ends[row]. The two arrays may be one. */
 void walk_to_leaves(const walker *self, const uint32_t *places, uint32_t depth, uint32_t *ends);
 
-/* The same, but adds the leaf to sums[row]. */
-void walk_rows(const walker *self, const uint32_t *places, uint32_t depth, float *sums);
+/* The same in the tree of `rank`, but adds the leaf to sums[row]. */
+void walk_rows(const walker *self, const uint32_t *places, uint32_t rank, float *sums);
 
 #endif
