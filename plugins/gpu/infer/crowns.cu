@@ -7,6 +7,7 @@ struct crown_draft {
     uint32_t *hops;
     crown_split *splits;
     uint64_t *limits;
+    uint32_t *ranked_splits; /* No places unless there are ranks. */
 };
 
 /* Crowns are as deep as the deepest tree, unless they would be mostly filling. */
@@ -26,7 +27,8 @@ static forest_crowns choose_shape(const gb_forest *forest, const gb_plan *plan) 
 }
 
 /* A hop has the side of missing values first. Here the lower values are first. */
-static void draft_place(const crown_draft *draft, const gb_plan *plan, uint32_t place) {
+static void draft_place(const crown_draft *draft, const forest_crowns *shape,
+                        const gb_forest *forest, const gb_plan *plan, uint32_t place) {
     const uint32_t at = draft->hops[place];
     const gb_hop hop = plan->hops[at];
     uint32_t *const children = &draft->hops[(size_t)2 * place];
@@ -40,6 +42,8 @@ static void draft_place(const crown_draft *draft, const gb_plan *plan, uint32_t 
     const uint64_t limit_64 = negate ? GB_KEY_64_INFINITY + 1 - plan->limits[at] : plan->limits[at];
     draft->splits[place] = {0 - (limit_32 + question), question};
     draft->limits[place] = limit_64 + question;
+    if (shape->ranks.group_count > 0)
+        draft->ranked_splits[place] = rank_split(forest, plan, plan->origins[at]);
     children[0] = at + hop.jump + !negate;
     children[1] = at + hop.jump + negate;
 }
@@ -52,7 +56,7 @@ static void draft_crowns(const crown_draft *draft, const forest_crowns *shape,
         draft->hops[shape->width + rank] = forest->trees[tree].first;
     }
     for (uint32_t place = shape->width; place < places; place++)
-        draft_place(draft, plan, place);
+        draft_place(draft, shape, forest, plan, place);
     for (uint32_t end = places; shape->whole && end < 2 * places; end++)
         draft->hops[end] = gb_float_bits(plan->leaves[draft->hops[end]]);
 }
@@ -61,14 +65,18 @@ forest_crowns crowns_create(device_tables *tables, const gb_forest *forest, cons
                             gb_error *error) {
     forest_crowns made = choose_shape(forest, plan);
     const size_t places = (size_t)made.width << made.depth;
+    if (made.whole) made.ranks = ranks_create(tables, plan, error);
+    const size_t ranked = made.ranks.group_count > 0 ? places : 0;
     const auto allocate = gb_plugin_host->allocate;
     const crown_draft draft = {(uint32_t *)allocate(2 * places, sizeof *draft.hops),
                                (crown_split *)allocate(places, sizeof *draft.splits),
-                               (uint64_t *)allocate(places, sizeof *draft.limits)};
-    if (draft.hops && draft.splits && draft.limits) {
+                               (uint64_t *)allocate(places, sizeof *draft.limits),
+                               (uint32_t *)allocate(ranked, sizeof *draft.ranked_splits)};
+    if (draft.hops && draft.splits && draft.limits && draft.ranked_splits) {
         draft_crowns(&draft, &made, forest, plan);
         made.splits = tables_copy(tables, draft.splits, places, error);
         made.limits = tables_copy(tables, draft.limits, places, error);
+        made.ranked_splits = tables_copy(tables, draft.ranked_splits, ranked, error);
         made.ends = tables_copy(tables, draft.hops + places, places, error);
     } else if (tables->status == GB_OK) {
         tables->status = GB_OUT_OF_MEMORY(error);
@@ -76,5 +84,6 @@ forest_crowns crowns_create(device_tables *tables, const gb_forest *forest, cons
     gb_plugin_host->release(draft.hops);
     gb_plugin_host->release(draft.splits);
     gb_plugin_host->release(draft.limits);
+    gb_plugin_host->release(draft.ranked_splits);
     return made;
 }

@@ -7,7 +7,7 @@
 #ifndef GPU_INFER_CROWNS_H
 #define GPU_INFER_CROWNS_H
 
-#include "infer/tables.h"
+#include "infer/ranks.h"
 
 /* A row goes to the odd child if its key plus the question, wrapping round, reaches the limit. The
  * question is a column, plus perhaps CROWN_MISSING_FIRST. A missing value's key is that far below
@@ -19,13 +19,15 @@ struct crown_split {
     uint32_t question;
 };
 
-enum { CROWN_SPARE_TREES = 3 }; /* Copies of the last tree, which let walks overshoot. */
+enum { CROWN_SPARE_TREES = 9 }; /* Copies of the last tree, which let walks overshoot. */
 
 struct forest_crowns {
     uint32_t width, depth;
     bool whole; /* Whether every path ends in a leaf. */
     const crown_split *splits;
     const uint64_t *limits; /* For a float64 value. */
+    forest_ranks ranks;     /* Only if whole. */
+    const uint32_t *ranked_splits;
     /* From place `width << depth` on: if whole, the bits of a leaf, and else the hop to go on from.
      */
     const uint32_t *ends;

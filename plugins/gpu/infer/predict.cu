@@ -1,8 +1,9 @@
 /* Prediction. A block puts the keys of some rows in a *tile* in shared memory, unless they are
  * so wide that it is better to read just the values that are asked for.
  *
- * With many narrow rows, a thread has a row to itself. Rows that are few or wide get a *team* of
- * threads each, which share out the trees and hand their leaves to the first for adding in order.
+ * With many narrow rows, a thread has a row to itself, and the tile may hold ranks (ranks.h). Rows
+ * that are few or wide get a *team* of threads each, which share out the trees and hand their
+ * leaves to the first for adding in order.
  */
 #include "gb_link.h"
 #include "infer/walk.h"
@@ -11,7 +12,8 @@
 #include "slots.h"
 
 enum {
-    THREADS = 256,
+    THREAD_BITS = 8,
+    THREADS = 1 << THREAD_BITS,
     WIDE_ROWS = 8, /* If a tile cannot hold so many, a block takes them without one. */
     MOST_TILE_BYTES = 32768,
     TILE_LOADS = 8, /* That each thread has under way while the tile is filled. */
@@ -83,25 +85,38 @@ GPU_INLINE float add_team_leaves(const prediction &job, const float *own, uint32
     return sum;
 }
 
-template <typename Key, bool TILED>
-GPU_INLINE float sum_trees(const prediction &job, row_source<Key, TILED> source, gb_ranks ranks) {
+template <typename Source>
+GPU_INLINE float sum_trees(const prediction &job, Source source, gb_ranks ranks) {
     const uint32_t team = THREADS >> job.row_bits;
-    const uint32_t own = (gpu_thread() >> job.row_bits) * PATHS;
+    const uint32_t own = (gpu_thread() >> job.row_bits) * Source::paths;
     float sum = 0;
-    for (uint32_t first = ranks.first; first < ranks.end; first += team * PATHS) {
-        const uint32_t count = GB_MIN(ranks.end - first, team * PATHS);
-        float leaves[PATHS] = {};
+    for (uint32_t first = ranks.first; first < ranks.end; first += team * Source::paths) {
+        const uint32_t count = GB_MIN(ranks.end - first, team * Source::paths);
+        float leaves[Source::paths] = {};
         if (own < count) walk(job, source, first + own, leaves);
         if (team > 1) {
             sum = add_team_leaves(job, leaves, count, sum);
         } else {
             GPU_UNROLL
-            for (uint32_t path = 0; path < PATHS; path++)
+            for (uint32_t path = 0; path < Source::paths; path++)
                 if (path < count) sum += leaves[path];
         }
         gpu_barrier(); /* Without teams too, so that the waves share the trees in the cache. */
     }
     return sum;
+}
+
+template <typename Source>
+GPU_INLINE void predict_row(const prediction &job, Source source, int64_t row) {
+    const bool writes = ((int64_t)gpu_block() << job.row_bits) + gpu_thread() == row &&
+                        gpu_thread() >> job.row_bits == 0;
+    double *const margins = job.results + row * job.forest.outputs;
+    for (uint32_t output = 0; output < job.forest.outputs; output++) {
+        const gb_ranks ranks = gb_plan_ranks(&job.plan, output, job.first_tree, job.end_tree);
+        const float sum = sum_trees(job, source, ranks);
+        if (writes) margins[output] = gb_margin(job.forest.intercepts[output], sum);
+    }
+    if (writes) gb_link_apply(job.link, margins, job.forest.outputs);
 }
 
 /* Without a tile, fewer blocks are better: their rows have to stay in the cache. */
@@ -116,16 +131,54 @@ void predict_rows(prediction job) {
         gpu_barrier();
         source.first = (const Key *)gpu_shared() + index;
     }
+    predict_row(job, source, row);
+}
 
-    const bool writes =
-        ((int64_t)gpu_block() << job.row_bits) + gpu_thread() == row && gpu_thread() == index;
-    double *const margins = job.results + row * job.forest.outputs;
-    for (uint32_t output = 0; output < job.forest.outputs; output++) {
-        const gb_ranks ranks = gb_plan_ranks(&job.plan, output, job.first_tree, job.end_tree);
-        const float sum = sum_trees(job, source, ranks);
-        if (writes) margins[output] = gb_margin(job.forest.intercepts[output], sum);
+/* Each thread reads only its own row of the tile, so there is nothing to wait for. */
+template <typename Value>
+GPU_INLINE void rank_row(const prediction &job, const Value *heaps, int64_t row,
+                         ranked_source target) {
+    const forest_ranks &ranks = job.crowns.ranks;
+    const Value *const values = row_values<Value>(job, row);
+    const Value marker = sizeof(Value) == sizeof(float) ? job.marker_32 : (Value)job.marker;
+    char *tile = (char *)gpu_shared() + target.offset;
+    for (uint32_t number = 0; number < ranks.group_count; number++) {
+        const rank_group group = ranks.groups[number];
+        Value own[RANKED_TOGETHER];
+        uint32_t places[RANKED_TOGETHER];
+        GPU_UNROLL
+        for (uint32_t index = 0; index < RANKED_TOGETHER; index++) {
+            own[index] = values[group.features[index] * job.matrix.column_stride];
+            places[index] = 1;
+        }
+        for (uint32_t level = 0; level < group.levels; level++) {
+            GPU_UNROLL
+            for (uint32_t index = 0; index < RANKED_TOGETHER; index++)
+                places[index] =
+                    2 * places[index] + (heaps[(index << RANK_BITS) + places[index]] < own[index]);
+        }
+        GPU_UNROLL
+        for (uint32_t index = 0; index < RANKED_TOGETHER; index++) {
+            const bool missing = own[index] != own[index] || own[index] == marker;
+            *(uint16_t *)(tile + rank_offset(index)) =
+                missing ? 0xff00 : (places[index] - (1U << group.levels)) * 0x101;
+        }
+        heaps += RANKED_TOGETHER << RANK_BITS;
+        tile += rank_offset(RANKED_TOGETHER);
     }
-    if (writes) gb_link_apply(job.link, margins, job.forest.outputs);
+}
+
+template <typename Value> GPU_KERNEL_AT(THREADS, 5) void predict_ranked(prediction job) {
+    static_assert(int{THREADS} == RANKED_ROWS);
+    job.row_bits = THREAD_BITS;
+    job.crowns.whole = true;
+    const int64_t row = row_in_block(job, gpu_thread());
+    const ranked_source source = {4 * gpu_thread()};
+    if constexpr (sizeof(Value) == sizeof(float))
+        rank_row(job, job.crowns.ranks.cuts_32, row, source);
+    else
+        rank_row(job, job.crowns.ranks.cuts_64, row, source);
+    predict_row(job, source, row);
 }
 
 struct leaf_search : walk_job {
@@ -160,7 +213,7 @@ struct predict_call {
 static uint32_t choose_row_bits(const predict_call *call, int64_t rows, size_t tile_row_bytes) {
     const gb_predictor *const self = call->predictor;
     const uint32_t trees = (call->job->end_tree - call->job->first_tree) / self->forest.outputs;
-    uint32_t bits = __builtin_ctz(THREADS);
+    uint32_t bits = THREAD_BITS;
     for (; bits > 0; bits--) {
         const bool fits = tile_row_bytes << bits <= MOST_TILE_BYTES;
         const bool has_room = rows >> bits < 4 * (int64_t)self->tables.device->processors;
@@ -176,8 +229,34 @@ static walk_job walks_of(const gb_predictor *self, const gb_matrix *matrix) {
             *matrix,      marker,     (float)marker == marker ? (float)marker : NAN};
 }
 
+/* Ranking a row must be repaid by the trees, and there must be a row for every thread. */
+static bool repays_ranking(const predict_call *call, int64_t rows) {
+    const forest_crowns &crowns = call->predictor->crowns;
+    const uint64_t steps = (uint64_t)(call->job->end_tree - call->job->first_tree) * crowns.depth;
+    return crowns.ranks.group_count > 0 && steps >= 2 * (uint64_t)crowns.ranks.steps &&
+           rows / THREADS >= call->predictor->tables.device->processors;
+}
+
+static gb_status predict_by_ranks(const predict_call *call, const gpu_chunk *chunk,
+                                  gb_error *error) {
+    const prediction job = {walks_of(call->predictor, &chunk->matrix),
+                            call->job->first_tree,
+                            call->job->end_tree,
+                            call->link,
+                            THREAD_BITS,
+                            0,
+                            (double *)chunk->results};
+    const vendor_shape shape = {gpu_blocks_for(chunk->matrix.rows, THREADS), THREADS,
+                                rank_offset(job.crowns.ranks.group_count * RANKED_TOGETHER), false};
+    return gpu_launch(chunk->queue,
+                      chunk->matrix.type == GB_FLOAT64 ? predict_ranked<double>
+                                                       : predict_ranked<float>,
+                      shape, job, error);
+}
+
 static gb_status predict_chunk(void *context, const gpu_chunk *chunk, gb_error *error) {
     const predict_call *const call = (const predict_call *)context;
+    if (repays_ranking(call, chunk->matrix.rows)) return predict_by_ranks(call, chunk, error);
     const gb_predictor *const self = call->predictor;
     const size_t row_bytes = self->forest.features * gpu_value_bytes(&chunk->matrix);
     const bool tiled = row_bytes * WIDE_ROWS <= MOST_TILE_BYTES;

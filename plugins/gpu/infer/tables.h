@@ -10,7 +10,7 @@
 /* After a failure, further copies are skipped, so that a caller checks `status` once. */
 struct device_tables {
     const gb_device *device;
-    void *copies[16];
+    void *copies[20];
     uint32_t count;
     gb_status status;
 };

@@ -6,7 +6,8 @@
 #include "infer/crowns.h"
 #include "runtime/kernel.h"
 
-enum { PATHS = CROWN_SPARE_TREES + 1 }; /* Trees walked at once, so that their loads overlap. */
+/* Trees walked at once, so that their loads overlap. */
+enum { PATHS = 4, RANKED_PATHS = CROWN_SPARE_TREES + 1 };
 
 /* All of its pointers are to the device. */
 struct walk_job {
@@ -21,6 +22,7 @@ struct walk_job {
 
 /* A row, and where its first column is: a key in a tile, or else a value in the matrix. */
 template <typename Key, bool TILED> struct row_source {
+    static constexpr uint32_t paths = PATHS;
     int64_t row;
     const Key *first;
 };
@@ -75,6 +77,33 @@ GPU_INLINE void descend(const walk_job &job, row_source<Key, TILED> source, uint
     }
 }
 
+/* A row of a tile of ranks, which begins the shared memory. */
+struct ranked_source {
+    static constexpr uint32_t paths = RANKED_PATHS;
+    uint32_t offset;
+};
+
+GPU_INLINE void descend(const walk_job &job, ranked_source source, uint32_t *places) {
+    uint32_t splits[RANKED_PATHS], ranks[RANKED_PATHS];
+    GPU_UNROLL
+    for (uint32_t path = 0; path < RANKED_PATHS; path++)
+        splits[path] = job.crowns.ranked_splits[places[path]];
+    GPU_UNROLL
+    for (uint32_t path = 0; path < RANKED_PATHS; path++)
+        ranks[path] = ((const uint8_t *)gpu_shared())[(splits[path] & UINT16_MAX) | source.offset];
+    GPU_UNROLL
+    for (uint32_t path = 0; path < RANKED_PATHS; path++) {
+        /* The rank is also added to the low byte, harmlessly: a plain shift would be made a long
+         * one. */
+        const uint64_t high = (uint64_t)places[path] << 32;
+        const uint32_t key = ranks[path] * ((1U << RANK_SHIFT) + 1);
+        places[path] = (uint32_t)(((high | key) + (high | splits[path])) >> 32);
+    }
+}
+
+/* Ranked crowns are whole. */
+GPU_INLINE void hop_to_leaves(const walk_job &, ranked_source, uint32_t *) {}
+
 /* How far a row moves from a hop. */
 template <typename Key, bool TILED>
 GPU_INLINE uint32_t follow(const walk_job &job, row_source<Key, TILED> source, uint32_t place) {
@@ -107,24 +136,23 @@ GPU_INLINE void hop_to_leaves(const walk_job &job, row_source<Key, TILED> source
     }
 }
 
-/* Finds the row's leaves in PATHS trees, from `rank` on. */
-template <typename Key, bool TILED>
-GPU_INLINE void walk(const walk_job &job, row_source<Key, TILED> source, uint32_t rank,
-                     float *leaves) {
+/* Finds the row's leaves in as many trees as it has paths, from `rank` on. */
+template <typename Source>
+GPU_INLINE void walk(const walk_job &job, Source source, uint32_t rank, float *leaves) {
     const forest_crowns &crowns = job.crowns;
     const uint32_t first_end = crowns.width << crowns.depth;
-    uint32_t places[PATHS];
+    uint32_t places[Source::paths];
     GPU_UNROLL
-    for (uint32_t path = 0; path < PATHS; path++)
+    for (uint32_t path = 0; path < Source::paths; path++)
         places[path] = crowns.width + rank + path;
     while (places[0] < first_end)
         descend(job, source, places);
     GPU_UNROLL
-    for (uint32_t path = 0; path < PATHS; path++)
+    for (uint32_t path = 0; path < Source::paths; path++)
         places[path] = crowns.ends[places[path] - first_end];
     if (!crowns.whole) hop_to_leaves(job, source, places);
     GPU_UNROLL
-    for (uint32_t path = 0; path < PATHS; path++)
+    for (uint32_t path = 0; path < Source::paths; path++)
         leaves[path] = crowns.whole ? gb_bits_float(places[path]) : job.plan.leaves[places[path]];
 }
 

@@ -33,7 +33,7 @@ static const inference_shape shapes[] = {
     {{CHECK_RAGGED, 24, 10, 1}, 60, 300, 520},  {{CHECK_CHAIN, 33, 4, 1}, 300, 64, 260},
     {{CHECK_CHAIN, 64, 2, 2}, 500, 64, 130},    {{CHECK_CHAIN, 300, 2, 1}, 6, 1000, 130},
     {{CHECK_RAGGED, 5, 1200, 1}, 20, 254, 140}, {{CHECK_FULL, 5, 150, 1}, 3000, 4, 70},
-    {{CHECK_RAGGED, 3, 3, 150}, 10, 30, 129},
+    {{CHECK_RAGGED, 3, 3, 150}, 10, 30, 129},   {{CHECK_FULL, 4, 13, 2}, 5, 254, 50001},
 };
 static const inference_shape timed_shape = {{CHECK_FULL, 6, 100, 1}, 28, 254, 50000};
 
