@@ -36,11 +36,15 @@ GB_INLINE double gb_exact_bound(double term) {
     return gb_clamp(term, -1e290, 1e290);
 }
 
-static inline void gb_exact_add(gb_exact_sum *sum, double term) {
+static inline void gb_exact_add_times(gb_exact_sum *sum, double term, uint32_t times) {
     const gb_exact_parts parts = gb_exact_split(term);
-    sum->limbs[parts.first] += parts.low;
-    sum->limbs[parts.first + 1] += parts.middle;
-    sum->limbs[parts.first + 2] += parts.high;
+    sum->limbs[parts.first] += parts.low * times;
+    sum->limbs[parts.first + 1] += parts.middle * times;
+    sum->limbs[parts.first + 2] += parts.high * times;
+}
+
+static inline void gb_exact_add(gb_exact_sum *sum, double term) {
+    gb_exact_add_times(sum, term, 1);
 }
 
 static inline void gb_exact_merge(gb_exact_sum *sum, const gb_exact_sum *other) {

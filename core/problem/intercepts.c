@@ -78,33 +78,35 @@ static double margin_of(gb_objective objective, double mean) {
     return objective == GB_OBJECTIVE_SQUARED_LOG_ERROR ? gb_exp(mean) - 1 : mean;
 }
 
-static void label_terms(const void *context, uint32_t row, double weight, gb_exact_sum *sums,
+static void label_terms(const void *context, gb_counted_row counted, gb_exact_sum *sums,
                         double *room) {
     (void)room;
     const fitting *const self = context;
     const gb_problem *const problem = self->problem;
     const bool classes = problem->link == GB_LINK_SOFTMAX;
     for (uint32_t target = 0; target < problem->targets; target++) {
-        const double label = label_of(self, row, target);
-        const double own = weight * gb_class_weight(&problem->loss, label);
-        gb_exact_add(&sums[classes ? (uint32_t)label : target],
-                     classes ? own : own * value_of(problem->objective->loss, label));
-        gb_exact_add(&sums[problem->outputs + target], own);
+        const double label = label_of(self, counted.row, target);
+        const double own = counted.weight * gb_class_weight(&problem->loss, label);
+        gb_exact_add_times(&sums[classes ? (uint32_t)label : target],
+                           classes ? own : own * value_of(problem->objective->loss, label),
+                           counted.times);
+        gb_exact_add_times(&sums[problem->outputs + target], own, counted.times);
     }
 }
 
-static void prediction_terms(const void *context, uint32_t row, double weight, gb_exact_sum *sums,
+static void prediction_terms(const void *context, gb_counted_row counted, gb_exact_sum *sums,
                              double *room) {
     const fitting *const self = context;
     const gb_problem *const problem = self->problem;
     for (uint32_t output = 0; output < problem->outputs; output++)
-        room[output] = self->intercepts[output] + offset_of(self, row, output);
+        room[output] = self->intercepts[output] + offset_of(self, counted.row, output);
     if (problem->link != GB_LINK_STEP)
         gb_link_apply(problem->measured_link, room, problem->outputs);
     for (uint32_t output = 0; output < problem->outputs; output++) {
-        const double own = weight * gb_class_weight(&problem->loss, label_of(self, row, output));
-        gb_exact_add(&sums[output], gb_exact_bound(own * room[output]));
-        gb_exact_add(&sums[problem->outputs + output], own);
+        const double own =
+            counted.weight * gb_class_weight(&problem->loss, label_of(self, counted.row, output));
+        gb_exact_add_times(&sums[output], gb_exact_bound(own * room[output]), counted.times);
+        gb_exact_add_times(&sums[problem->outputs + output], own, counted.times);
     }
 }
 
@@ -151,21 +153,22 @@ static gb_status fit_means(fitting *self, gb_error *error) {
 
 /* ---- The gradients are made to add up to zero ----------------------------------------------- */
 
-static void derivative_terms(const void *context, uint32_t row, double weight, gb_exact_sum *sums,
+static void derivative_terms(const void *context, gb_counted_row counted, gb_exact_sum *sums,
                              double *room) {
     (void)room;
     const fitting *const self = context;
     const gb_problem *const problem = self->problem;
-    const double margin = self->intercepts[self->output] + offset_of(self, row, self->output);
-    const double label = label_of(self, row, self->output);
+    const double margin =
+        self->intercepts[self->output] + offset_of(self, counted.row, self->output);
+    const double label = label_of(self, counted.row, self->output);
     const double *const bounds = self->targets->source->upper_bounds;
     const gb_derivatives own =
         problem->objective->loss == GB_OBJECTIVE_AFT
-            ? gb_derive_aft(&problem->loss, margin, label, bounds ? bounds[row] : label)
+            ? gb_derive_aft(&problem->loss, margin, label, bounds ? bounds[counted.row] : label)
             : gb_derive_pointwise(problem->objective->loss, &problem->loss, self->level, 0, margin,
                                   label);
-    gb_exact_add(&sums[0], weight * own.gradient);
-    gb_exact_add(&sums[1], weight * own.hessian);
+    gb_exact_add_times(&sums[0], counted.weight * own.gradient, counted.times);
+    gb_exact_add_times(&sums[1], counted.weight * own.hessian, counted.times);
 }
 
 typedef struct bracket {
@@ -406,6 +409,11 @@ gb_status gb_intercepts_fit(double *intercepts, const gb_targets *targets, const
                     targets,
                     {targets->source->rows, weights, threads, &targets->source->team},
                     intercepts};
+    if (problem->targets == 1 && !targets->source->offsets) {
+        const double *const bounds = targets->source->upper_bounds;
+        self.over.keys[0] = targets->labels;
+        self.over.keys[1] = bounds ? bounds : targets->labels;
+    }
     /* Ranking and Cox's model see only differences between margins. */
     if (problem->objective == &gb_custom_objective || objective == GB_OBJECTIVE_COX ||
         gb_objective_ranks(objective))

@@ -6,8 +6,14 @@
 #include "gb.h"
 #include "gb_exact_sum.h"
 
-/* Adds what one row contributes to `sums`. `room` is as many doubles, for any use. */
-typedef void gb_row_terms(const void *context, uint32_t row, double weight, gb_exact_sum *sums,
+/* A row, which stands for `times` like it. */
+typedef struct gb_counted_row {
+    uint32_t row, times;
+    double weight;
+} gb_counted_row;
+
+/* Adds what it contributes to `sums`. `room` is as many doubles, for any use. */
+typedef void gb_row_terms(const void *context, gb_counted_row counted, gb_exact_sum *sums,
                           double *room);
 
 typedef struct gb_totalling {
@@ -15,6 +21,8 @@ typedef struct gb_totalling {
     const double *weights; /* NULL for ones. Rows of weight zero are passed over. */
     int32_t threads;
     const gb_workers *team;
+    /* NULL, or two columns such that rows which agree in both contribute the same. */
+    const double *keys[2];
 } gb_totalling;
 
 /* Writes `count` totals. */

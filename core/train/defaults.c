@@ -46,11 +46,11 @@ static void choose_shape(gb_params *params, const gb_dataset *dataset) {
     if (!GIVEN(params, max_depth) && dataset->labels.all_rows >= MANY_ROWS) params->max_depth = 8;
 }
 
-static void weight_terms(const void *context, uint32_t row, double weight, gb_exact_sum *sums,
+static void weight_terms(const void *context, gb_counted_row counted, gb_exact_sum *sums,
                          double *room) {
-    (void)context, (void)row, (void)room;
-    gb_exact_add(&sums[0], weight);
-    gb_exact_add(&sums[1], 1);
+    (void)context, (void)room;
+    gb_exact_add_times(&sums[0], counted.weight, counted.times);
+    gb_exact_add_times(&sums[1], 1, counted.times);
 }
 
 /* The two that are in the unit of the weights take one row's, so that the unit does not matter. */
