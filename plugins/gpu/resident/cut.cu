@@ -6,9 +6,8 @@
 #include "resident/sort.h"
 #include "runtime/pack.h"
 #include "runtime/pipeline.h"
-#include "runtime/staging.h"
 
-/* Enough to fill the device, in 128 MB, which the pool of stages keeps for the next table. */
+/* Enough to fill the device, in 128 MB. */
 constexpr uint64_t GROUP_KEYS = 1 << 23;
 
 /* Runs of this length repay merging, and the largest blocks. */
@@ -117,7 +116,6 @@ struct cutting {
     uint32_t *stored; /* The host's copies. */
     uint64_t *starts;
     double *cuts;
-    gpu_stage *stage;
     cut_arguments job;
 };
 
@@ -169,8 +167,7 @@ static gb_status make_room(cutting *self, gb_error *error) {
     const size_t keys = GB_MIN(self->starts[features], GB_MAX(GROUP_KEYS, job->sample.count));
     const size_t bytes = 2 * keys * sizeof *job->keys + features * sizeof *job->profiles +
                          most_cuts * sizeof *job->cuts;
-    GB_TRY(gpu_stage_take(self->queue.ordinal, 0, bytes, &self->stage, error));
-    job->keys = (uint64_t *)self->stage->device;
+    GB_TRY(gpu_allocate(self->queue, bytes, &job->keys, error));
     job->spare = job->keys + keys;
     job->profiles = (gb_profile *)(job->spare + keys);
     job->cuts = (double *)(job->profiles + features);
@@ -238,10 +235,9 @@ gb_status gpu_cut(gb_device *device, const gb_cut_job *job, gb_profile *profiles
                              &own->sample.rows, error));
     const gb_status status = cut(&self, profiles, error);
 
-    const void *const arrays[] = {own->sample.rows, own->starts, own->stored, own->used};
+    const void *const arrays[] = {own->sample.rows, own->starts, own->stored, own->used, own->keys};
     for (const void *const array : arrays)
         gpu_release(self.queue, (void *)array);
-    gpu_stage_return(self.stage); /* Releasing has waited for the queue. */
     gb_plugin_host->release(self.stored);
     gb_plugin_host->release(self.starts);
     if (status == GB_OK) *cuts = self.cuts;
