@@ -16,7 +16,8 @@ from trials import Figures, Trial, timed
 STREAM_BYTES = 1 << 29
 GRADIENT_BYTES = 8
 STEP_OPERATIONS = 2  # A comparison, and the choice of a child.
-POINT_OPERATIONS = 7  # Three on the way down from a split, and four on the way up.
+# The multiplications at one point, of a split whose children are both leaves and of any other.
+TWIG_OPERATIONS, FORK_OPERATIONS = 2, 5
 
 
 def measure(trial: Trial) -> Figures:
@@ -27,7 +28,7 @@ def measure(trial: Trial) -> Figures:
 def _hardware(settings: Settings) -> Figures:
     """Bytes read and written by a large copy, and multiply-adds of a float32 matrix product."""
     arrays: Any = __import__("cupy") if settings.gpu else np
-    threads, side = (1, 8192) if settings.gpu else (settings.threads, 2048)
+    threads, side = (1, 8192) if settings.gpu else (settings.threads, 4096)
     source, copy = arrays.ones((2, threads, STREAM_BYTES // threads), np.uint8)
     square = arrays.ones((side, side), np.float32)
 
@@ -53,8 +54,10 @@ def _trees(model: Any) -> Figures:
         shares, splits = np.array(tree["sum_hessian"]) / tree["sum_hessian"][0], left >= 0
         searched = splits & (splits[left] | splits[right])
         tallies = 1 + np.minimum(shares[left], shares[right])[searched].sum()
-        counts.append((splits.sum(), shares[splits].sum(), tallies))
-    yield from zip(("splits", "steps", "tallies"), np.mean(counts, axis=0).tolist(), strict=True)
+        counts.append((searched.sum(), (splits & ~searched).sum(), shares[splits].sum(), tallies))
+    yield from zip(
+        ("forks", "twigs", "steps", "tallies"), np.mean(counts, axis=0).tolist(), strict=True
+    )
 
 
 def work(job: str, size: Size, trees: Mapping[str, float]) -> Iterator[tuple[str, float]]:
@@ -69,4 +72,5 @@ def work(job: str, size: Size, trees: Mapping[str, float]) -> Iterator[tuple[str
     else:
         points = math.ceil(size.depth / 2)
         yield "bytes", size.batch * 8 * size.columns
-        yield "operations", size.batch * size.rounds * trees["splits"] * points * POINT_OPERATIONS
+        each = trees["forks"] * FORK_OPERATIONS + trees["twigs"] * TWIG_OPERATIONS
+        yield "operations", size.batch * size.rounds * points * each
