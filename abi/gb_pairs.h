@@ -101,22 +101,41 @@ GB_INLINE int64_t gb_pair_units(double term) {
 
 enum { GB_PAIR_BATCH = 4096 };
 
-/* A batch is added up in integers, so that a compiler is free to vectorise it. */
+typedef struct gb_pull_units {
+    int64_t gradient, hessian, effort;
+} gb_pull_units;
+
+/* The other row's are the same, but for the sign of the gradient. */
+GB_INLINE gb_pull_units gb_pair_in_units(gb_objective objective, const gb_pairing *pairing,
+                                         size_t other) {
+    const gb_derivatives pair = gb_pair_derive(objective, pairing, other);
+    const gb_pull_units units = {gb_pair_units(pair.gradient), gb_pair_units(pair.hessian),
+                                 gb_pair_units(fabs(pair.gradient))};
+    return units;
+}
+
+GB_INLINE gb_pull_units gb_pull_units_add(gb_pull_units a, gb_pull_units b) {
+    const gb_pull_units sum = {a.gradient + b.gradient, a.hessian + b.hessian, a.effort + b.effort};
+    return sum;
+}
+
+GB_INLINE gb_pulls gb_pulls_add(gb_pulls pull, gb_pull_units batch) {
+    pull.gradient += (double)batch.gradient * 0x1p-43;
+    pull.hessian += (double)batch.hessian * 0x1p-43;
+    pull.effort += (double)batch.effort * 0x1p-43;
+    return pull;
+}
+
+/* A batch is added up in integers, and so may be in any order. */
 GB_INLINE gb_pulls gb_pulls_of_all(gb_objective objective, const gb_pairing *pairing,
                                    gb_places others) {
     gb_pulls pull = {0, 0, 0};
     for (size_t first = others.first; first < others.end; first += GB_PAIR_BATCH) {
         const size_t end = GB_MIN(first + GB_PAIR_BATCH, (size_t)others.end);
-        int64_t gradient = 0, hessian = 0, effort = 0;
-        for (size_t other = first; other < end; other++) {
-            const gb_derivatives pair = gb_pair_derive(objective, pairing, other);
-            gradient += gb_pair_units(pair.gradient);
-            hessian += gb_pair_units(pair.hessian);
-            effort += gb_pair_units(fabs(pair.gradient));
-        }
-        pull.gradient += (double)gradient * 0x1p-43;
-        pull.hessian += (double)hessian * 0x1p-43;
-        pull.effort += (double)effort * 0x1p-43;
+        gb_pull_units batch = {0, 0, 0};
+        for (size_t other = first; other < end; other++)
+            batch = gb_pull_units_add(batch, gb_pair_in_units(objective, pairing, other));
+        pull = gb_pulls_add(pull, batch);
     }
     return pull;
 }
@@ -166,8 +185,7 @@ GB_INLINE gb_pulls gb_pulls_of_drawn(const gb_view *view, gb_objective objective
     return pull;
 }
 
-GB_INLINE gb_pulls gb_pulls_on(const gb_view *view, gb_objective objective, uint32_t place) {
-    const uint32_t row = gb_rank_rows(view, 0)[place], number = gb_group_of(view, row);
+GB_INLINE gb_pairing gb_pairing_of(const gb_view *view, uint32_t number, uint32_t place) {
     const gb_places group = gb_places_of(view, number);
     const double *const scores = gb_rank_scores(view, 0);
     const bool damped =
@@ -183,18 +201,29 @@ GB_INLINE gb_pulls gb_pulls_on(const gb_view *view, gb_objective objective, uint
         damped ? 1.0 : 0.0,
         damped ? 0.01 : 1.0,
     };
+    return pairing;
+}
+
+GB_INLINE gb_pulls gb_pulls_on(const gb_view *view, gb_objective objective, uint32_t place) {
+    const uint32_t row = gb_rank_rows(view, 0)[place], number = gb_group_of(view, row);
+    const gb_places group = gb_places_of(view, number);
+    const gb_pairing pairing = gb_pairing_of(view, number, place);
     if (view->loss.drawn_pairs > 0) return gb_pulls_of_drawn(view, objective, &pairing, group, row);
     const gb_places top = gb_places_within(group, group.first, view->loss.top);
     return gb_pulls_of_all(objective, &pairing, place < top.end ? group : top);
+}
+
+GB_INLINE void gb_pulls_note(const gb_view *view, uint32_t place, gb_pulls pull) {
+    gb_view_column(view, GB_PAIR_GRADIENTS)[place] = pull.gradient;
+    gb_view_column(view, GB_PAIR_HESSIANS)[place] = pull.hessian;
+    gb_view_column(view, GB_PAIR_EFFORTS)[place] = pull.effort;
 }
 
 /* For one place. */
 GB_INLINE void gb_pair_pull(const gb_view *view, gb_objective objective, uint32_t place) {
     gb_pulls pull = {0, 0, 0};
     if (gb_view_weight(view, view->order[place]) > 0) pull = gb_pulls_on(view, objective, place);
-    gb_view_column(view, GB_PAIR_GRADIENTS)[place] = pull.gradient;
-    gb_view_column(view, GB_PAIR_HESSIANS)[place] = pull.hessian;
-    gb_view_column(view, GB_PAIR_EFFORTS)[place] = pull.effort;
+    gb_pulls_note(view, place, pull);
 }
 
 /* Brings a group's total effort down to its logarithm, so that large groups do not drown others. */
