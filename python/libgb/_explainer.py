@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core, _devices, _explanation, _labels, _tables
-from ._model import Job, Model, Rounds, load
+from . import _core, _devices, _explanation, _jobs, _labels, _tables
+from ._jobs import Job
+from ._model import Model, Rounds, load
 from ._numbers import FLOAT32
 
 _QUANTITIES = ("raw", "probability", "log_loss")  # In the order of gb_quantity.
@@ -39,7 +40,8 @@ class TreeExplainer:
     "raw", the margin. Without it they are path-dependent.
 
     `expected_value` is what a row's values are added to: a float, or one for each of several
-    outputs. For "log_loss" it is a function of the label.
+    outputs. For "log_loss" it is a function of the label. It holds no offsets, which differ from
+    row to row; calling the explainer gives base values that do.
 
     `rounds` is as in `Model.predict`. `backend` and `threads` default to the model's. As in shap,
     `approximate`, `link` and `linearize_link` have no effect here.
@@ -76,6 +78,8 @@ class TreeExplainer:
                 "interventional values, and any model_output but 'raw', need background rows in "
                 "`data` and a feature_perturbation of 'interventional' or 'auto'"
             )
+        if self.model._schema.offsets:
+            _require_margins(model_output)
         self.model_output = model_output
         self.feature_perturbation = _PERTURBATIONS[1 if self.data is not None else 2]
         self.feature_names = (
@@ -107,12 +111,12 @@ class TreeExplainer:
         """
         method = self._limited(tree_limit)
         if (y is not None or check_additivity) and not _devices.is_on_device(X):
-            X = self.model._match(X)
+            X = self.model._match(X)  # Only once, since it may be a stream.
         shape = (self.model.feature_count, *method.output_shape)
         job = Job(_core.explain, shape, FLOAT32, method.row_seconds(approximate))
         values = self.model._run(job, method.options_for(X, y, approximate), X)
-        if check_additivity and isinstance(X, _tables.Table):
-            method.check_additivity(X, values)
+        if check_additivity:
+            method.check_additivity(self.model._match(X), _devices.to_host(values))
         return values
 
     def shap_interaction_values(self, X: Any, y: Any = None, tree_limit: int | None = None) -> Any:
@@ -167,22 +171,29 @@ class TreeExplainer:
         interactions: bool = False,
         check_additivity: bool = False,
         approximate: bool = False,
+        *,
+        base_margin: Any = None,
     ) -> Any:
-        """Give a `shap.Explanation` for shap's plots; without shap, an object with its fields."""
+        """Give a `shap.Explanation` for shap's plots; without shap, an object with its fields.
+
+        Its `base_values` include the rows' offsets, which are found as in `Model.predict`.
+        """
         if interactions and approximate:
             raise ValueError("interaction values have no approximate method")
-        opened = _tables.open_table(self.model._unwrap(X))
-        table = _tables.match(X, self.model._schema, opened)
+        opened = _tables.open_table(self.model._unwrap(X))  # For the names of its columns.
+        offsets: float | NDArray[np.float64] = 0.0
+        if base_margin is None and not self.model._schema.offsets:
+            table = self.model._match(opened)
+        else:
+            _require_margins(self.model_output)
+            table, offsets = self.model._match_with_offsets(opened, base_margin)
         if interactions:
             values = self.shap_interaction_values(table)
         else:
             values = self.shap_values(table, y, None, approximate, check_additivity)
-        base = self.expected_value
-        base = (
-            base(y)
-            if callable(base)
-            else np.full(table.shape[:-1] + self.model._output_shape, base)
-        )
+        base = self._limited(None).expected_value
+        shape = table.shape[:-1] + self.model._output_shape
+        base = base(y) if callable(base) else np.full(shape, base + offsets)
         names = self.feature_names or getattr(opened, "names", None)
         return _explanation.make(self.model, table, values, base, names)
 
@@ -192,7 +203,7 @@ class TreeExplainer:
         return functools.partial(type(self), rounds=self._rounds), arguments
 
     def _setting(self) -> tuple[Model, _tables.Table | None, int, str | None, int | None]:
-        background = None if self.data is None else self.model._match(_devices.to_host(self.data))
+        background = None if self.data is None else self.model._match(self.data)
         quantity = _choose("model_output", self.model_output, _QUANTITIES)
         return self.model, background, quantity, self._backend, self._threads
 
@@ -268,7 +279,9 @@ class _Method:
             labels = _labels.as_indices(y, self._model.classes).ravel()
             if len(labels) != np.prod(table.shape[:-1]):
                 raise ValueError(f"y has {len(labels)} labels, but X has the shape {table.shape}")
-        return (*self.options[:5], approximate, self._background, labels, None)
+        return _jobs.extend(
+            self.options, approximate=approximate, background=self._background, labels=labels
+        )
 
     def check_additivity(self, table: _tables.Table, values: NDArray[np.float32]) -> None:
         if self._quantity == "log_loss":
@@ -281,7 +294,7 @@ class _Method:
 
     def _base_values(self) -> Any:
         base = np.empty(self.output_shape)
-        options = (*self.options[:5], False, self._background, None, None)
+        options = _jobs.extend(self.options, background=self._background)
         _core.base_values(self._model._handle, options, base)
         if self._model._attributes.get("source") == "scikit-learn":
             return np.atleast_1d(base)  # As shap has it for these.
@@ -298,6 +311,14 @@ def _choose(parameter: str, given: str, choices: tuple[str, ...]) -> int:
     if given not in choices:
         raise ValueError(f"{parameter} must be one of {', '.join(choices)}, not {given!r}")
     return choices.index(given)
+
+
+def _require_margins(model_output: str) -> None:
+    if model_output != "raw":
+        raise ValueError(
+            "with offsets only the margin can be explained, as a background has none; "
+            "leave out model_output"
+        )
 
 
 def _hashable(rounds: Rounds) -> Rounds:

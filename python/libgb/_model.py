@@ -1,39 +1,26 @@
 """A trained model."""
 
 import itertools
-import math
 import operator
 import os
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core, _devices, _fitted, _labels, _source, _tables
+from . import _core, _devices, _fitted, _jobs, _labels, _source, _tables
 from ._categories import Categories
+from ._jobs import Job
 from ._numbers import FLOAT32, FLOAT64, as_floats
 from ._parameters import spell
-from ._progress import Progress
 
 Path: TypeAlias = str | os.PathLike[str]
 Rounds: TypeAlias = int | tuple[int, int] | None
 History: TypeAlias = dict[str, NDArray[np.float64]]
 
-# Long enough that each stage of a job would still repay starting a GPU.
-_STAGE_SECONDS = 2.0
-_FEWEST_THREAD_ROWS = 256
 _PREDICTION_NODE_SECONDS = 0.01e-9
 _IMPORTANCE = np.dtype([("gain", np.float64), ("cover", np.float64), ("weight", np.uint64)])
-
-
-class Job(NamedTuple):
-    """Something to compute for each row of a table."""
-
-    function: Callable[..., None]  # Takes the arguments of _core.predict.
-    row_shape: tuple[int, ...]
-    dtype: np.dtype[Any]
-    row_seconds: float  # On one core, roughly.
 
 
 class Model:
@@ -145,12 +132,14 @@ class Model:
         `gb train --offset` needs it, unless `X` has that column.
         """
         options = self._options(backend, threads, rounds, margin)
-        if base_margin is None and self._schema.offsets:
-            X, base_margin = _tables.find_offsets(X, self._schema)
-        if base_margin is not None:
-            X = self._match(X)
-            options = (*options[:5], False, None, None, self._offsets(base_margin, X.shape))
-        return self._run(self._predicting, options, X)
+        if base_margin is None and not self._schema.offsets:
+            return self._run(self._predicting, options, X)
+        table, offsets = self._match_with_offsets(X, base_margin)
+        predictions = self._run(self._predicting, _jobs.extend(options, offsets=offsets), table)
+        if not _devices.is_on_device(X):
+            return predictions
+        with _devices.beside(X) as library:
+            return library.from_host(np.asarray(predictions))
 
     def predict_leaves(
         self,
@@ -162,9 +151,8 @@ class Model:
     ) -> Any:
         """Give the index of the leaf that each row reaches in each tree, as (rows, trees)."""
         options = self._options(backend, threads, rounds, False)
-        trees = ((options[3] or self.best_rounds) - options[2]) * self._description[
-            "trees_per_round"
-        ]
+        start, stop = options[2:4]
+        trees = ((stop or self.best_rounds) - start) * self._description["trees_per_round"]
         job = Job(_core.predict_leaves, (trees,), np.dtype(np.int32), self._predicting.row_seconds)
         return self._run(job, options, X)
 
@@ -176,10 +164,7 @@ class Model:
         `keywords` are parameters, and `weight`, `qid` and the others that `Dataset` takes.
         """
         facts = _source.take_facts(keywords)
-        if self._schema.offsets and "base_margin" not in facts:
-            X, facts["base_margin"] = _tables.find_offsets(X, self._schema)
-        table = _tables.match(X, self._schema) if _devices.is_on_device(X) else self._match(X)
-        source = _source.make(table, _labels.match(y, self._named_classes), facts)
+        source = _source.match(self._unwrap(X), y, facts, self._schema, self._named_classes)
         backend, threads = keywords.pop("backend", None), keywords.pop("threads", None)
         options = self._options(backend, threads, rounds, False)
         return dict(_core.evaluate(self._handle, options, source, spell(keywords)))
@@ -257,11 +242,18 @@ class Model:
             threads = self.threads or 0
         return backend or self.backend, threads, start, stop, margin
 
-    def _offsets(self, base_margin: Any, shape: tuple[int, ...]) -> NDArray[np.float64]:
-        offsets, wanted = as_floats(base_margin, "base_margin"), shape[:-1] + self._output_shape
+    def _match_with_offsets(
+        self, X: Any, base_margin: Any
+    ) -> tuple[_tables.Table, NDArray[np.float64]]:
+        """Give the table in the host's memory, where offsets are added, and its offsets."""
+        if base_margin is None:
+            X, base_margin = _tables.find_offsets(X, self._schema)
+        table = self._match(X)
+        offsets = as_floats(base_margin, "base_margin")
+        wanted = table.shape[:-1] + self._output_shape
         if offsets.shape not in (wanted, (*wanted, 1)):
             raise ValueError(f"base_margin has the shape {offsets.shape}, but must have {wanted}")
-        return np.ascontiguousarray(offsets, np.float64)
+        return table, np.ascontiguousarray(offsets, np.float64).reshape(wanted)
 
     def _round_range(self, rounds: int | tuple[int, int]) -> tuple[int, int]:
         pair = rounds if isinstance(rounds, tuple | list) else (0, rounds)
@@ -286,37 +278,22 @@ class Model:
         else:
             table, shape = self._match(table)
         result = np.empty(shape[:-1] + job.row_shape, job.dtype)
-        if len(shape) == 2 and shape[0] * job.row_seconds > _STAGE_SECONDS:
-            self._run_in_stages(job, options, table, result)
+        if len(shape) == 2 and shape[0] * job.row_seconds > _jobs.STAGE_SECONDS:
+            _jobs.run_in_stages(job, self._handle, options, table, result)
         else:
             job.function(self._handle, options, result, table)
         return result if result.ndim else result[()]
 
     def _match(self, table: Any) -> _tables.Table:
+        """Give the model's features in the host's memory, wherever the table is."""
         if isinstance(table, _tables.Table):
             return table
-        return _tables.match(self._unwrap(table), self._schema)
+        return _tables.match(_devices.to_host(self._unwrap(table)), self._schema)
 
     def _unwrap(self, table: Any) -> Any:
         """Let XGBoost's own tables serve for its models, as they do with shap."""
-        if _devices.is_on_device(table):
-            raise ValueError("this takes a table in the host's memory; copy it there")
         wrapped = type(table).__name__ == "DMatrix" and self._description["absent_is_missing"]
         return table.get_data() if wrapped else table
-
-    def _run_in_stages(
-        self, job: Job, options: "_core._Options", table: object, result: NDArray[Any]
-    ) -> None:
-        """Come back now and then, to show progress and to let Ctrl-C through."""
-        rows, threads = len(result), _core.resolve_threads(options[1])
-        stages = math.ceil(rows * job.row_seconds / (_STAGE_SECONDS * threads))
-        block = _FEWEST_THREAD_ROWS * threads
-        step = math.ceil(rows / stages / block) * block
-        with Progress("rows") as progress:
-            for first in range(0, rows, step):
-                progress.update(first, rows)
-                part = result[first : first + step]
-                job.function(self._handle, options, part, table, first, len(part))
 
     def _run_on_device(self, job: Job, options: "_core._Options", table: Any) -> Any:
         """The core returns only when the result is complete, so any stream may then read it."""

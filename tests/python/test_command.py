@@ -111,6 +111,20 @@ def test_offsets_are_never_dropped(noisy, tmp_path):
     assert "base margin" in subprocess.run(convert, capture_output=True, text=True).stderr
 
 
+def test_explanations_take_the_models_column_of_offsets(noisy):
+    table, path, saved = noisy
+    run("train", path, "--label", "y", "--offset", "o", "--rounds", 5, "-o", saved)
+    explainer = gb.TreeExplainer(saved)
+    explanation = explainer(table)
+    sums = explanation.values.sum(axis=1) + explanation.base_values
+    assert_allclose(sums, predicted_by_command(saved, path), atol=1e-3)
+    with pytest.raises(ValueError, match="offsets from 'o'"):
+        explainer(table[["a", "kind"]])
+    for output in ("probability", "log_loss"):
+        with pytest.raises(ValueError, match="only the margin"):
+            gb.TreeExplainer(saved, table, output)
+
+
 def test_the_training_file_does_not_choose_the_rounds(noisy):
     _, path, saved = noisy
     run("train", path, "--label", "y", "-o", saved)

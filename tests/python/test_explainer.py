@@ -12,7 +12,7 @@ import xgboost
 from numpy.testing import assert_allclose, assert_array_equal
 
 import libgb as gb
-from libgb import _model
+from libgb import _jobs
 
 plt.switch_backend("Agg")
 
@@ -83,6 +83,16 @@ def test_log_loss_takes_the_users_own_labels(x, y):
             explainer.shap_values(x[:2], given)
 
 
+@pytest.mark.parametrize("rows", [np.s_[:9], np.s_[3]], ids=["table", "row"])
+def test_base_values_include_offsets(each_model, x, rows):
+    offsets = np.cos(each_model.predict(x[::-1]))[rows]
+    explanation = gb.TreeExplainer(each_model)(x[rows], base_margin=offsets)
+    sums = explanation.values.sum(axis=x[rows].ndim - 1) + explanation.base_values
+    assert_allclose(sums, each_model.predict(x[rows], margin=True, base_margin=offsets), atol=1e-3)
+    with pytest.raises(ValueError, match="only the margin"):
+        gb.TreeExplainer(each_model, x[:5], "probability")(x[rows], base_margin=offsets)
+
+
 def test_additivity_is_checked_on_request(model, x):
     explainer = gb.TreeExplainer(model)
     explainer._limited(None).expected_value += 1
@@ -148,8 +158,8 @@ def test_long_work_goes_in_stages_to_the_same_result(x, y, form, monkeypatch):
 
     whole = work()
     stages = []
-    monkeypatch.setattr(_model, "_STAGE_SECONDS", 1e-12)
-    monkeypatch.setattr(_model.Progress, "update", lambda _, done, rows: stages.append(done))
+    monkeypatch.setattr(_jobs, "STAGE_SECONDS", 1e-12)
+    monkeypatch.setattr(_jobs.Progress, "update", lambda _, done, rows: stages.append(done))
     for staged, expected in zip(work(), whole, strict=True):
         assert_allclose(staged, expected, rtol=1e-5)
     assert stages == [0, 256, 512] * 2

@@ -307,6 +307,33 @@ def test_a_background_and_labels(device):
     assert_allclose(values, expected, atol=1e-5)
 
 
+@pytest.mark.parametrize("sparse", [False, True])
+def test_what_is_done_on_a_copy_for_the_host(device, sparse):
+    x, y = make_table(60)
+    model = gb.train(x, y, **SMALL)
+    table = device.put_sparse(x) if sparse else device.put(x)
+    model.backend = device.backend
+    explainer = gb.TreeExplainer(model)
+    found = model.predict(table, base_margin=device.put(y))
+    assert_array_equal(device.get(found), model.predict(x, base_margin=y), strict=True)
+    assert_array_equal(explainer.reasons(table).names, explainer.reasons(x).names)
+    assert_allclose(explainer(table).values, explainer.shap_values(x), atol=1e-5)
+    explainer.shap_values(table, check_additivity=True)
+    explainer._limited(None).expected_value += 1
+    with pytest.raises(RuntimeError, match="miss the model's outputs"):
+        explainer.shap_values(table, check_additivity=True)
+
+
+@pytest.mark.parametrize("parts", [np.s_[:9, 9:18], np.s_[0, 1]], ids=["tables", "rows"])
+def test_each_result_has_memory_of_its_own(device, parts):
+    """JAX takes its arrays for immutable, so it would be free to give out one empty array twice."""
+    x, y = make_table(60)
+    model = gb.train(x, y, **SMALL)
+    results = [model.predict(device.put(x[part]), backend=device.backend) for part in parts]
+    for found, part in zip(results, parts, strict=True):
+        assert_array_equal(device.get(found), model.predict(x[part]))
+
+
 @pytest.mark.parametrize("device", ["cupy", "torch"], indirect=True)
 def test_work_that_is_pending_on_the_producers_stream(device):
     x, y = make_table()
