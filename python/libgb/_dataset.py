@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from . import _batches, _core, _labels, _source, _tables
+from . import _batches, _core, _labels, _source, _survey, _tables
 from ._model import Model, load
 from ._parameters import by_main_name, spell
 from ._reading import Learning, Reading
@@ -108,7 +108,7 @@ class Dataset:
             raise ValueError("give y, the labels, or label, the name of their column; not both")
         self._roles, names = None, None
         if known is None:
-            table, self._schema = _tables.survey(X, feature_names, categorical, missing)
+            table, self._schema = _survey.survey(X, feature_names, categorical, missing)
             labels = _labels.encode(y)
             self._named_classes = labels.classes()
             source = _source.make(table, labels, facts, whole=True)

@@ -75,7 +75,7 @@ def _amend(
     kept = tuple(
         text for pair in _core.describe_model(model)["names"]["attributes"] for text in pair
     )
-    names = ((), classes.class_names, kept + _sklearn_trees.class_attribute(classes), ())
+    names = ((), classes.class_names, kept + classes.attribute(), ())
     return _core.amend(model, missing, names, classes.values.astype(np.float64).tobytes())
 
 

@@ -24,6 +24,10 @@ class Labels(NamedTuple):
         places = np.arange(len(self.class_names), dtype=np.float64).tobytes()
         return decode(places, self.class_names, self.class_type) if places else None
 
+    def attribute(self) -> tuple[str, ...]:
+        """Give the key and value that record the type of the classes, if that needs recording."""
+        return (TYPE_ATTRIBUTE, self.class_type) if self.class_type else ()
+
 
 def encode(y: Any) -> Labels:
     """Leave numbers to the core, which may regress or classify; make classes of all else."""

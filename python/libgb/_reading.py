@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _devices, _findings, _frames, _labels, _source, _tables
+from . import _devices, _findings, _frames, _labels, _source, _survey, _tables
 from ._batches import Batches
 from ._categories import Categories
 from ._findings import Findings, Numbering
@@ -96,7 +96,7 @@ class Learning(Reading):
         names, missing = self._names_for(opened), self.schema.missing
         is_final = self._is_named and _devices.is_on_device(opened)  # As gb_late_names asks.
         renumber = self._united if is_final else self._renumber
-        table, schema = _tables.survey(opened, names, self._categorical, missing, renumber)
+        table, schema = _survey.survey(opened, names, self._categorical, missing, renumber)
         labels = _labels.encode(y)
         source = _source.make(table, labels, facts)
         if len(source.labels) == 0:

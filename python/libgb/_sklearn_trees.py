@@ -92,11 +92,6 @@ def from_histogram_boosting(estimator: Any) -> "_core.ModelHandle":
     return _assemble(estimator, trees(), intercepts, _boosting_loss(estimator), narrows=False)
 
 
-def class_attribute(classes: _labels.Labels) -> tuple[str, ...]:
-    """Give the key and value that record the type of the classes, if that needs recording."""
-    return (_labels.TYPE_ATTRIBUTE, classes.class_type) if classes.class_type else ()
-
-
 def _fitted(estimator: Any, parts: str, whole: str = "") -> Any:
     """Give the attribute `parts`, or the estimator as its only part if it has `whole`."""
     if hasattr(estimator, whole):
@@ -176,7 +171,7 @@ def _assemble(
     names = (
         tuple(getattr(estimator, "feature_names_in_", ())),
         classes.class_names,
-        ("source", SOURCE, *class_attribute(classes)),
+        ("source", SOURCE, *classes.attribute()),
         _levels(estimator),
     )
     return _core.assemble(

@@ -72,13 +72,13 @@ def match(X: Any, y: Any, facts: RowFacts, schema: Schema, classes: _labels.Clas
 
 def names(schema: Schema, labels: _labels.Labels) -> "_core._GivenNames":
     found = map(schema.categories.get, range(schema.count) if schema.categories else ())
-    attributes = [_labels.TYPE_ATTRIBUTE, labels.class_type] if labels.class_type else []
+    attributes = labels.attribute()
     if schema.number_categories:  # An export tests these by value.
-        attributes += ["number_categories", " ".join(map(str, schema.number_categories))]
+        attributes += ("number_categories", " ".join(map(str, schema.number_categories)))
     return (
         schema.names or (),
         labels.class_names,
-        tuple(attributes),
+        attributes,
         tuple(own.names if own else () for own in found),
     )
 

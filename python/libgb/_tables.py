@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any, NamedTuple, TypeAlias
 
@@ -67,6 +67,22 @@ class Schema:
         return f"column {self.names[position] if self.names else position!r}"
 
 
+def positions_of(schema: Schema, features: Iterable[str | int] | str | int) -> list[int]:
+    """Find features by their names, or by their indices from zero."""
+    listed = [features] if isinstance(features, str | int) else features
+    return [_position_of(schema, feature) for feature in listed]
+
+
+def _position_of(schema: Schema, feature: str | int) -> int:
+    if schema.names and feature in schema.names:
+        return schema.names.index(feature)
+    if isinstance(feature, Integral) and type(feature) is not bool and 0 <= feature < schema.count:
+        return int(feature)
+    raise ValueError(
+        f"{feature!r} is neither the name of a feature nor an index below {schema.count}"
+    )
+
+
 # ---- Any table, before it is matched -------------------------------------------------------------
 
 Opened: TypeAlias = Any  # A Named, a SciPy matrix, a NumPy array or a table on a device.
@@ -101,13 +117,15 @@ def _positions(named: _frames.Named, schema: Schema) -> list[int]:
     return named.positions([str(int(name.removeprefix("column_")) - 1) for name in schema.names])
 
 
-def _block(table: Any, named: _frames.Named, schema: Schema) -> Floats | None:
+def block_of(table: Any, named: _frames.Named, schema: Schema) -> Floats | None:
+    """Give a frame's own array, if that is the schema's matrix already."""
     if schema.categories or _positions(named, schema) != list(range(len(named.names))):
         return None
     return _frames.as_one_block(table)
 
 
-def _split(opened: Opened, schema: Schema) -> list[Column]:
+def split(opened: Opened, schema: Schema) -> list[Column]:
+    """Borrow the column of each of the schema's features."""
     if isinstance(opened, _frames.Named):
         positions = enumerate(_positions(opened, schema))
         columns = [opened.column(position, schema.what(at)) for at, position in positions]
@@ -126,9 +144,9 @@ def match(table: Any, schema: Schema, opened: Opened = None) -> Table:
     """Give the matrix of the schema's features. `opened` is the table, if it has been opened."""
     opened = open_table(table) if opened is None else opened
     if isinstance(opened, _frames.Named):
-        if (block := _block(table, opened, schema)) is not None:
+        if (block := block_of(table, opened, schema)) is not None:
             return Table(block, block.shape)
-        return _join(_split(opened, schema), schema, opened)
+        return join(split(opened, schema), schema, opened)
     schema.check(opened.shape)
     if _devices.is_on_device(opened):
         lookups = {at: functools.partial(_look_up, schema, at) for at in schema.numbered}
@@ -136,7 +154,7 @@ def match(table: Any, schema: Schema, opened: Opened = None) -> Table:
     if _sparse.is_sparse(opened):
         return _match_sparse(opened, schema)
     if schema.numbered or not _columns.is_made_of_numbers(opened):
-        return _join(_split(opened, schema), schema, opened)
+        return join(split(opened, schema), schema, opened)
     return Table(as_floats(opened, "X"), opened.shape)
 
 
@@ -169,7 +187,8 @@ def _match_sparse(table: Any, schema: Schema) -> Table:
     return Table(_sparse.compress(rows), table.shape)
 
 
-def _join(columns: list[Column], schema: Schema, opened: Opened) -> Table:
+def join(columns: list[Column], schema: Schema, opened: Opened) -> Table:
+    """Give the columns from `split` as a matrix, with their categories looked up."""
     named = isinstance(opened, _frames.Named)
     parts, narrow = [], True
     for at, column in enumerate(columns):
@@ -201,96 +220,3 @@ def _categories_for(column: Column, schema: Schema, at: int, named: bool) -> Cat
             f"{what} must hold categories such as {categories.names[0]!r}, but holds numbers"
         )
     return categories
-
-
-# ---- Learning what a table holds -----------------------------------------------------------------
-
-
-def survey(
-    table: Any,
-    feature_names: Sequence[str] | None,
-    categorical: Iterable[str | int] | None,
-    missing: float,
-    renumber: Callable[[int, Categories], Categories] = lambda _, found: found,
-) -> tuple[Table, Schema]:
-    """Give the matrix of a table to train on, with its names and categories.
-
-    `renumber` may give other numbers to the categories found in the feature at a position.
-    """
-
-    def gather(column: Column, at: int) -> Categories:
-        return renumber(at, _categories.gather(column, schema.what(at), missing))
-
-    opened = open_table(table)
-    schema = Schema(*_count_and_names(opened, feature_names), missing=missing)
-    chosen = set(positions_of(schema, () if categorical is None else categorical))
-    if _sparse.is_sparse(opened) or _devices.is_on_device(opened):
-        sample = _sparse.dense_columns if _sparse.is_sparse(opened) else _resident.distinct_values
-        vectors = sample(opened, sorted(chosen)) if chosen else {}
-        found = {at: gather(_columns.borrow(vectors[at], "X"), at) for at in vectors}
-        schema = dataclasses.replace(schema, categories=found, number_categories=tuple(found))
-        return match(table, schema, opened), schema
-    if not chosen and (
-        _block(table, opened, schema) is not None
-        if isinstance(opened, _frames.Named)
-        else opened.dtype.kind != "O" and _columns.is_made_of_numbers(opened)
-    ):
-        return match(table, schema, opened), schema
-
-    columns = _split(opened, schema)
-    found = {
-        at: gather(column, at)
-        for at, column in enumerate(columns)
-        if _is_categorical(column, at in chosen, schema.what(at))
-    }
-    plain = tuple(
-        at
-        for at in found
-        if columns[at].kind in ("number", "boolean") and columns[at].entries is None
-    )
-    times = tuple(at for at, column in enumerate(columns) if column.kind == "time")
-    schema = dataclasses.replace(schema, categories=found, number_categories=plain, times=times)
-    return _join(columns, schema, opened), schema
-
-
-def _count_and_names(
-    opened: Opened, feature_names: Sequence[str] | None
-) -> tuple[int, tuple[str, ...] | None]:
-    names = None if feature_names is None else tuple(map(str, feature_names))
-    named = isinstance(opened, _frames.Named)
-    shape = opened.shape if not named else (len(opened.names),) * (1 if opened.is_row else 2)
-    if len(shape) != 2:
-        raise ValueError(f"X must have rows and columns, but has the shape {shape}")
-    if shape[1] == 0 or names == ():
-        raise ValueError("X has no columns")
-    if names is None:
-        return shape[1], opened.names if named and not opened.is_numbered else None
-    if not named and len(names) != shape[1]:
-        raise ValueError(f"there are {len(names)} feature names for {shape[1]} columns")
-    return len(names), names
-
-
-def positions_of(schema: Schema, features: Iterable[str | int] | str | int) -> list[int]:
-    """Find features by their names, or by their indices from zero."""
-    listed = [features] if isinstance(features, str | int) else features
-    return [_position_of(schema, feature) for feature in listed]
-
-
-def _position_of(schema: Schema, feature: str | int) -> int:
-    if schema.names and feature in schema.names:
-        return schema.names.index(feature)
-    if isinstance(feature, Integral) and type(feature) is not bool and 0 <= feature < schema.count:
-        return int(feature)
-    raise ValueError(
-        f"{feature!r} is neither the name of a feature nor an index below {schema.count}"
-    )
-
-
-def _is_categorical(column: Column, chosen: bool, what: str) -> bool:
-    if column.kind == "mixed" and not chosen:
-        raise ValueError(
-            f"{what} holds both numbers and text; make it all numbers, or name it in `categorical`"
-        )
-    if column.kind in ("boolean", "time"):
-        return chosen and column.kind == "boolean"
-    return chosen or column.kind == "text" or column.entries is not None

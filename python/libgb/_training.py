@@ -2,13 +2,13 @@
 
 import operator
 import os
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _batches, _core, _devices, _labels, _resident, _source, _sparse
+from . import _core, _source, _validation
 from ._dataset import Dataset
 from ._hooks import Callback, Hooks, Metric, Objective
 from ._model import History, Model, Path, read_history
@@ -19,7 +19,6 @@ from ._workers import Team
 
 _DATASET_KEYWORDS = ("label", "feature_names", "categorical", "init_model", "workers")
 _Result = TypeVar("_Result")
-_Rows: TypeAlias = tuple[Any, Any, Mapping[str, Any]]  # X, y and keywords.
 
 
 class CrossValidation(NamedTuple):
@@ -153,7 +152,7 @@ class _Run:
             objective = keywords.pop("objective")
         self._objective = objective
         self._metrics, undirected = _take_metrics(keywords)
-        self._given = X, y, dict(keywords)
+        own_rows = X, y, dict(keywords)
         self.dataset = _dataset(X, y, keywords)
         given = spell(keywords)
         overridden = by_main_name(given)
@@ -168,7 +167,10 @@ class _Run:
                 "to choose the rounds, training must know which way your function improves; "
                 "give eval_metric=libgb.Metric(function, maximise=True or False)"
             )
-        self._validation = [(name, self._validating(rows)) for name, rows in by_name(valid)]
+        self._validation = [
+            (name, _validation.dataset_of(rows, self.dataset, own_rows))
+            for name, rows in _validation.by_name(valid)
+        ]
 
     def go(
         self,
@@ -211,24 +213,6 @@ class _Run:
             read_history(means), read_history(deviations), best_rounds, models, by_row
         )
 
-    def _validating(self, rows: Any) -> Dataset:
-        if isinstance(rows, Dataset):
-            return rows
-        roles = self.dataset._roles
-        if not isinstance(rows, tuple) and _batches.find(rows, roles):
-            if rows is self._given[0]:
-                return self.dataset
-            named: dict[str, Any] = {"label": roles.label, **roles.facts} if roles else {}
-            return Dataset(rows, reference=self.dataset, **named)
-        if not isinstance(rows, tuple) or len(rows) not in (2, 3):
-            raise TypeError("a validation set is (X, y), (X, y, keywords), batches or a Dataset")
-        X, y = rows[:2]
-        keywords: Mapping[str, Any] = rows[2] if len(rows) > 2 else {}
-        is_own = repeats((X, y, keywords), self._given, self.dataset._named_classes)
-        if self.dataset._team.all(is_own):
-            return self.dataset
-        return Dataset(X, y, reference=self.dataset, **keywords)
-
 
 def _team_of(X: Any, keywords: dict[str, Any]) -> Team:
     """Give that of the dataset, which may be yet to be made from the keywords."""
@@ -236,34 +220,6 @@ def _team_of(X: Any, keywords: dict[str, Any]) -> Team:
         return X._team
     team = keywords["workers"] = Team(keywords.get("workers"))
     return team
-
-
-def repeats(rows: _Rows, training: _Rows, classes: _labels.Classes) -> bool:
-    """The core must be told of its own rows, or it would choose the rounds by them."""
-    (X, y, keywords), (own_table, own_labels, own_keywords) = rows, training
-    return (
-        own_labels is not None
-        and _is_same(X, own_table)
-        and all(
-            value is None or _is_same(as_array(value, name), as_array(own_keywords.get(name), name))
-            for name, value in keywords.items()
-        )
-        and _is_same(*(_labels.match(each, classes).values.ravel() for each in (y, own_labels)))
-    )
-
-
-def _is_same(first: Any, second: Any) -> bool:
-    """Tables of numbers and frames are compared by content, and anything else by identity."""
-    if first is second or type(first) is not type(second):
-        return first is second
-    if type(first) is np.ndarray and {first.dtype.kind, second.dtype.kind} <= set("biuf"):
-        return np.array_equal(first, second, equal_nan=True)
-    if _sparse.is_sparse(first):
-        one, other = _sparse.compress(first), _sparse.compress(second)
-        return one.shape == other.shape and all(map(_is_same, one[:3], other[:3]))
-    if _devices.is_on_device(first) and not _devices.is_sparse(first):
-        return _resident.are_equal(first, second)
-    return hasattr(first, "equals") and bool(first.equals(second))
 
 
 def _dataset(X: Any, y: Any, keywords: dict[str, Any]) -> Dataset:
@@ -293,10 +249,3 @@ def _take_metrics(keywords: dict[str, Any]) -> tuple[list[Metric], bool]:
 
 def _name_of(metric: Metric) -> str:
     return metric.name or str(getattr(metric.function, "__name__", "custom"))
-
-
-def by_name(valid: Any) -> list[tuple[str | None, Any]]:
-    if isinstance(valid, Mapping):
-        return list(valid.items())
-    listed = [] if valid is None else valid if isinstance(valid, list) else [valid]
-    return [(None, rows) for rows in listed]

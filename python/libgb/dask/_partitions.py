@@ -10,7 +10,7 @@ import dask
 import distributed
 import numpy as np
 
-from .. import _labels, _source, _sparse, _training
+from .. import _labels, _source, _sparse, _validation
 from .._numbers import as_array
 from . import _runs
 from ._cluster import Client, Future
@@ -144,7 +144,7 @@ def keys_of(pieces: Iterable[dict[str, Piece]]) -> list[object]:
 def _repeats(pair: list[dict[str, Piece]], *partitions: Any) -> bool:
     rows, training = batches(pair, dict(zip(keys_of(pair), partitions, strict=True)))
     try:
-        return _training.repeats(rows, training, _labels.encode(training[1]).classes())
+        return _validation.repeats(rows, training, _labels.encode(training[1]).classes())
     except ValueError:  # A class that this batch lacks; or bad input, which training will name.
         return False
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import dask
 
-from .. import _source, _training
+from .. import _source, _training, _validation
 from .._hooks import Round
 from .._model import Model, load
 from .._model import Path as PathLike
@@ -57,7 +57,7 @@ def train(
         keywords["init_model"] = load(keywords["init_model"])
 
     own = {"X": X, "y": y, **_source.take_facts(keywords)}
-    named = [(name, _validation_set(rows)) for name, rows in _training.by_name(valid)]
+    named = [(name, _validation_set(rows)) for name, rows in _validation.by_name(valid)]
     progress = Progress("rounds", verbose)
     with _start(client, own, named, workers, keywords) as gang, progress:
         return _follow(gang, path, progress)
