@@ -60,3 +60,7 @@ __all__ = [
     "thread_workers",
     "train",
 ]
+
+# A pickle names a class by its module, and only this one is sure to be in a later release.
+for _class in (CrossValidation, GPUTreeExplainer, Metric, Model, Reasons, Round, TreeExplainer):
+    _class.__module__ = __name__

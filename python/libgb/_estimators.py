@@ -271,6 +271,10 @@ class GBRanker(_Estimator):
         return self.model_.evaluate(table, y, qid=qid, group=group, eval_metric="ndcg")["ndcg"]
 
 
+# For pickles, as in __init__.py.
+GBRegressor.__module__ = GBClassifier.__module__ = GBRanker.__module__ = "libgb"
+
+
 def _as_table(X: Any) -> Any:
     """Refuse a plain array in scikit-learn's words, but keep types, names, masks and devices."""
     if _devices.is_on_device(X) or (hasattr(X, "iloc") and X.ndim == 2):

@@ -147,6 +147,15 @@ def test_a_ranker(x, y):
     assert_array_equal(by_size.predict(x), fitted.predict(x))
 
 
+def test_pickles_name_no_private_module(x, y):
+    fitted = gb.GBRegressor(rounds=2, eval_metric=gb.Metric(ndcg_score, True)).fit(x, y)
+    explainer = gb.TreeExplainer(fitted)
+    kept = [fitted, gb.GBClassifier(), gb.GBRanker(), explainer, explainer.reasons(x[0])]
+    content = pickle.dumps([*kept, gb.cv(x, y, rounds=1)])
+    assert b"libgb._" not in content
+    assert_array_equal(pickle.loads(content)[0].predict(x), fitted.predict(x))
+
+
 def test_a_pickle_from_a_gpu_host_predicts_here(x, y):
     fitted = gb.GBRegressor(rounds=5).fit(x, y)
     expected = fitted.predict(x)
