@@ -88,8 +88,7 @@ static void write_shares(const explaining *self, const float *values, size_t out
 
 static void write_base(const scoring *job, size_t row, size_t output, csv *lines) {
     const explaining *const self = job->context;
-    const double offset = job->offsets ? job->offsets[row * self->outputs + output] : 0;
-    csv_number(lines, self->bases[output] + offset);
+    csv_number(lines, self->bases[output] + scoring_offset(job, row, output));
 }
 
 /* ---- A value for every feature -------------------------------------------------------------- */

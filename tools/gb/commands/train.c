@@ -160,11 +160,10 @@ const command train_command = {
     .description =
         "Trains a model to predict one column of a table from the others. FILE is CSV, "
         "TSV, or LIBSVM, which needs no --label; plain or gzip; or - for standard input. Several "
-        "files, "
-        "or those that a quoted pattern matches, are one table, in sorted order. Text or "
-        "two-valued labels classify "
-        "and other numbers regress, unless --objective says otherwise. Without -o the "
-        "model goes to " DEFAULT_MODEL ", which must not exist. Ctrl-C keeps the finished rounds.",
+        "files, or those that a quoted pattern matches, are one table, in sorted order. Text or "
+        "two-valued labels classify and other numbers regress, unless --objective says otherwise. "
+        "Without -o the model goes to " DEFAULT_MODEL ", which must not exist. Ctrl-C keeps the "
+        "finished rounds.",
     .examples = "  gb train loans.csv --label defaulted -o loans.gb\n"
                 "  gb train events.tsv.gz --label 1 --rounds 500 --max-depth 8 --eta 0.05\n"
                 "  gb train 2023.csv --label sold --valid 2024.csv --early-stopping 20\n"

@@ -42,6 +42,10 @@ static inline const void *scoring_results(const scoring *job, size_t row) {
     return (const char *)job->results + row * job->result_bytes;
 }
 
+static inline double scoring_offset(const scoring *job, size_t row, size_t output) {
+    return job->offsets ? job->offsets[row * job->model->info->forest->outputs + output] : 0;
+}
+
 /* The table is the second operand. */
 GB_MUST_USE gb_status scoring_run(const scorer *method, subject *model, void *context,
                                   const settings *given, gb_error *error);

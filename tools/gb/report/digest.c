@@ -57,8 +57,7 @@ static void copy_values(const digest *summary, const gb_matrix *batch, size_t ro
 }
 
 static double start_of(const digest *summary, const scoring *job, size_t row, size_t output) {
-    const double offset = job->offsets ? job->offsets[row * summary->outputs + output] : 0;
-    return summary->bases[output] + offset;
+    return summary->bases[output] + scoring_offset(job, row, output);
 }
 
 static void keep(const digest *summary, const scoring *job, size_t row, size_t output,

@@ -1,9 +1,7 @@
 #include "report/markup.h"
 
-#include "gb_support.h"
-
 #include <math.h>
-#include <time.h>
+#include <string.h>
 
 /* Capitals, and the ideographs that take three bytes or more, are wider than other letters. */
 static const char *end_of_width(const char *text, int most) {
@@ -63,106 +61,4 @@ void markup_dot(FILE *page, double x, double y) {
 
 void markup_end_dots(FILE *page) {
     fputs("'/>\n", page);
-}
-
-/* ---- Numbers -------------------------------------------------------------------------------- */
-
-static wording word_number(double value, int digits, const char *plus) {
-    char plain[32];
-    const double size = fabs(value);
-    const bool is_whole = size >= pow(10, digits - 1) && size < 1e12;
-    snprintf(plain, sizeof plain, is_whole ? "%.*f" : "%.*g", is_whole ? 0 : digits, size);
-
-    wording made = {""};
-    char *end = stpcpy(made.text, value < 0 ? "\u2212" : plus);
-    const size_t whole = strspn(plain, "0123456789");
-    for (size_t i = 0; plain[i]; i++) {
-        if (i > 0 && i < whole && whole > 4 && (whole - i) % 3 == 0) *end++ = ',';
-        *end++ = plain[i];
-    }
-    return made;
-}
-
-wording wording_of_number(double value) {
-    return word_number(value, 4, "");
-}
-
-wording wording_with_sign(double value) {
-    return word_number(value, 3, value > 0 ? "+" : "");
-}
-
-static wording word_time(double seconds, bool with_hours) {
-    wording made = {""};
-    const time_t moment = fabs(seconds) < 1e12 ? (time_t)seconds : 0;
-    struct tm parts;
-    if (gmtime_r(&moment, &parts))
-        strftime(made.text, sizeof made.text, with_hours ? "%m-%d %H:%M" : "%Y-%m-%d", &parts);
-    return made;
-}
-
-wording wording_of_date(double seconds) {
-    return word_time(seconds, false);
-}
-
-/* ---- Axes ----------------------------------------------------------------------------------- */
-
-void axis_cover(axis *scale, double value) {
-    if (!isfinite(value)) return;
-    scale->low = fmin(scale->low, value);
-    scale->high = fmax(scale->high, value);
-}
-
-double axis_place(const axis *scale, double value) {
-    const double half_range = scale->high / 2 - scale->low / 2;
-    const double part = half_range > 0 ? (value / 2 - scale->low / 2) / half_range : 0.5;
-    return scale->from + fmin(fmax(part, 0), 1) * (scale->to - scale->from);
-}
-
-enum { MOST_TICKS = 20, DAY = 86400, HOUR = 3600 };
-
-typedef struct tick {
-    double value;
-    wording label;
-} tick;
-
-/* At multiples of one, two or five times a power of ten; for dates, of that many days or hours. */
-static int find_ticks(const axis *scale, int wanted, tick ticks[MOST_TICKS]) {
-    const double rough = scale->high / wanted - scale->low / wanted;
-    const bool with_hours = rough < DAY;
-    const double time_unit = with_hours ? HOUR : DAY, unit = scale->shows_dates ? time_unit : 1;
-    const double power = unit * pow(10, floor(log10(rough / unit)));
-    const double step =
-        power * (1 + (rough > 1.5 * power) + 3 * (rough > 3 * power) + 5 * (rough > 7 * power));
-    int count = 0;
-    for (; count < (step > 0 ? MOST_TICKS : 1); count++) {
-        const double value = step > 0 ? (ceil(scale->low / step) + count) * step : scale->low;
-        if (!(value <= scale->high + step / 1e6)) break;
-        ticks[count] = (tick){value, scale->shows_dates ? word_time(value, with_hours)
-                                                        : word_number(value, 7, "")};
-    }
-    return count;
-}
-
-static const char *style_of(const tick *mark) {
-    return mark->value == 0 ? "zero" : "grid";
-}
-
-void axis_draw_across(FILE *page, const axis *scale, int count, double top, double bottom) {
-    tick ticks[MOST_TICKS];
-    count = find_ticks(scale, count, ticks);
-    for (const tick *mark = ticks; mark < ticks + count; mark++) {
-        const double x = axis_place(scale, mark->value);
-        markup_line(page, style_of(mark), x, top, x, bottom);
-        markup_label(page, x, bottom + 12, "faint middle", mark->label.text, sizeof(wording));
-    }
-}
-
-void axis_draw_up(FILE *page, const axis *scale, int count, double left, double right) {
-    tick ticks[MOST_TICKS];
-    count = find_ticks(scale, count, ticks);
-    for (const tick *mark = ticks; mark < ticks + count; mark++) {
-        const double y = axis_place(scale, mark->value);
-        markup_line(page, style_of(mark), left, y, right, y);
-        markup_label(page, left - 6, y, "faint end", mark->label.text, sizeof(wording));
-    }
 }

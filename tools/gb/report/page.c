@@ -155,9 +155,8 @@ static const specimen *median_row(const digest *summary) {
 }
 
 #define ABOUT_BEESWARMS                                                                            \
-    "Each dot is a row. To the right of zero the feature raised that row\u2019s result, and to "   \
-    "the "                                                                                         \
-    "left it lowered it."
+    "Each dot is a row. To the right of zero the feature raised that row\u2019s result, "          \
+    "and to the left it lowered it."
 #define ABOUT_PANELS                                                                               \
     "Spread at one value comes from interaction with other features. A black bar marks a "         \
     "mean, and an orange dot lies beyond the edge."

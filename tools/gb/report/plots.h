@@ -2,8 +2,10 @@
 #ifndef GB_REPORT_PLOTS_H
 #define GB_REPORT_PLOTS_H
 
+#include "report/axis.h"
 #include "report/digest.h"
 #include "report/markup.h"
+#include "report/wording.h"
 
 typedef struct report {
     FILE *page;
