@@ -108,6 +108,7 @@ class TreeExplainer:
 
         `y` holds the labels for "log_loss". `approximate` takes Saabas's quick method.
         `tree_limit` counts only so many trees, and sets `expected_value` to suit.
+        `check_additivity` compares the sums with the model's outputs, but for "log_loss".
         """
         method = self._limited(tree_limit)
         if (y is not None or check_additivity) and not _devices.is_on_device(X):
