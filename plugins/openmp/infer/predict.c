@@ -93,12 +93,6 @@ static void margins_by_tree(const prediction *call, const walker *walk, const bi
     }
 }
 
-static void apply_link(gb_link link, double *margins, uint32_t rows, uint32_t outputs) {
-    const size_t run = gb_link_mixes(link) ? outputs : rows * outputs;
-    for (size_t first = 0; first < rows * outputs; first += run)
-        gb_link_apply(link, margins + first, (uint32_t)run);
-}
-
 static void predict_block(prediction *call, int64_t block, int32_t worker) {
     gb_predictor *const self = call->predictor;
     const gb_forest *const forest = self->routes.forest;
@@ -126,7 +120,7 @@ static void predict_block(prediction *call, int64_t block, int32_t worker) {
             walk_row(&walk, row, call->job->first_tree, call->job->end_tree,
                      margins + (size_t)row * forest->outputs);
     }
-    apply_link(call->link, margins, rows, forest->outputs);
+    gb_link_rows(call->link, margins, rows, forest->outputs);
 }
 
 /* A thread takes several blocks in a row, so that it can fetch each during the one before. */
