@@ -97,6 +97,26 @@ private:
     static inline bool takes_all;
 };
 
+gb_status try_device_memory(size_t bytes) {
+    const gb_plugin *table;
+    int32_t ordinal;
+    gb_device *device;
+    gb_buffer *buffer;
+    gb_error error;
+    require(gb_backend_table(GPU, &table, &ordinal, &error), error);
+    require(table->device->open(ordinal, &device, &error), error);
+    const gb_status status = table->memory->allocate(device, bytes, &buffer, &error);
+    if (status == GB_OK) table->memory->release(device, buffer);
+    table->device->close(device);
+    return status;
+}
+
+// Any shortage on the GPU makes it give back its idle stages, so they are left out of the account.
+std::string holdings_after_shortage() {
+    EXPECT_EQ(try_device_memory(size_t{1} << 50), GB_ERROR_MEMORY);
+    return holdings();
+}
+
 // Returns how many operations failed.
 int64_t sweep(const Scene &scene, const char *backend, fault_plan plan) {
     const bool is_automatic = backend == AUTOMATIC;
@@ -105,7 +125,8 @@ int64_t sweep(const Scene &scene, const char *backend, fault_plan plan) {
     fault_prepare({plan.kind, INT64_MAX});
     const auto play = scene.prepare(backend);
     const std::string right = play(), on_cpu = is_automatic ? scene.prepare("cpu")() : right;
-    const std::string before = holdings();
+    const auto held = plan.kind == FAULT_DEVICE_MEMORY ? holdings_after_shortage : holdings;
+    const std::string before = held();
     fault_prepare({plan.kind, INT64_MAX});
     int64_t failures = 0;
     for (const int64_t turn :
@@ -114,7 +135,7 @@ int64_t sweep(const Scene &scene, const char *backend, fault_plan plan) {
         fault_prepare({plan.kind, turn, plan.lasts});
         const std::string result = play();
         EXPECT_TRUE(result == right || result == on_cpu);
-        EXPECT_EQ(holdings(), before);
+        EXPECT_EQ(held(), before);
         EXPECT_TRUE(fault_strike_count() > 0 || varies);
         if (testing::Test::HasFailure()) break;
         failures += fault_strike_count() > 0;
@@ -270,6 +291,16 @@ TEST_F(Faults, EveryAllocationOfAStageFails) {
 
 void expect_success(gb_status status, const std::string &message) {
     EXPECT_EQ(status, GB_OK) << message;
+}
+
+TEST_F(Faults, IdleStagesMakeRoom) {
+    isolated([] {
+        const Sample sample(2);
+        predict(model_of(sample), sample.matrix(), on(GPU));
+        ASSERT_GT(fault_take_account().device_bytes, 0);
+        setenv("GB_EMULATOR_MEMORY", "4096", 1);
+        EXPECT_EQ(try_device_memory(1024), GB_OK);
+    });
 }
 
 TEST_F(Faults, AutomaticSelectionOutlastsEveryDeviceAllocation) {

@@ -1,5 +1,7 @@
 #include "runtime/queue.h"
 
+#include "runtime/staging.h"
+
 gb_status gpu_check(int result, const char *action, gb_error *error) {
     if (result == 0) return GB_OK;
     return GB_FAIL(error, result == VENDOR_OUT_OF_MEMORY ? GB_ERROR_MEMORY : GB_ERROR_DEVICE,
@@ -47,6 +49,10 @@ gb_status gpu_allocate(gpu_queue queue, size_t bytes, void *pointer, gb_error *e
     int result;
     void *memory = NULL;
     GPU_CALL(result, queue, vendor_allocate(GB_MAX(bytes, 1), &memory));
+    if (result == VENDOR_OUT_OF_MEMORY) {
+        dismiss(result);
+        if (gpu_stages_trim(0)) GPU_CALL(result, queue, vendor_allocate(GB_MAX(bytes, 1), &memory));
+    }
     if (result == 0) memcpy(pointer, &memory, sizeof memory);
     if (result == VENDOR_OUT_OF_MEMORY) return report_shortage(queue, bytes, error);
     return gpu_check(result, "allocate memory", error);

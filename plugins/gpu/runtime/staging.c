@@ -58,8 +58,7 @@ static gpu_stage *take_idle(int32_t ordinal, size_t pinned_bytes, size_t device_
     return taken;
 }
 
-/* Destroys the stages that have been idle the longest, until the rest fit in `bytes`. */
-static void trim_idle(size_t bytes) {
+bool gpu_stages_trim(size_t bytes) {
     pthread_mutex_lock(&lock);
     gpu_stage **link = &idle;
     for (; *link && size_of(*link) < bytes; link = &(*link)->next)
@@ -67,7 +66,9 @@ static void trim_idle(size_t bytes) {
     gpu_stage *const surplus = *link;
     *link = NULL;
     pthread_mutex_unlock(&lock);
+    const bool any = surplus != NULL;
     destroy_stages(surplus);
+    return any;
 }
 
 gb_status gpu_stage_take(int32_t ordinal, size_t pinned_bytes, size_t device_bytes,
@@ -76,7 +77,7 @@ gb_status gpu_stage_take(int32_t ordinal, size_t pinned_bytes, size_t device_byt
     if (*stage) return GB_OK;
     const gb_status status = create_stage(ordinal, pinned_bytes, device_bytes, stage, error);
     if (status != GB_ERROR_MEMORY) return status;
-    trim_idle(0);
+    gpu_stages_trim(0);
     return create_stage(ordinal, pinned_bytes, device_bytes, stage, error);
 }
 
@@ -86,5 +87,5 @@ void gpu_stage_return(gpu_stage *stage) {
     stage->next = idle;
     idle = stage;
     pthread_mutex_unlock(&lock);
-    trim_idle(MOST_IDLE_BYTES);
+    gpu_stages_trim(MOST_IDLE_BYTES);
 }

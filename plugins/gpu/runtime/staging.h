@@ -24,6 +24,10 @@ gb_status gpu_stage_take(int32_t ordinal, size_t pinned_bytes, size_t device_byt
 /* Accepts NULL. Nothing may be using the stage's memory any more. */
 void gpu_stage_return(gpu_stage *stage);
 
+/* Destroys the stages that have been idle the longest, until the rest fit in `bytes`. Returns
+ * whether there were any to destroy. */
+bool gpu_stages_trim(size_t bytes);
+
 #ifdef __cplusplus
 }
 #endif
