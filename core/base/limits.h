@@ -31,4 +31,8 @@
 /* Of a label, a weight and their product, so that derivatives fit in float32. */
 #define GB_MOST_MAGNITUDE 1e36
 
+/* Between the lowest and the highest label of a regression, unless they are equal. Below it, no
+ * float32 scale brings the derivatives up to the integers that gb_fixed.h rounds them to. */
+#define GB_LEAST_LABEL_RANGE 1e-33
+
 #endif

@@ -1,5 +1,6 @@
 #include "problem/targets.h"
 
+#include "base/limits.h"
 #include "base/memory.h"
 #include "gb_passes.h"
 
@@ -133,11 +134,39 @@ gb_status gb_targets_require_groups(gb_targets *targets, const char *who, gb_err
     return GB_OK;
 }
 
+/* Whether the gradients are in the unit of the labels, and so as small as their differences. */
+static bool follows_labels(const gb_objective_info *objective) {
+    switch (objective->loss) {
+    case GB_OBJECTIVE_SQUARED_ERROR: return objective != &gb_custom_objective;
+    case GB_OBJECTIVE_SQUARED_LOG_ERROR:
+    case GB_OBJECTIVE_PSEUDO_HUBER:
+    case GB_OBJECTIVE_ABSOLUTE_ERROR:
+    case GB_OBJECTIVE_QUANTILE:
+    case GB_OBJECTIVE_EXPECTILE:
+    case GB_OBJECTIVE_POISSON: return true;
+    default: return false;
+    }
+}
+
+/* With offsets, rows may have different residuals however alike their labels are. */
+static gb_status require_distinct_labels(const gb_targets *self, gb_error *error) {
+    const gb_objective_info *const objective = self->problem->objective;
+    const double range = self->source->highest - self->source->lowest;
+    if (range == 0 || range >= GB_LEAST_LABEL_RANGE || self->source->offsets ||
+        !follows_labels(objective))
+        return GB_OK;
+    return GB_FAIL(
+        error, GB_ERROR_ARGUMENT,
+        "the labels differ by at most %g, but %s needs a range of at least %g; scale them up",
+        range, objective->name, GB_LEAST_LABEL_RANGE);
+}
+
 gb_status gb_targets_require_objective(gb_targets *targets, gb_error *error) {
     const gb_objective_info *const objective = targets->problem->objective;
     if (objective->loss == GB_OBJECTIVE_COX && targets->source->highest <= 0)
         return GB_FAIL(error, GB_ERROR_ARGUMENT,
                        "survival:cox needs an event, which is a positive label, but there is none");
+    GB_TRY(require_distinct_labels(targets, error));
     if (gb_objective_ranks(objective->loss))
         GB_TRY(gb_targets_require_groups(targets, objective->name, error));
     return gb_targets_require_range(targets, objective->range, objective->name, error);

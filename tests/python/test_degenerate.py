@@ -109,6 +109,18 @@ def test_categories_that_tell_nothing(values):
     assert_allclose(model.predict({"a": ["word", "other", None]}), 3)
 
 
+@pytest.mark.parametrize("objective", ["reg:squarederror", "reg:absoluteerror"])
+def test_tiny_labels_are_learned_or_refused(objective, x):
+    labels = x[:, 0].astype(float) / np.ptp(x[:, 0])
+
+    def fit(unit):
+        return gb.train(x, labels * unit, objective=objective, rounds=20).predict(x) / unit
+
+    assert_allclose(fit(2.0**-109), fit(1), atol=0.01)
+    with pytest.raises(ValueError, match="range of at least 1e-33"):
+        fit(2.0**-110)
+
+
 def test_a_repeated_name_is_refused_only_where_it_is_used(x, y):
     names = ["a", "b", "a", "c"]
     arrow = pa.table(list(x.T), names=names)
