@@ -37,8 +37,9 @@ GB_INLINE gb_density gb_density_extreme(double z) {
 }
 
 GB_INLINE gb_density gb_density_at(gb_distribution distribution, double z) {
-    if (distribution == GB_NORMAL) return gb_density_normal(z);
-    return distribution == GB_LOGISTIC ? gb_density_logistic(z) : gb_density_extreme(z);
+    if (distribution == GB_DISTRIBUTION_NORMAL) return gb_density_normal(z);
+    return distribution == GB_DISTRIBUTION_LOGISTIC ? gb_density_logistic(z)
+                                                    : gb_density_extreme(z);
 }
 
 /* Minus the log-likelihood, and its derivatives in the margin over the scale. */
@@ -77,8 +78,8 @@ GB_INLINE gb_aft_fit gb_aft(const gb_loss *loss, double margin, double lower, do
     const double to = upper <= DBL_MAX ? end : upper, from = lower > 0 ? start : -DBL_MAX;
     const bool is_point = to - from < narrowest;
 
-    const double least = distribution == GB_NORMAL ? -30 : -120;
-    const double most = distribution == GB_EXTREME ? 5.4 : -least;
+    const double least = distribution == GB_DISTRIBUTION_NORMAL ? -30 : -120;
+    const double most = distribution == GB_DISTRIBUTION_EXTREME ? 5.4 : -least;
     const double shift = GB_MAX(from - most, 0) + GB_MIN(to - least, 0);
     const double held = GB_MIN(to - shift, 1.2 * most);
     const gb_density low = gb_density_at(distribution, GB_MAX(from - shift, 1.2 * least));

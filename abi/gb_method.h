@@ -39,7 +39,6 @@ typedef struct gb_interaction_plan {
 
 typedef struct gb_background_plan gb_background_plan; /* gb_background.h */
 
-/* A plugin that works from the forest alone needs only that and the start of the background. */
 struct gb_method_plan {
     size_t size;
     const gb_forest *forest;

@@ -7,6 +7,9 @@
 
 #include "gb_route.h"
 
+/* Rises with any change to the plans here, in gb_method.h or in gb_background.h. */
+#define GB_PLAN_REVISION 1
+
 /* ---- Hops ----------------------------------------------------------------------------------- */
 
 /* A value's *key* is an unsigned integer that rises with it, from zero at minus infinity. NaN of

@@ -9,7 +9,8 @@
  * Versions. Host and plugin must have the same major version; any two minors work together. A
  * struct that begins with `size` grows only at its end, so guard a field that is newer than the
  * oldest minor you support with GB_HAS_FIELD. Work that needs a newer field is never sent to a
- * plugin that has not declared the matching objective, option or bin layout.
+ * plugin that has not declared the matching objective, option or bin layout. That promise
+ * covers this header and gb_types.h; the others change with the two revisions in gb_plugin.
  *
  * Errors. A slot that fails writes the cause into `error`, returns a status, keeps nothing that it
  * allocated and leaves the handle that it was to make as it was. A handle is never NULL. Nothing
@@ -163,7 +164,11 @@ typedef enum gb_metric {
     GB_METRIC_PRECISION = 21,
 } gb_metric;
 
-typedef enum gb_distribution { GB_NORMAL = 0, GB_LOGISTIC = 1, GB_EXTREME = 2 } gb_distribution;
+typedef enum gb_distribution {
+    GB_DISTRIBUTION_NORMAL = 0,
+    GB_DISTRIBUTION_LOGISTIC = 1,
+    GB_DISTRIBUTION_EXTREME = 2,
+} gb_distribution;
 
 /* The constants in the formulas of objectives and metrics. */
 typedef struct gb_loss {
@@ -316,7 +321,7 @@ typedef struct gb_scale {
     float noise;             /* Roughly, the sum of squared gradients over that of hessians. */
     float chance_unit;       /* What a unit of gradient adds to a row's chance of being sampled. */
     uint32_t row_bits;       /* The low bits of a hessian that count rows instead. */
-    uint32_t unused;
+    uint32_t unused;         /* Zero, in place of padding. */
 } gb_scale;
 
 /* A numeric split sends bins from 1 up to and including `bin` left, and bin 0 by its flag. One with
@@ -338,7 +343,7 @@ typedef struct gb_growth_node {
     uint32_t depth;
     uint32_t parent; /* Zero at the root. */
     uint32_t left;   /* Zero until the node has children; `left + 1` is the right one. */
-    uint32_t unused;
+    uint32_t unused; /* Zero, in place of padding. */
 } gb_growth_node;
 
 /* A node table in host memory, which the plugin owns. */
@@ -386,8 +391,8 @@ typedef struct gb_grower_job {
     gb_tree_sink *sink;
     void *sink_context;
 
-    const uint8_t
-        *traits; /* [feature], or NULL for zeros. Outlives the grower, as `groups` does. */
+    /* [feature], or NULL for zeros. Outlives the grower, as `groups` does. */
+    const uint8_t *traits;
     /* GB_OPTION_CONSTRAINTS. [feature][group_words]: a bit for each group that the feature is in,
      * where a path may hold only one group's features. No words for no such rule. */
     const uint64_t *groups;
@@ -446,8 +451,7 @@ typedef struct gb_follower {
 
 typedef struct gb_finish_job {
     size_t size;
-    /* [node]: what its rows gain if it is a leaf. Given if nodes are chosen, and only then.
-     */
+    /* [node]: what its rows gain if it is a leaf. Given if nodes are chosen, and only then. */
     const float *values;
     const gb_follower *followers; /* GB_OPTION_FOLLOWERS */
     uint32_t follower_count;
@@ -513,17 +517,29 @@ typedef struct gb_split_slots {
 
 /* ---- Prediction and SHAP: each optional ----------------------------------------------------- */
 
-/* Tables that the core derives from a forest for fast kernels (gb_plan.h). A plugin that works
- * from the forest alone ignores them. */
+/* Tables that the core derives from a forest for fast kernels (gb_plan.h, gb_method.h). They may
+ * change in any release, so they are NULL unless gb_plugin.plan_revision asks for them. */
 typedef struct gb_plan gb_plan;
 typedef struct gb_shap_plan gb_shap_plan;
+typedef struct gb_method_plan gb_method_plan;
 
 typedef struct gb_predictor gb_predictor;
 typedef struct gb_explainer gb_explainer;
 
-/* One of the other ways to explain a forest (gb_method.h), and a plugin's preparation for it. */
-typedef struct gb_method_plan gb_method_plan;
+/* A plugin's preparation for one of the other ways to explain a forest. */
 typedef struct gb_method gb_method;
+
+/* The forest, the background and all that the plan points to outlive the method. */
+typedef struct gb_method_job {
+    size_t size;
+    uint64_t option; /* The one of GB_EXPLAINING_OPTIONS whose slot the method is for. */
+    const gb_forest *forest;
+    const gb_method_plan *plan;
+    /* GB_OPTION_BACKGROUND. The rows are on the host, dense, in float64; only NaN is missing. A
+     * probability under the identity link comes as a margin. */
+    const gb_matrix *background;
+    gb_quantity quantity;
+} gb_method_job;
 
 /* The matrix has at least one row, and a column for each feature. It is in the host's memory or,
  * given GB_OPTION_DEVICE_MATRIX, on this device; the result goes to the same space. */
@@ -565,9 +581,8 @@ typedef struct gb_shap_slots {
                      gb_error *error);
 
     /* Optional, but needed by each of the three after them, which are given only a method that was
-     * made for them and otherwise behave as `run` does. What the plan points to outlives the
-     * method. */
-    gb_status (*create_method)(gb_device *device, const gb_method_plan *plan, gb_method **method,
+     * made for them and otherwise behave as `run` does. */
+    gb_status (*create_method)(gb_device *device, const gb_method_job *job, gb_method **method,
                                gb_error *error);
     void (*destroy_method)(gb_method *method);
     /* Optional: GB_OPTION_APPROXIMATE. Credits the feature of each split on a row's paths with the
@@ -578,9 +593,9 @@ typedef struct gb_shap_slots {
      * pair's Shapley interaction index, and on the diagonal what remains of the SHAP value. */
     gb_status (*interactions)(gb_method *method, const gb_rows_job *job, float *values,
                               gb_error *error);
-    /* Optional: GB_OPTION_BACKGROUND. Writes the values that gb_background.h defines, for the trees
-     * of the background's plan. `labels` is in host memory, with one for each row, or NULL unless a
-     * loss is explained. */
+    /* Optional: GB_OPTION_BACKGROUND. Writes the values that gb_background.h defines. Every job of
+     * one method has the same trees. `labels` is in host memory, with one for each row, or NULL
+     * unless a loss is explained. */
     gb_status (*interventional)(gb_method *method, const gb_rows_job *job, const double *labels,
                                 float *values, gb_error *error);
 } gb_shap_slots;
@@ -672,8 +687,8 @@ enum {
 enum {
     GB_BINS_DENSE_8 = 1 << 0, /* Up to 256 bins a feature, from histogram.bin. */
     GB_BINS_LISTED = 1 << 1,  /* gb_listing */
-    GB_BINS_DENSE_16 =
-        1 << 2, /* Up to GB_MOST_DENSE_BINS, for features that are not categorical. */
+    /* Up to GB_MOST_DENSE_BINS, for features that are not categorical. */
+    GB_BINS_DENSE_16 = 1 << 2,
 };
 
 enum { GB_MOST_DENSE_BINS = 2048 };
@@ -683,6 +698,9 @@ typedef struct gb_plugin {
     size_t size;
     uint32_t abi_major, abi_minor;
     uint32_t arithmetic_revision;
+    /* GB_PLAN_REVISION (gb_plan.h) to be given the plans. The plugin then predicts and explains
+     * only for a host with the same. Zero to work from the forest alone, for any host. */
+    uint32_t plan_revision;
 
     /* Automatic selection takes the highest priority that can do a job and is worth it. The
      * built-in backends have 0 (reference), 100 (OpenMP) and 200 (GPUs). */
@@ -701,6 +719,11 @@ typedef struct gb_plugin {
     uint64_t options;     /* GB_OPTION_* */
     uint64_t bin_layouts; /* GB_BINS_* */
 
+    /* Given GB_BINS_LISTED, a feature is listed if less than this part of its rows lies outside its
+     * usual bin; but only if that makes at least so many, or another has to be listed anyway. */
+    double listed_share;
+    uint32_t fewest_listed;
+
     /* A group is NULL, or valid for the life of the process with every slot filled that is not
      * marked optional. */
     const gb_device_slots *device;
@@ -710,13 +733,6 @@ typedef struct gb_plugin {
     const gb_split_slots *split;
     const gb_predict_slots *predict;
     const gb_shap_slots *shap;
-
-    /* A feature is listed, given GB_BINS_LISTED, if less than this part of its rows lies outside
-     * its usual bin; but only if that makes at least so many, or another has to be listed anyway.
-     */
-    double listed_share;
-    uint32_t fewest_listed;
-
     const gb_resident_slots *resident;
 } gb_plugin;
 

@@ -1,7 +1,8 @@
 /* The types that programs (gb.h) and backends (gb_plugin.h) share: errors, matrices and forests.
  *
  * A struct that begins with `size` may grow at its end in a later version. Whoever fills one in
- * sets `size` to its sizeof and leaves unused fields zero. Other structs never change. */
+ * sets `size` to its sizeof and leaves unused fields zero. Other structs never change. An enum may
+ * gain values, so take any status but GB_OK as a failure. */
 #ifndef GB_TYPES_H
 #define GB_TYPES_H
 

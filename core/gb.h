@@ -4,7 +4,7 @@
  * NULL; it then leaves nothing to free. Each _destroy function accepts NULL. Arguments are borrowed
  * for the call alone. Datasets and models never change, so any number of threads may share one.
  * Text is UTF-8. A struct that begins with `size` needs it set to the struct's sizeof, and has zero
- * as the default of every other field.
+ * as the default of every other field. A library that is older than a field refuses any but zero.
  *
  * A `backend` is "auto", "cpu", "gpu", a name such as "omp" or "cuda:1", or a plugin's absolute
  * path; NULL leaves the choice to GB_BACKEND, and then to "auto". A backend that is named runs the
@@ -48,6 +48,7 @@ static inline gb_matrix gb_matrix_dense(const void *values, gb_type type, int64_
 typedef struct gb_params gb_params;
 
 typedef struct gb_param_info {
+    size_t size;
     const char *name;
     const char *aliases;       /* Other spellings, separated by spaces. */
     const char *values;        /* What it accepts, in words. */
@@ -300,6 +301,7 @@ GB_API GB_MUST_USE gb_status gb_train(const gb_dataset *dataset, const gb_params
                                       gb_error *error);
 
 typedef struct gb_cross_validation {
+    size_t size;
     uint32_t fold_count;
     const uint32_t *folds;   /* Each row's. */
     gb_model *const *models; /* Model n was trained without fold n, and has its own history. */

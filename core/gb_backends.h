@@ -10,27 +10,34 @@
 extern "C" {
 #endif
 
-typedef enum gb_job { GB_JOB_TRAIN, GB_JOB_PREDICT, GB_JOB_EXPLAIN, GB_JOB_COUNT } gb_job;
+typedef enum gb_job {
+    GB_JOB_TRAIN = 0,
+    GB_JOB_PREDICT = 1,
+    GB_JOB_EXPLAIN = 2,
+    GB_JOB_COUNT
+} gb_job;
 
 typedef struct gb_device_report {
-    gb_device_info info;
+    const gb_device_info *info;
     const char *problem; /* Why it cannot be used, or NULL. */
 } gb_device_report;
 
 typedef struct gb_backend_report {
+    size_t size;
+    const struct gb_backend_report *next; /* NULL after the last. */
     const char *name, *path;
     uint32_t abi_major, abi_minor; /* Zeros if the plugin did not get far enough to say. */
     int32_t priority;
     const char *problem; /* Why it cannot be used, or NULL. */
     int32_t device_count;
     const gb_device_report *devices;
-    bool offers[GB_JOB_COUNT];
-    bool chosen[GB_JOB_COUNT]; /* Whether a large job would go here, given GB_BACKEND. */
+    uint32_t offers; /* Bit n for the gb_job n. */
+    uint32_t chosen; /* Likewise: whether a large job would go here, given GB_BACKEND. */
 } gb_backend_report;
 
-/* Loads and probes every plugin on the search path. Free the reports with gb_backends_destroy. */
-GB_API GB_MUST_USE gb_status gb_backends_list(gb_backend_report **reports, size_t *count,
-                                              gb_error *error);
+/* Loads and probes every plugin on the search path. Gives the first report, or NULL if there is no
+ * plugin; gb_backends_destroy takes that one and frees them all. */
+GB_API GB_MUST_USE gb_status gb_backends_list(gb_backend_report **reports, gb_error *error);
 GB_API void gb_backends_destroy(gb_backend_report *reports);
 
 /* The backend that this thread's latest dataset, training run, prediction or explanation used, such

@@ -1,4 +1,5 @@
-/* The list of backends for diagnosis. Its strings belong to the modules. */
+/* The list of backends for diagnosis. Its strings and devices' descriptions belong to the modules.
+ */
 #include "backend/registry.h"
 #include "backend/request.h"
 #include "base/log.h"
@@ -40,6 +41,7 @@ static gb_backend_report report_on(const gb_module *module, const gb_plugin *con
     const gb_plugin *const table = &module->table;
     const bool loaded = gb_once_succeeded(&module->loaded);
     gb_backend_report report = {
+        .size = sizeof report,
         .name = module->name,
         .path = module->path,
         .abi_major = table->abi_major,
@@ -51,13 +53,13 @@ static gb_backend_report report_on(const gb_module *module, const gb_plugin *con
     };
     for (gb_job job = 0; job < GB_JOB_COUNT; job++) {
         const gb_need need = large_job(job);
-        report.offers[job] = loaded && !gb_table_lacks(table, &need);
-        report.chosen[job] = chosen[job] == table;
+        if (loaded && !gb_table_lacks(table, &need)) report.offers |= 1U << job;
+        if (chosen[job] == table) report.chosen |= 1U << job;
     }
     bool usable = false;
     for (int32_t ordinal = 0; ordinal < report.device_count; ordinal++) {
         const gb_module_device *const device = &module->devices[ordinal];
-        devices[ordinal] = (gb_device_report){device->info, device_problem(device)};
+        devices[ordinal] = (gb_device_report){&device->info, device_problem(device)};
         usable |= !devices[ordinal].problem;
     }
     if (report.device_count > 0 && !usable) report.problem = devices[0].problem;
@@ -86,6 +88,7 @@ static gb_status report_on_all(gb_module *const *modules, size_t count, gb_backe
     gb_device_report *devices = (gb_device_report *)(*reports + count);
     for (size_t index = 0; index < count; index++) {
         (*reports)[index] = report_on(modules[index], chosen, devices);
+        if (index > 0) (*reports)[index - 1].next = *reports + index;
         devices += (*reports)[index].device_count;
     }
     return GB_OK;
@@ -102,9 +105,9 @@ static gb_status find_outsider(gb_module **outsider, gb_error *error) {
     return GB_OK;
 }
 
-gb_status gb_backends_list(gb_backend_report **reports, size_t *count, gb_error *error) {
-    if (!reports || !count)
-        return GB_FAIL(error, GB_ERROR_ARGUMENT, "`reports` and `count` must not be NULL");
+gb_status gb_backends_list(gb_backend_report **reports, gb_error *error) {
+    if (!reports) return GB_FAIL(error, GB_ERROR_ARGUMENT, "`reports` is NULL");
+    *reports = NULL;
     const gb_modules *found;
     GB_TRY(gb_registry_found(&found, error));
     gb_module *outsider;
@@ -115,8 +118,8 @@ gb_status gb_backends_list(gb_backend_report **reports, size_t *count, gb_error 
         modules[index] = found->items[index];
     modules[found->count] = outsider;
 
-    *count = found->count + (outsider != NULL);
-    const gb_status status = report_on_all(modules, *count, reports, error);
+    const size_t count = found->count + (outsider != NULL);
+    const gb_status status = count > 0 ? report_on_all(modules, count, reports, error) : GB_OK;
     gb_release(modules);
     return status;
 }

@@ -1,6 +1,6 @@
 #include "backend/table.h"
 
-#include "gb_support.h"
+#include "gb_plan.h"
 
 /* ---- Taking a table over -------------------------------------------------------------------- */
 
@@ -92,6 +92,10 @@ static const char *missing_slot(const gb_plugin *table) {
     return NULL;
 }
 
+static bool reads_other_plans(const gb_plugin *table) {
+    return table->plan_revision != 0 && table->plan_revision != GB_PLAN_REVISION;
+}
+
 gb_status gb_table_adopt(gb_plugin *table, gb_groups *groups, gb_error *error) {
     if (table->abi_major != GB_ABI_MAJOR)
         return GB_FAIL(error, GB_ERROR_UNAVAILABLE,
@@ -99,6 +103,10 @@ gb_status gb_table_adopt(gb_plugin *table, gb_groups *groups, gb_error *error) {
                        table->abi_major, table->abi_minor, GB_ABI_MAJOR);
     table->size = sizeof *table;
     copy_groups(table, groups);
+    if (reads_other_plans(table)) {
+        table->predict = NULL;
+        table->shap = NULL;
+    }
 
     const char *const group = missing_group(table);
     if (group) return GB_FAIL(error, GB_ERROR_UNAVAILABLE, "the plugin lacks the %s group", group);
@@ -139,6 +147,12 @@ static const char *const options[] = {"categorical splits",
                                       "interaction values",
                                       "explanations against a background",
                                       "training or sparse input in device memory",
+                                      "sampling or parallel trees",
+                                      "constraints or min_data_in_leaf",
+                                      "training on categories",
+                                      "a budget of leaves",
+                                      "validation sets",
+                                      "training as one of several workers",
                                       NULL};
 static const char *const bin_layouts[] = {"dense 8-bit bins", "listed bins", "dense 16-bit bins",
                                           NULL};
@@ -166,7 +180,10 @@ static bool has_groups_for(const gb_plugin *table, gb_job job) {
 }
 
 const char *gb_table_lacks(const gb_plugin *table, const gb_need *need) {
-    if (!has_groups_for(table, need->job)) return gb_job_name(need->job);
+    if (!has_groups_for(table, need->job))
+        return need->job != GB_JOB_TRAIN && reads_other_plans(table)
+                   ? "prediction or explanation with this libgb's plan revision"
+                   : gb_job_name(need->job);
     if (need->job == GB_JOB_TRAIN && table->arithmetic_revision != GB_ARITHMETIC_REVISION)
         return "training with this libgb's arithmetic revision";
     if (need->space != GB_SPACE_HOST &&

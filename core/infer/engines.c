@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "explain/partners.h"
 #include "explain/trails.h"
+#include "gb_background.h"
 #include "infer/plan.h"
 #include "infer/shap_plan.h"
 
@@ -116,18 +117,31 @@ static gb_status make_plans(gb_engines *self, gb_slot slot, int32_t threads, gb_
     }
 }
 
+static gb_method_job method_job(const gb_engines *self, gb_slot slot, const gb_method_plan *plans) {
+    gb_method_job job = {.size = sizeof job, .forest = self->forest, .plan = plans};
+    if (slot != GB_SLOT_INTERVENTIONAL) {
+        job.option = slot == GB_SLOT_APPROXIMATE ? GB_OPTION_APPROXIMATE : GB_OPTION_INTERACTIONS;
+        return job;
+    }
+    job.option = GB_OPTION_BACKGROUND;
+    job.background = self->against.background->rows;
+    job.quantity = self->against.background->quantity;
+    return job;
+}
+
 static gb_status prepare(gb_engines *self, gb_engine *engine, int32_t threads, gb_error *error) {
     const gb_plugin *const table = engine->backend->table;
-    gb_method_plan plans;
-    GB_TRY(make_plans(self, engine->slot, threads, &plans, error));
+    gb_method_plan plans = {0};
+    if (table->plan_revision) GB_TRY(make_plans(self, engine->slot, threads, &plans, error));
     GB_TRY(gb_backend_open(engine->backend, &engine->device, error));
     if (engine->slot == GB_SLOT_PREDICT)
-        return table->predict->create(engine->device, plans.forest, plans.plan, &engine->predictor,
+        return table->predict->create(engine->device, self->forest, plans.plan, &engine->predictor,
                                       error);
     if (engine->slot == GB_SLOT_SHAP)
-        return table->shap->create(engine->device, plans.forest, plans.plan, plans.shap_plan,
+        return table->shap->create(engine->device, self->forest, plans.plan, plans.shap_plan,
                                    &engine->explainer, error);
-    return table->shap->create_method(engine->device, &plans, &engine->method, error);
+    const gb_method_job job = method_job(self, engine->slot, table->plan_revision ? &plans : NULL);
+    return table->shap->create_method(engine->device, &job, &engine->method, error);
 }
 
 static const gb_engine *find(const gb_engine *engine, const gb_backend *backend, gb_slot slot) {

@@ -25,7 +25,8 @@
         .info.values =                                                                             \
             "up to " WORDS(GB_MOST_QUANTILES) " rising numbers between 0 and 1, or none"
 #define NAMED(name_, aliases_, default_)                                                           \
-    .info.name = (name_), .info.aliases = (aliases_), .info.default_value = (default_)
+    .info.size = sizeof(gb_param_info), .info.name = (name_), .info.aliases = (aliases_),          \
+    .info.default_value = (default_)
 
 const gb_param gb_param_table[] = {
     {NAMED("objective", "", "auto"), FIELD(objective, GB_PARAM_OBJECTIVE),

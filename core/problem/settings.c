@@ -98,8 +98,8 @@ gb_status gb_settings_check(const gb_params *params, const gb_objective_info *ob
 }
 
 static gb_distribution distribution_named(const char *name) {
-    if (strcmp(name, "normal") == 0) return GB_NORMAL;
-    return strcmp(name, "logistic") == 0 ? GB_LOGISTIC : GB_EXTREME;
+    if (strcmp(name, "normal") == 0) return GB_DISTRIBUTION_NORMAL;
+    return strcmp(name, "logistic") == 0 ? GB_DISTRIBUTION_LOGISTIC : GB_DISTRIBUTION_EXTREME;
 }
 
 gb_loss gb_settings_loss(const gb_params *params, gb_objective objective) {

@@ -98,6 +98,7 @@ static gb_status validate(gb_session *session, void *context, gb_error *error) {
     gb_cross_validation_destroy(self->result);
     self->result = gb_allocate(1, sizeof *self->result);
     if (!self->result) return GB_OUT_OF_MEMORY(error);
+    self->result->size = sizeof *self->result;
     self->result->fold_count = self->fold_count;
     return cross(self->result, session, self->folds, error);
 }

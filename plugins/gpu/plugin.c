@@ -1,5 +1,6 @@
 #include "gb_metric.h"
 #include "gb_objective.h"
+#include "gb_plan.h"
 #include "runtime/queue.h"
 #include "slots.h"
 
@@ -9,6 +10,7 @@ gb_status gb_plugin_entry(const gb_host *host, gb_plugin *table, gb_error *error
     (void)error;
     gb_plugin_host = host;
     gb_plugin plugin = {
+        .plan_revision = GB_PLAN_REVISION,
         .priority = 200,
         .objectives = GB_ALL_OBJECTIVES,
         .metrics = GB_ALL_METRICS,

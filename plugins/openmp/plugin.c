@@ -2,6 +2,7 @@
 #include "gb_host_memory.h"
 #include "gb_metric.h"
 #include "gb_objective.h"
+#include "gb_plan.h"
 #include "isa.h"
 #include "team.h"
 
@@ -79,6 +80,7 @@ gb_status gb_plugin_entry(const gb_host *host, gb_plugin *table, gb_error *error
     gb_plugin_host = host;
 
     gb_plugin plugin = set_groups[chosen_set];
+    plugin.plan_revision = GB_PLAN_REVISION;
     plugin.priority = 100;
     plugin.proven = true;
     plugin.objectives = GB_ALL_OBJECTIVES;

@@ -5,7 +5,7 @@
 
 #include "gb_category.h"
 #include "gb_host_memory.h"
-#include "gb_method.h"
+#include "gb_route.h"
 
 struct gb_bins {
     const gb_cuts *cuts;
@@ -38,7 +38,8 @@ void search_feature(search *self, int32_t feature, uint32_t traits, const gb_sum
 
 struct gb_method {
     const gb_forest *forest;
-    const gb_background_plan *background;
+    const gb_matrix *background;
+    gb_quantity quantity;
 };
 
 gb_status leaves_run(gb_predictor *predictor, const gb_rows_job *job, uint32_t *leaves,

@@ -168,12 +168,12 @@ static void destroy(gb_explainer *explainer) {
     (void)explainer;
 }
 
-static gb_status create_method(gb_device *device, const gb_method_plan *plan, gb_method **method,
+static gb_status create_method(gb_device *device, const gb_method_job *job, gb_method **method,
                                gb_error *error) {
     (void)device;
     gb_method *const made = gb_plugin_host->allocate(1, sizeof *made);
     if (!made) return GB_OUT_OF_MEMORY(error);
-    *made = (gb_method){plan->forest, plan->background};
+    *made = (gb_method){job->forest, job->background, job->quantity};
     *method = made;
     return GB_OK;
 }

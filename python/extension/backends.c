@@ -3,12 +3,12 @@
 #include "errors.h"
 #include "gb_backends.h"
 
-static PyObject *jobs_to_list(const bool *flags) {
+static PyObject *jobs_to_list(uint32_t jobs) {
     static const char *const names[GB_JOB_COUNT] = {
         [GB_JOB_TRAIN] = "train", [GB_JOB_PREDICT] = "predict", [GB_JOB_EXPLAIN] = "explain"};
     PyObject *list = PyList_New(0);
     for (int job = 0; list && job < GB_JOB_COUNT; job++) {
-        if (!flags[job]) continue;
+        if (!(jobs & 1U << job)) continue;
         PyObject *const name = PyUnicode_FromString(names[job]);
         if (!name || PyList_Append(list, name) < 0) Py_CLEAR(list);
         Py_XDECREF(name);
@@ -26,8 +26,8 @@ static PyObject *devices_to_list(const gb_backend_report *report) {
     for (int32_t i = 0; list && i < report->device_count; i++) {
         const gb_device_report *const device = &report->devices[i];
         PyObject *const item =
-            Py_BuildValue("O&KO&", decode, device->info.name,
-                          (unsigned long long)device->info.memory_bytes, decode, device->problem);
+            Py_BuildValue("O&KO&", decode, device->info->name,
+                          (unsigned long long)device->info->memory_bytes, decode, device->problem);
         if (!item || PyList_SetItem(list, i, item) < 0) Py_CLEAR(list);
     }
     return list;
@@ -44,17 +44,17 @@ static PyObject *report_to_tuple(const gb_backend_report *report) {
 
 static PyObject *list_backends(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
     gb_backend_report *reports;
-    size_t count;
     gb_error error;
     PyThreadState *const thread = PyEval_SaveThread();
-    const gb_status status = gb_backends_list(&reports, &count, &error);
+    const gb_status status = gb_backends_list(&reports, &error);
     PyEval_RestoreThread(thread);
     if (!succeeded(status, &error)) return NULL;
 
-    PyObject *list = PyList_New((Py_ssize_t)count);
-    for (size_t i = 0; list && i < count; i++) {
-        PyObject *const item = report_to_tuple(&reports[i]);
-        if (!item || PyList_SetItem(list, (Py_ssize_t)i, item) < 0) Py_CLEAR(list);
+    PyObject *list = PyList_New(0);
+    for (const gb_backend_report *report = reports; list && report; report = report->next) {
+        PyObject *const item = report_to_tuple(report);
+        if (!item || PyList_Append(list, item) < 0) Py_CLEAR(list);
+        Py_XDECREF(item);
     }
     gb_backends_destroy(reports);
     return list;

@@ -18,7 +18,7 @@ target_link_libraries(gb_fake_needy PRIVATE fake_objects fake_dependency)
 target_link_options(gb_fake_needy PRIVATE LINKER:--no-as-needed)
 set_target_properties(gb_fake_needy PROPERTIES SKIP_BUILD_RPATH ON)
 
-# abi-1.0 is a plain copy of two headers, which never changes after the first release.
+# abi-1.0 is a plain copy of the stable headers, which never changes after the first release.
 gb_add_plugin(first_abi TEST_ONLY first_abi.c)
 if(GB_COMMAND)
   add_test(NAME check_first_abi COMMAND gb_command check $<TARGET_FILE:gb_first_abi> --quick)

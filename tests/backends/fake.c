@@ -1,6 +1,6 @@
 #include "fake.h"
 
-#include "gb_support.h"
+#include "gb_plan.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -210,6 +210,7 @@ static void apply_quirk(gb_plugin *table) {
         break;
     case FAKE_OTHER_MAJOR: table->abi_major++; break;
     case FAKE_OTHER_ARITHMETIC: table->arithmetic_revision++; break;
+    case FAKE_OTHER_PLANS: table->plan_revision = GB_PLAN_REVISION + 1; break;
     case FAKE_NO_MEMORY_GROUP: table->memory = NULL; break;
     case FAKE_NO_SPLIT_GROUP: table->split = NULL; break;
     case FAKE_EMPTY_SLOT: histogram_slots.partition = NULL; break;

@@ -11,6 +11,7 @@ typedef enum fake_quirk {
     FAKE_NEWER_MINOR, /* Its prediction group has more slots. */
     FAKE_OTHER_MAJOR,
     FAKE_OTHER_ARITHMETIC,
+    FAKE_OTHER_PLANS,
     FAKE_NO_MEMORY_GROUP,
     FAKE_NO_SPLIT_GROUP,
     FAKE_EMPTY_SLOT,

@@ -81,7 +81,11 @@ static gb_status mirror(gb_device *device, const void *source, size_t bytes, int
 
 static gb_status create_predictor(gb_device *device, const gb_forest *forest, const gb_plan *plan,
                                   gb_predictor **predictor, gb_error *error) {
-    (void)device, (void)plan, (void)error;
+    (void)device;
+    if (plan) {
+        snprintf(error->message, sizeof error->message, "this plugin did not ask for a plan");
+        return GB_ERROR_ARGUMENT;
+    }
     *predictor = (gb_predictor *)forest;
     return GB_OK;
 }

@@ -15,8 +15,8 @@ protected:
             EXPECT_THAT(predict("bad"), Fails(GB_ERROR_UNAVAILABLE, reason));
             const Listing listing;
             EXPECT_THAT(listing["bad"].problem, HasSubstr(reason));
-            EXPECT_FALSE(listing["bad"].offers[GB_JOB_PREDICT]);
-            EXPECT_TRUE(listing["omp"].chosen[GB_JOB_PREDICT]);
+            EXPECT_FALSE(listing["bad"].offers & 1U << GB_JOB_PREDICT);
+            EXPECT_TRUE(listing["omp"].chosen & 1U << GB_JOB_PREDICT);
             EXPECT_LE(events("bad", "entry"), 1);
         });
     }
@@ -47,7 +47,7 @@ TEST_F(Loading, PluginOfTheFirstAbiStillWorks) {
         EXPECT_EQ(predictions, support::predict(model, table.matrix(), support::on("omp")));
         EXPECT_EQ(explain(), "omp");
         const Listing listing;
-        EXPECT_STREQ(listing["first"].devices[0].info.name, "First ABI");
+        EXPECT_STREQ(listing["first"].devices[0].info->name, "First ABI");
     });
 }
 
@@ -166,7 +166,7 @@ TEST_F(Loading, AllPathsToAFileAreOneBackend) {
                     Fails(GB_ERROR_UNAVAILABLE, "No such file"));
 
         setenv("GB_BACKEND", outside.c_str(), 1);
-        EXPECT_TRUE(Listing()[outside].chosen[GB_JOB_TRAIN]);
+        EXPECT_TRUE(Listing()[outside].chosen & 1U << GB_JOB_TRAIN);
     });
 }
 
@@ -207,7 +207,7 @@ TEST_F(Loading, PluginWithoutItsHardwareIsOpenedOnlyOnRequest) {
     run([] {
         const Listing listing;
         EXPECT_EQ(listing["card"].device_count, 1);
-        EXPECT_FALSE(listing["card"].chosen[GB_JOB_PREDICT]);
+        EXPECT_FALSE(listing["card"].chosen & 1U << GB_JOB_PREDICT);
     });
 }
 

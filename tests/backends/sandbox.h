@@ -125,7 +125,7 @@ class Listing {
 public:
     Listing() {
         gb_error error;
-        EXPECT_EQ(gb_backends_list(&reports, &count, &error), GB_OK) << error.message;
+        EXPECT_EQ(gb_backends_list(&reports, &error), GB_OK) << error.message;
     }
     Listing(const Listing &) = delete;
     ~Listing() {
@@ -134,14 +134,13 @@ public:
 
     /* All zeros for a name that is not listed. */
     gb_backend_report operator[](const std::string &name) const {
-        for (size_t index = 0; index < count; index++)
-            if (reports[index].name == name) return reports[index];
+        for (const gb_backend_report *report = reports; report; report = report->next)
+            if (report->name == name) return *report;
         return {};
     }
 
 private:
     gb_backend_report *reports = nullptr;
-    size_t count = 0;
 };
 
 class Sandbox : public testing::Test {

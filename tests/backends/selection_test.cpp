@@ -12,7 +12,7 @@ TEST_F(Selection, ArgumentComesBeforeTheVariable) {
         EXPECT_EQ(predict(), "omp");
         setenv("GB_BACKEND", "reference", 1);
         EXPECT_EQ(predict(), "reference");
-        EXPECT_TRUE(Listing()["reference"].chosen[GB_JOB_TRAIN]);
+        EXPECT_TRUE(Listing()["reference"].chosen & 1U << GB_JOB_TRAIN);
         EXPECT_EQ(predict("omp"), "omp");
         EXPECT_EQ(predict("auto"), "omp");
         setenv("GB_BACKEND", "", 1);
@@ -94,7 +94,7 @@ TEST_F(Selection, UnusableDeviceGivesWayToTheNext) {
         const gb_backend_report card = listing["card"];
         EXPECT_EQ(card.problem, nullptr);
         ASSERT_EQ(card.device_count, 2);
-        EXPECT_STREQ(card.devices[0].info.name, "Fake 0");
+        EXPECT_STREQ(card.devices[0].info->name, "Fake 0");
         EXPECT_THAT(card.devices[0].problem, HasSubstr("no code"));
         EXPECT_EQ(card.devices[1].problem, nullptr);
     });
@@ -131,8 +131,8 @@ TEST_F(Selection, EachJobTakesTheHighestPriorityThatOffersIt) {
         EXPECT_EQ(train(), "able");
         EXPECT_THAT(train("narrow"), Fails(GB_ERROR_UNSUPPORTED, "does not offer training"));
         const Listing listing;
-        EXPECT_THAT(listing["narrow"].offers, testing::ElementsAre(false, true, false));
-        EXPECT_THAT(listing["able"].chosen, testing::ElementsAre(true, false, true));
+        EXPECT_EQ(listing["narrow"].offers, 1U << GB_JOB_PREDICT);
+        EXPECT_EQ(listing["able"].chosen, 1U << GB_JOB_TRAIN | 1U << GB_JOB_EXPLAIN);
     });
 }
 
@@ -161,6 +161,16 @@ TEST_F(Selection, OtherArithmeticPredictsButDoesNotTrain) {
         EXPECT_EQ(predict(), "other");
         EXPECT_EQ(train(), "omp");
         EXPECT_THAT(train("other"), Fails(GB_ERROR_UNSUPPORTED, "arithmetic revision"));
+    });
+}
+
+TEST_F(Selection, OtherPlansTrainButDoNotPredictOrExplain) {
+    install("other", fake_cpu(FAKE_OTHER_PLANS));
+    run([] {
+        EXPECT_EQ(train(), "other");
+        EXPECT_EQ(predict(), "omp");
+        EXPECT_EQ(explain(), "omp");
+        EXPECT_THAT(predict("other"), Fails(GB_ERROR_UNSUPPORTED, "plan revision"));
     });
 }
 
@@ -288,7 +298,7 @@ TEST_F(Selection, ListingDoesNotCountAsUse) {
     install("sound", fake_cpu());
     run([] {
         EXPECT_EQ(predict("reference"), "reference");
-        EXPECT_TRUE(Listing()["sound"].chosen[GB_JOB_EXPLAIN]);
+        EXPECT_TRUE(Listing()["sound"].chosen & 1U << GB_JOB_EXPLAIN);
         EXPECT_STREQ(gb_backend_last_used(), "reference");
     });
 }

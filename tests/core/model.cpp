@@ -95,6 +95,30 @@ TEST(Model, CallsThatDoNotFitAreRefused) {
     EXPECT_THAT(predict(model, make_table(0, 2, 0, 1).matrix()), ElementsAre());
 }
 
+TEST(Model, ANewerProgramsFieldsAreRefusedUnlessTheyAreZero) {
+    const Model model = Parts().make();
+    const Table table = make_table(2, 2, 0, 1);
+    const gb_matrix matrix = table.matrix();
+    struct {
+        gb_run_options known;
+        uint64_t added;
+    } newer = {{sizeof newer}, 0};
+    std::vector<double> found(2);
+    gb_error error;
+    const auto call = [&] {
+        return gb_predict(model.get(), &matrix, &newer.known, found.data(), &error);
+    };
+    EXPECT_EQ(call(), GB_OK);
+    EXPECT_EQ(found, predict(model, matrix));
+    newer.added = 1;
+    EXPECT_EQ(call(), GB_ERROR_UNSUPPORTED);
+    EXPECT_THAT(error.message, HasSubstr("gb_run_options is set that needs a newer libgb"));
+    for (const size_t size : {size_t{0}, size_t{13}, size_t{1} << 40}) {
+        newer.known.size = size;
+        EXPECT_EQ(call(), GB_ERROR_ARGUMENT) << size;
+    }
+}
+
 TEST(ModelFile, EveryFlippedBitAndEveryTruncationIsDetected) {
     const std::string whole = bytes_of(Parts().make());
     const auto loads = [](const std::string &bytes) {

@@ -512,13 +512,12 @@ inline auto setting_parameters(const char *) {
 
 inline auto listing_backends(const char *) {
     return [] {
-        size_t count = 0;
         const auto reports = attempt_to_make(gb_backends_destroy, [&](auto made, gb_error *error) {
-            return gb_backends_list(made, &count, error);
+            return gb_backends_list(made, error);
         });
         std::string text;
-        for (const gb_backend_report *own = reports.get(); own < reports.get() + count; own++)
-            text += own->name + bytes_in(own->chosen, GB_JOB_COUNT) + (own->problem ? "!" : "");
+        for (const gb_backend_report *own = reports.get(); own; own = own->next)
+            text += own->name + std::to_string(own->chosen) + (own->problem ? "!" : "");
         return text;
     };
 }

@@ -90,13 +90,14 @@ TEST(Derivatives, OfRoundedCornersBoundTheirLosses) {
 }
 
 double cumulative(gb_distribution distribution, double z) {
-    if (distribution == GB_NORMAL) return std::erfc(-z / std::sqrt(2)) / 2;
-    return distribution == GB_LOGISTIC ? 1 / (1 + std::exp(-z)) : -std::expm1(-std::exp(z));
+    if (distribution == GB_DISTRIBUTION_NORMAL) return std::erfc(-z / std::sqrt(2)) / 2;
+    return distribution == GB_DISTRIBUTION_LOGISTIC ? 1 / (1 + std::exp(-z))
+                                                    : -std::expm1(-std::exp(z));
 }
 
 double density(gb_distribution distribution, double z) {
-    if (distribution == GB_NORMAL) return std::exp(-z * z / 2) / std::sqrt(2 * M_PI);
-    if (distribution == GB_LOGISTIC) return std::exp(z) / std::pow(1 + std::exp(z), 2);
+    if (distribution == GB_DISTRIBUTION_NORMAL) return std::exp(-z * z / 2) / std::sqrt(2 * M_PI);
+    if (distribution == GB_DISTRIBUTION_LOGISTIC) return std::exp(z) / std::pow(1 + std::exp(z), 2);
     return std::exp(z - std::exp(z));
 }
 
@@ -104,7 +105,8 @@ const std::vector<std::pair<double, double>> bounds = {{2, 2}, {1, 3}, {0, 1.5},
 
 TEST(Aft, IsTheLikelihoodOfEachKindOfBound) {
     gb_loss loss = usual_loss();
-    for (const gb_distribution kind : {GB_NORMAL, GB_LOGISTIC, GB_EXTREME})
+    for (const gb_distribution kind :
+         {GB_DISTRIBUTION_NORMAL, GB_DISTRIBUTION_LOGISTIC, GB_DISTRIBUTION_EXTREME})
         for (const std::pair<double, double> &time : bounds)
             for (const double margin : {-0.6, 0.5, 2.0}) {
                 loss.aft_distribution = kind;
@@ -123,7 +125,8 @@ TEST(Aft, IsTheLikelihoodOfEachKindOfBound) {
 
 TEST(Aft, StillPullsFromFarOutInTheTails) {
     gb_loss loss = usual_loss();
-    for (const gb_distribution kind : {GB_NORMAL, GB_LOGISTIC, GB_EXTREME})
+    for (const gb_distribution kind :
+         {GB_DISTRIBUTION_NORMAL, GB_DISTRIBUTION_LOGISTIC, GB_DISTRIBUTION_EXTREME})
         for (const auto &[lower, upper] : bounds)
             for (const double margin : {-1e4, -200.0, -28.0, 28.0, 200.0, 1e4}) {
                 loss.aft_distribution = kind;

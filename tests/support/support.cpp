@@ -159,12 +159,11 @@ std::vector<double> base_values(const Model &model, const gb_run_options &option
 
 std::vector<std::string> usable_backends(gb_job job) {
     gb_backend_report *reports = nullptr;
-    size_t count = 0;
     gb_error error;
-    require(gb_backends_list(&reports, &count, &error), error);
+    require(gb_backends_list(&reports, &error), error);
     std::vector<std::string> names;
-    for (size_t i = 0; i < count; i++)
-        if (!reports[i].problem && reports[i].offers[job]) names.emplace_back(reports[i].name);
+    for (const gb_backend_report *report = reports; report; report = report->next)
+        if (!report->problem && report->offers & 1U << job) names.emplace_back(report->name);
     gb_backends_destroy(reports);
     return names;
 }

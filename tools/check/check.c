@@ -112,10 +112,9 @@ static gb_status pin_subject(suite_state *suite, int32_t ordinal, gb_error *erro
     if (!subject->backend) subject->backend = "auto";
     if (subject->backend[0] == '/') return GB_OK;
     gb_backend_report *reports;
-    size_t count;
-    GB_TRY(gb_backends_list(&reports, &count, error));
-    for (size_t index = 0; index < count; index++) {
-        const char *const name = reports[index].name;
+    GB_TRY(gb_backends_list(&reports, error));
+    for (const gb_backend_report *report = reports; report; report = report->next) {
+        const char *const name = report->name;
         const gb_plugin *table;
         int32_t first;
         if (gb_backend_table(name, &table, &first, error) != GB_OK || table != subject->table)

@@ -70,13 +70,13 @@ static gb_status prepare(gb_method *self, gb_device *device, gb_error *error) {
     return self->copies.status;
 }
 
-gb_status method_create(gb_device *device, const gb_method_plan *plan, gb_method **method,
+gb_status method_create(gb_device *device, const gb_method_job *job, gb_method **method,
                         gb_error *error) {
     gb_method *const made = (gb_method *)gb_plugin_host->allocate(1, sizeof *made);
     if (!made) return GB_OUT_OF_MEMORY(error);
-    made->host = *plan;
+    made->host = *job->plan;
     made->copies.device = device;
-    made->forest = *plan->forest;
+    made->forest = *job->forest;
     const gb_status status = prepare(made, device, error);
     if (status == GB_OK)
         *method = made;

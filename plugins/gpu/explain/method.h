@@ -19,7 +19,7 @@ struct gb_method {
     gb_matrix background_rows;
 };
 
-gb_status method_create(gb_device *device, const gb_method_plan *plan, gb_method **method,
+gb_status method_create(gb_device *device, const gb_method_job *job, gb_method **method,
                         gb_error *error);
 void method_destroy(gb_method *method);
 

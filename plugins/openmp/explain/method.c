@@ -3,9 +3,10 @@
 #include "infer/scratch.h"
 #include "team.h"
 
-gb_status method_create(gb_device *device, const gb_method_plan *plan, gb_method **method,
+gb_status method_create(gb_device *device, const gb_method_job *job, gb_method **method,
                         gb_error *error) {
     (void)device;
+    const gb_method_plan *const plan = job->plan;
     gb_method *const self = gb_plugin_host->allocate(1, sizeof *self);
     if (!self) return GB_OUT_OF_MEMORY(error);
     self->plans = *plan;

@@ -18,7 +18,7 @@ struct gb_method {
     router routes; /* Only if there is a SHAP plan. */
 };
 
-gb_status method_create(gb_device *device, const gb_method_plan *plan, gb_method **method,
+gb_status method_create(gb_device *device, const gb_method_job *job, gb_method **method,
                         gb_error *error);
 void method_destroy(gb_method *method);
 

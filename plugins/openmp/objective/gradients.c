@@ -119,9 +119,9 @@ GB_INLINE void survival_times_by(gb_distribution distribution, const differentia
 
 static void survival_times(const differentiation *self, chunk rows) {
     switch (self->view.loss.aft_distribution) {
-    case GB_NORMAL: survival_times_by(GB_NORMAL, self, rows); break;
-    case GB_LOGISTIC: survival_times_by(GB_LOGISTIC, self, rows); break;
-    case GB_EXTREME: survival_times_by(GB_EXTREME, self, rows); break;
+    case GB_DISTRIBUTION_NORMAL: survival_times_by(GB_DISTRIBUTION_NORMAL, self, rows); break;
+    case GB_DISTRIBUTION_LOGISTIC: survival_times_by(GB_DISTRIBUTION_LOGISTIC, self, rows); break;
+    case GB_DISTRIBUTION_EXTREME: survival_times_by(GB_DISTRIBUTION_EXTREME, self, rows); break;
     }
 }
 

@@ -9,16 +9,17 @@ static const char *const job_names[GB_JOB_COUNT] = {"train", "predict", "explain
 
 /* ---- For people ----------------------------------------------------------------------------- */
 
-static void print_jobs(const char *heading, const bool jobs[GB_JOB_COUNT]) {
+static void print_jobs(const char *heading, uint32_t jobs) {
     int count = 0;
     for (int job = 0; job < GB_JOB_COUNT; job++)
-        if (jobs[job]) printf("%s%s", count++ ? ", " : heading, job_names[job]);
+        if (jobs & 1U << job) printf("%s%s", count++ ? ", " : heading, job_names[job]);
     if (count > 0) putchar('\n');
 }
 
 static void print_device(int32_t ordinal, const gb_device_report *device) {
-    printf("  device %-4d %s", ordinal, device->info.name);
-    if (device->info.memory_bytes) printf(", %.1f GiB", (double)device->info.memory_bytes / 0x1p30);
+    printf("  device %-4d %s", ordinal, device->info->name);
+    if (device->info->memory_bytes)
+        printf(", %.1f GiB", (double)device->info->memory_bytes / 0x1p30);
     if (device->problem) printf(" (unusable: %s)", device->problem);
     putchar('\n');
 }
@@ -54,11 +55,11 @@ static bool put_text(json_object *parent, const char *key, const char *text) {
                 : json_object_object_add(parent, key, NULL) == 0;
 }
 
-static bool put_jobs(json_object *parent, const char *key, const bool jobs[GB_JOB_COUNT]) {
+static bool put_jobs(json_object *parent, const char *key, uint32_t jobs) {
     json_object *const list = json_object_new_array();
     bool whole = put(parent, key, list);
     for (int job = 0; whole && job < GB_JOB_COUNT; job++)
-        if (jobs[job]) whole = put_text(list, NULL, job_names[job]);
+        if (jobs & 1U << job) whole = put_text(list, NULL, job_names[job]);
     return whole;
 }
 
@@ -68,8 +69,8 @@ static bool put_devices(json_object *parent, const gb_backend_report *report) {
     for (int32_t i = 0; whole && i < report->device_count; i++) {
         const gb_device_report *const device = &report->devices[i];
         json_object *const entry = json_object_new_object();
-        whole = put(list, NULL, entry) && put_text(entry, "name", device->info.name) &&
-                put(entry, "memory_bytes", json_object_new_uint64(device->info.memory_bytes)) &&
+        whole = put(list, NULL, entry) && put_text(entry, "name", device->info->name) &&
+                put(entry, "memory_bytes", json_object_new_uint64(device->info->memory_bytes)) &&
                 put_text(entry, "problem", device->problem);
     }
     return whole;
@@ -87,11 +88,11 @@ static bool put_backend(json_object *list, const gb_backend_report *report) {
            put_jobs(entry, "offers", report->offers) && put_jobs(entry, "chosen", report->chosen);
 }
 
-static gb_status print_json(const gb_backend_report *reports, size_t count, gb_error *error) {
+static gb_status print_json(const gb_backend_report *reports, gb_error *error) {
     json_object *const list = json_object_new_array();
     bool whole = list != NULL;
-    for (size_t i = 0; whole && i < count; i++)
-        whole = put_backend(list, &reports[i]);
+    for (const gb_backend_report *report = reports; whole && report; report = report->next)
+        whole = put_backend(list, report);
     const int style =
         JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
     const char *const text = whole ? json_object_to_json_string_ext(list, style) : NULL;
@@ -104,16 +105,15 @@ static gb_status run_backends(const settings *given, gb_error *error) {
     if (given->backend && setenv("GB_BACKEND", given->backend, 1) != 0)
         return GB_OUT_OF_MEMORY(error);
     gb_backend_report *reports;
-    size_t count;
-    GB_TRY(gb_backends_list(&reports, &count, error));
+    GB_TRY(gb_backends_list(&reports, error));
 
     gb_status status = GB_OK;
     if (given->json) {
-        status = print_json(reports, count, error);
+        status = print_json(reports, error);
     } else {
-        for (size_t i = 0; i < count; i++)
-            print_backend(&reports[i]);
-        if (count == 0) puts("No plugin was found beside libgb.so or on GB_PLUGIN_PATH.");
+        for (const gb_backend_report *report = reports; report; report = report->next)
+            print_backend(report);
+        if (!reports) puts("No plugin was found beside libgb.so or on GB_PLUGIN_PATH.");
         printf("Host threads: %d\n", gb_threads_resolve((int32_t)given->threads));
     }
     gb_backends_destroy(reports);
