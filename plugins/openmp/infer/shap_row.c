@@ -5,6 +5,7 @@
 enum {
     GROVE_SPLITS = 1024, /* Enough to fill the lanes, and few enough for the cache. */
     LEAF_LANE = 0x80,
+    BUNDLE_SPLITS = 4,
 };
 
 typedef struct packet {
@@ -13,14 +14,21 @@ typedef struct packet {
     floats shares; /* Negated where the light child is the right one. */
     floats kept;
     floats leaves[2];
-    uint32_t slots[LANES];     /* Lanes that hold no split have one past the last slot. */
     uint8_t packed[2][LANES];  /* The lanes whose child on each side is a split. */
     uint8_t origins[2][LANES]; /* Each lane's index among those, or LEAF_LANE. */
     uint32_t children[2];      /* Where they are in the queue. */
     bool twigs;                /* Whether there are none. */
 } packet;
 
+/* Splits of one slot, whose credits are added up before they go to its total. */
+typedef struct bundle {
+    uint32_t slot;
+    uint32_t credits[BUNDLE_SPLITS]; /* Indices in row_work.credits, where the first is zero. */
+} bundle;
+
 typedef struct grove {
+    const bundle *bundles;
+    uint32_t bundle_count;
     const packet *packets;
     uint32_t packet_count;
     uint32_t end_rank;
@@ -68,14 +76,12 @@ static int32_t find_earlier(const gb_shap_split *splits, const queued *queue, ui
 
 static void fill_lanes(const gb_shap_plan *plan, const queued *queue, uint32_t head, packet *made) {
     for (uint32_t lane = 0; lane < LANES; lane++) {
-        made->slots[lane] = plan->slot_count;
         if (queue[head + lane].split == (uint32_t)NO_SPLIT) continue;
         const gb_shap_split *const split = &plan->splits[queue[head + lane].split];
         made->tests[lane] = (int32_t)split->test;
         made->earlier[lane] = find_earlier(plan->splits, queue, head + lane);
         made->shares[lane] = split->flags & GB_SHAP_LIGHT_RIGHT ? -split->share : split->share;
         made->kept[lane] = split->kept;
-        made->slots[lane] = split->slot;
     }
 }
 
@@ -116,6 +122,22 @@ static uint32_t build(const gb_shap_plan *plan, gb_ranks ranks, queued *queue, p
     return head / LANES;
 }
 
+/* `open` holds the bundle that each slot last had, or NULL. Returns the number of bundles. */
+static uint32_t tie_bundles(const gb_shap_plan *plan, const queued *queue, uint32_t entries,
+                            bundle **open, bundle *bundles) {
+    uint32_t count = 0;
+    for (uint32_t entry = 0; entry < entries; entry++) {
+        if (queue[entry].split == (uint32_t)NO_SPLIT) continue;
+        const uint32_t slot = plan->splits[queue[entry].split].slot;
+        if (!open[slot] || open[slot] < bundles || open[slot]->credits[BUNDLE_SPLITS - 1])
+            *(open[slot] = &bundles[count++]) = (bundle){slot};
+        uint32_t *const credits = open[slot]->credits;
+        memmove(credits + 1, credits, (BUNDLE_SPLITS - 1) * sizeof *credits);
+        *credits = LANES + entry;
+    }
+    return count;
+}
+
 bool groves_create(groves *self, const router *routes, const gb_shap_plan *plan) {
     const uint32_t trees = routes->forest->tree_count;
     size_t room = 0;
@@ -128,22 +150,29 @@ bool groves_create(groves *self, const router *routes, const gb_shap_plan *plan)
     self->by_rank = gb_plugin_host->allocate(trees, sizeof *self->by_rank);
     self->packets = gb_plugin_host->allocate(room, sizeof *self->packets);
     queued *const queue = gb_plugin_host->allocate(self->most_packets, LANES * sizeof *queue);
-    const bool allocated = self->by_rank && self->packets && queue;
+    self->bundles = gb_plugin_host->allocate(plan->trees[trees].first_split, sizeof *self->bundles);
+    bundle **const open = gb_plugin_host->allocate(plan->slot_count, sizeof(bundle *));
+    const bool allocated = self->by_rank && self->packets && self->bundles && queue && open;
 
     packet *packets = self->packets;
+    bundle *bundles = self->bundles;
     for (uint32_t rank = 0; allocated && rank < trees; rank = self->by_rank[rank].end_rank) {
         const grove_size size = measure_grove(routes, plan, rank);
         const uint32_t count = build(plan, (gb_ranks){rank, size.end_rank}, queue, packets);
-        self->by_rank[rank] = (grove){packets, count, size.end_rank, size.points};
+        const uint32_t tied = tie_bundles(plan, queue, count * LANES, open, bundles);
+        self->by_rank[rank] = (grove){bundles, tied, packets, count, size.end_rank, size.points};
         packets += count;
+        bundles += tied;
     }
     gb_plugin_host->release(queue);
+    gb_plugin_host->release((void *)open);
     return allocated;
 }
 
 void groves_destroy(groves *self) {
     gb_plugin_host->release(self->by_rank);
     gb_plugin_host->release(self->packets);
+    gb_plugin_host->release(self->bundles);
 }
 
 /* ---- Explaining ----------------------------------------------------------------------------- */
@@ -154,7 +183,8 @@ typedef struct memo {
 } memo;
 
 typedef struct row_work {
-    floats *agreed; /* Negative where the row takes an edge and agrees with the earlier ones. */
+    floats *agreed;  /* Negative where the row takes an edge and agrees with the earlier ones. */
+    floats *credits; /* Zeros, and then each packet's. */
     memo *memos;
     float *queues[GB_SHAP_POINTS]; /* Each split's reach, and later its value. */
     double *totals;                /* By slot. Zeros between outputs. */
@@ -167,25 +197,29 @@ static size_t queue_vectors(const groves *self) {
 }
 
 size_t shap_row_bytes(const groves *self, const gb_plan *plan, const gb_shap_plan *shap_plan) {
-    return queue_vectors(self) * ((2 + GB_SHAP_POINTS) * sizeof(floats) + sizeof(memo)) +
-           (shap_plan->slot_count + 1) * sizeof(double) + plan->test_count * sizeof(float);
+    return queue_vectors(self) * ((3 + GB_SHAP_POINTS) * sizeof(floats) + sizeof(memo)) +
+           shap_plan->slot_count * sizeof(double) + plan->test_count * sizeof(float);
 }
 
 static row_work carve(const groves *self, const shap_task *task) {
     row_work work = {.agreed = task->scratch};
-    work.memos = (memo *)(work.agreed + 2 * queue_vectors(self));
+    work.credits = work.agreed + 2 * queue_vectors(self);
+    work.memos = (memo *)(work.credits + queue_vectors(self));
     float *next = (float *)(work.memos + queue_vectors(self));
     for (int point = 0; point < GB_SHAP_POINTS; point++, next += queue_vectors(self) * LANES)
         work.queues[point] = next;
     work.totals = (double *)next;
-    work.lefts = (float *)(work.totals + task->plan->slot_count + 1);
+    work.lefts = (float *)(work.totals + task->plan->slot_count);
     return work;
 }
 
-GB_INLINE void add_credits(const row_work *work, const packet *splits, floats credits) {
-#pragma GCC unroll 16
-    for (int lane = 0; lane < LANES; lane++)
-        work->totals[splits->slots[lane]] += credits[lane];
+static void add_credits(const row_work *work, const grove *trees) {
+    const float *const credits = (const float *)work->credits;
+    double *const totals = work->totals;
+    const bundle *const end = trees->bundles + trees->bundle_count;
+    for (const bundle *own = trees->bundles; own < end; own++)
+        totals[own->slot] += (credits[own->credits[0]] + credits[own->credits[1]]) +
+                             (credits[own->credits[2]] + credits[own->credits[3]]);
 }
 
 /* A packet of twigs is also left here. */
@@ -208,7 +242,7 @@ GB_INLINE void enter(const row_work *work, const packet *splits, size_t index,
             credit = gb_shap_credit(credit, leaves, *own, at.slope);
             *own = gb_shap_ascend(leaves, gb_shap_chance(share, surprise, at.known));
         }
-        add_credits(work, splits, surprise * credit);
+        work->credits[1 + index] = surprise * credit;
         return;
     }
 
@@ -254,7 +288,7 @@ GB_INLINE void leave(const row_work *work, const packet *splits, size_t index, i
         credit = gb_shap_credit(credit, values, *own, notes->slopes[point]);
         *own = gb_shap_ascend(values, notes->chances[point]);
     }
-    add_credits(work, splits, notes->surprise * credit);
+    work->credits[1 + index] = notes->surprise * credit;
 }
 
 GB_INLINE void tour(row_work work, const grove *trees, gb_shap_pass pass, int points) {
@@ -279,6 +313,7 @@ static void explain_grove(const row_work *work, const gb_shap_plan *plan, const 
             tour(*work, trees, *pass, 2);
         else
             tour(*work, trees, *pass, 4);
+        add_credits(work, trees);
     }
 }
 

@@ -17,6 +17,7 @@
 typedef struct groves {
     struct grove *by_rank; /* Filled in at the first rank of each grove. */
     struct packet *packets;
+    struct bundle *bundles;
     uint32_t most_packets; /* In a grove. */
 } groves;
 
