@@ -12,7 +12,7 @@ enum { GUESSING_ROOM = 3 };
 
 /* A step costs a device or a team a wait, so it pays to guess more there. */
 static const double host_boldness = 0.15, device_boldness = 0.6;
-static const uint64_t host_pool_bytes = (uint64_t)600 << 20, device_pool_bytes = (uint64_t)2 << 30;
+static const uint64_t host_pool_bytes = (uint64_t)900 << 20, device_pool_bytes = (uint64_t)2 << 30;
 
 /* num_leaves stands for LightGBM's way: leaf-wise, and to any depth unless that is given too. */
 static gb_frontier_limits limits_of(const gb_params *params, uint32_t rows) {

@@ -21,7 +21,7 @@ Found: TypeAlias = Mapping[tuple[str, str], Record]
 
 LOSS_TOLERANCE = 0.01
 LEAST_BOUNDED_COLUMNS = 28
-POOL_BYTES = {False: 600 << 20, True: 2 << 30}  # The caps on a CPU and on a GPU.
+POOL_BYTES = {False: 600 << 20, True: 2 << 30}  # The most that the bound allows, by device.
 BIN_BYTES = 16
 
 LEGEND = """\

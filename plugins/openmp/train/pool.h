@@ -13,8 +13,10 @@ typedef struct histogram_pool {
     uint32_t used;      /* Slots from here on have not been taken since the last reset. */
     uint32_t *returned; /* Those before it that are free. */
     uint32_t returned_count;
-    wide_bin
-        *cells; /* [slot][bin of every tile]. A narrow tile fills the first half of its room. */
+    /* [slot][bin of every tile]. The forms are apart, so that one that is not used takes no pages.
+     */
+    wide_bin *wide_cells;
+    narrow_bin *narrow_cells;
     bool *wide; /* [slot][tile] */
 } histogram_pool;
 
@@ -26,7 +28,7 @@ bool pool_create(histogram_pool *pool, const gb_bins *bins, uint32_t capacity);
 void pool_destroy(histogram_pool *pool);
 
 static inline size_t pool_slot_bytes(const gb_bins *bins) {
-    return bins->tile_starts[bins->tiles] * sizeof(wide_bin);
+    return bins->tile_starts[bins->tiles] * (sizeof(wide_bin) + sizeof(narrow_bin));
 }
 
 static inline void pool_reset(histogram_pool *pool) {
@@ -49,8 +51,10 @@ static inline bool *pool_form(const histogram_pool *pool, uint32_t slot, uint32_
 
 static inline tile_cells pool_tile(const histogram_pool *pool, uint32_t slot, uint32_t tile) {
     const uint64_t *const starts = pool->bins->tile_starts;
-    return (tile_cells){pool->cells + slot * starts[pool->bins->tiles] + starts[tile],
-                        tile_bins(pool->bins, tile), *pool_form(pool, slot, tile)};
+    const size_t first = slot * starts[pool->bins->tiles] + starts[tile];
+    const bool wide = *pool_form(pool, slot, tile);
+    return (tile_cells){wide ? (void *)(pool->wide_cells + first) : pool->narrow_cells + first,
+                        tile_bins(pool->bins, tile), wide};
 }
 
 #endif

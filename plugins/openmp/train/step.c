@@ -47,8 +47,8 @@ static void scan(const gb_grower *self, uint32_t node, uint32_t tile, tile_cells
 }
 
 static void keep(const gb_grower *self, uint32_t slot, uint32_t tile, tile_cells cells) {
-    memcpy(pool_tile(&self->pool, slot, tile).bins, cells.bins, tile_bytes(cells));
     *pool_form(&self->pool, slot, tile) = cells.wide;
+    memcpy(pool_tile(&self->pool, slot, tile).bins, cells.bins, tile_bytes(cells));
 }
 
 /* Everything that follows from one tile of the built node's histogram. */
