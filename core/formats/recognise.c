@@ -1,6 +1,7 @@
 #include "formats/recognise.h"
 
 #include "gb_support.h"
+#include "model/format.h"
 
 #define XGBOOST_BINARY                                                                             \
     "it is in XGBoost's retired binary format; load it with XGBoost 3.0 or earlier and call "      \
@@ -54,8 +55,8 @@ gb_span gb_skip_preamble(gb_span text) {
     return text;
 }
 
-/* The format has no signature. A struct is followed by the objective and the booster, each as a
- * 64-bit length and that many characters. */
+/* The format has no signature, so this is the last guess. A struct is followed by the objective and
+ * the booster, each as a 64-bit length and that many characters. */
 static bool is_xgboost_binary(gb_span content) {
     enum { STRUCT_BYTES = 136, LONGEST_OBJECTIVE = 64 };
     uint64_t length;
@@ -79,7 +80,7 @@ gb_status gb_recognise(gb_span content, gb_syntax *syntax, gb_error *error) {
     for (size_t i = 0; i < GB_COUNT_OF(unread); i++)
         if (begins(content, unread[i].opening))
             return GB_FAIL(error, GB_ERROR_FORMAT, "%s", unread[i].reason);
-    if (is_xgboost_binary(content)) return GB_FAIL(error, GB_ERROR_FORMAT, XGBOOST_BINARY);
     *syntax = syntax_of(content);
-    return GB_OK;
+    if (*syntax != GB_SYNTAX_OWN || gb_format_is_own(content.data, content.bytes)) return GB_OK;
+    return is_xgboost_binary(content) ? GB_FAIL(error, GB_ERROR_FORMAT, XGBOOST_BINARY) : GB_OK;
 }

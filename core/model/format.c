@@ -53,12 +53,16 @@ static checksum checksum_of(const void *image, size_t bytes) {
     return XXH3_64bits(image, bytes - sizeof(checksum));
 }
 
+bool gb_format_is_own(const void *opening, size_t available) {
+    return memcmp(opening, signature, GB_MIN(available, 4)) == 0;
+}
+
 gb_status gb_format_recognise(const void *opening, size_t available, uint64_t *file_bytes,
                               gb_error *error) {
     if (available == 0) return GB_FAIL(error, GB_ERROR_FORMAT, "it is empty");
     header head = {0};
     memcpy(&head, opening, GB_MIN(available, GB_FORMAT_OPENING));
-    if (memcmp(head.signature, signature, GB_MIN(available, 4)) != 0)
+    if (!gb_format_is_own(opening, available))
         return GB_FAIL(error, GB_ERROR_FORMAT,
                        "it is not a libgb model, nor one of XGBoost, LightGBM or CatBoost");
     if (available < GB_FORMAT_OPENING) return GB_FAIL(error, GB_ERROR_FORMAT, "it is cut short");

@@ -8,7 +8,9 @@
 /* The first bytes of a file, which are enough to tell what it is and how long it should be. */
 enum { GB_FORMAT_OPENING = 24 };
 
-/* `available` is how many bytes there are at `opening`. */
+/* `available` is how many bytes there are at `opening`. The first says whether they begin as our
+ * files do, so far as they go. */
+bool gb_format_is_own(const void *opening, size_t available);
 GB_MUST_USE gb_status gb_format_recognise(const void *opening, size_t available,
                                           uint64_t *file_bytes, gb_error *error);
 
