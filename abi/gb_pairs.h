@@ -194,7 +194,7 @@ GB_INLINE gb_pairing gb_pairing_of(const gb_view *view, uint32_t number, uint32_
         scores,
         gb_view_column(view, GB_PAIR_ODDS),
         gb_view_column(view, GB_RANK_GAINS),
-        gb_view_column(view, GB_RANK_DISCOUNTS) - group.first,
+        gb_view_column(view, GB_RANK_DISCOUNTS) - group.first, /* So that places index it. */
         gb_view_column(view, GB_PAIR_WORTHS),
         place,
         gb_view_column(view, GB_PAIR_FACTORS)[number],

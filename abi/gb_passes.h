@@ -25,7 +25,7 @@ typedef enum gb_pass_kind {
 
 typedef struct gb_pass {
     gb_pass_kind kind;
-    uint32_t items; /* At least one. */
+    uint32_t items; /* At least one, if there are rows. */
     uint32_t
         which; /* The first series, the side to read, the kind of discount, or the objective. */
     uint32_t width; /* How many series, or the length of the runs to merge. */

@@ -46,7 +46,7 @@ GB_INLINE uint32_t gb_bin_find(const double *cuts, uint32_t count, double value)
 }
 
 /* Which of the rising cuts belongs at `place` of a complete search tree of `levels`, in which the
- * root is at 1 and the children of p are at 2p and 2p + 1. */
+ * root is at 1 and the children of p are at 2p and 2p + 1. For the host alone. */
 static inline uint32_t gb_heap_cut(uint32_t place, uint32_t levels) {
     const uint32_t level = 31 - __builtin_clz(place);
     return ((2 * place + 1) << (levels - level - 1)) - (1U << levels) - 1;

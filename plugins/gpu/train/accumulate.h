@@ -38,7 +38,8 @@ struct gpu_span {
     uint32_t first_turn, rows; /* This block's. */
 };
 
-/* The place in the build of the block's row `index`. */
+/* The place in the build of the block's row `index`: before it come the bunches of earlier turns
+ * and lower ranks, less those that the first and the last block were not there for. */
 GPU_INLINE uint32_t gpu_span_place(const gpu_span &span, uint32_t index) {
     const uint32_t turn = span.first_turn + index / GPU_BUNCH;
     const uint32_t missed =

@@ -2,9 +2,10 @@
  *
  * The lists of a step's builds are laid end to end and cut into equal stripes, and a block takes
  * one tile of one stripe. So all blocks have the same work whatever the nodes' sizes, and those of
- * a stripe fetch the same rows at the same time. A block sums one node at a time in shared memory.
- * It then adds the result to a scratch histogram for the search kernel or, if it has the whole node
- * and nodes are many, searches it on the spot; then scratch is needed only where stripes meet. */
+ * a stripe fetch the same rows at the same time. A stripe's part of a build says only how many of
+ * its rows to take; gpu_span says which. A block sums one node at a time in shared memory. It then
+ * adds the result to a scratch histogram for the search kernel or, if it has the whole node and
+ * nodes are many, searches it on the spot; then scratch is needed only where stripes meet. */
 #include "train/accumulate.h"
 #include "train/grower.h"
 #include "train/search.h"
@@ -39,7 +40,7 @@ GPU_INLINE void search_shared(const build_arguments &job, uint32_t tile, const g
     }
     gpu_barrier();
     if (gpu_thread() == 0) tree.spilled[gpu_block()] = 0;
-    gpu_search(tree, part, build, job.keeps, 0, 1, cells);
+    gpu_search(tree, part, build, job.keeps, GPU_BUILT, GPU_SIBLING, cells);
 }
 
 /* Where a build's rows begin when all are laid end to end, each after a gap for its cost. */
@@ -69,6 +70,8 @@ struct stripe_bounds {
     uint64_t length, low, high;
 };
 
+/* A stripe's bunches are its turns. Whichever block is dealt the build's last bunch finds it short.
+ */
 GPU_INLINE gpu_span span_of(const stripe_bounds &stripe, const gpu_build &build, uint64_t begin) {
     const uint32_t length = (uint32_t)stripe.length;
     const uint32_t rank = GB_DIVIDE_UP((uint32_t)(stripe.low - GB_MIN(begin, stripe.low)), length);
@@ -137,11 +140,7 @@ gb_status gpu_build_from(gb_grower *grower, uint32_t first, bool keeps, gb_error
 }
 
 gb_status gpu_build_histograms(gb_grower *grower, const gb_step *step, gb_error *error) {
-    const uint32_t stripes = grower->tree.stripes;
-    const uint32_t scratch = gpu_defers_all(&grower->tree, step->most_open)
-                                 ? GB_MIN(grower->most_open, stripes)
-                                 : 2 * stripes;
-    GB_TRY(gpu_reserve(grower, step->most_open, scratch, error));
+    GB_TRY(gpu_reserve(grower, step->most_open, gpu_scratch_for(grower, step->most_open), error));
     if (grower->tree.table.dense == 0) return GB_OK;
     if (grower->marked) GB_TRY(gpu_mark_features(grower, step, error));
     return gpu_build_from(grower, 0, !step->last, error);

@@ -4,8 +4,7 @@
 #include "train/grower.h"
 
 static bool fits_parcel(const gb_grower *self) {
-    const size_t node_bytes = sizeof(gb_growth_node) + self->tree.level_room * sizeof(uint32_t);
-    return sizeof(gpu_parcel) + self->count_bound * node_bytes <= self->parcel_bytes;
+    return gpu_parcel_bytes(self, self->count_bound) <= self->parcel_bytes;
 }
 
 static gpu_parcel *parcel_at(const gb_grower *self, size_t place) {

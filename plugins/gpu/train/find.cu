@@ -11,7 +11,8 @@ struct find_arguments {
     bool twins; /* A build and its sibling have a block each. */
 };
 
-/* Of two blocks that read the same scratch, the later to finish clears it. */
+/* Of two blocks that read the same scratch, the later to finish clears it. `readers` only grows, so
+ * its parity tells. A block has used what it read by now, so no fence is needed. */
 GPU_INLINE bool reads_last(uint32_t *readers) {
     uint32_t *const earlier = (uint32_t *)((gpu_search_shared *)gpu_shared() + 1);
     gpu_barrier();
@@ -22,7 +23,8 @@ GPU_INLINE bool reads_last(uint32_t *readers) {
 
 GPU_KERNEL_AT(THREADS, 1) void search_scratch(const find_arguments job) {
     const gpu_tree &tree = job.tree;
-    const uint32_t block = gpu_block() >> job.twins, side = gpu_block() & job.twins;
+    const uint32_t sides = job.twins ? 2 : 1, block = gpu_block() / sides,
+                   side = gpu_block() % sides;
     const uint32_t group = block % tree.groups;
     gpu_await();
     const gpu_part part = gpu_part_of<RUN>(tree.table, group);
@@ -30,7 +32,7 @@ GPU_KERNEL_AT(THREADS, 1) void search_scratch(const find_arguments job) {
     const bool all = gpu_defers_all(&tree, builds);
 
     for (uint32_t place = block / tree.groups; place < (all ? builds : tree.stripes);
-         place += (gpu_blocks() >> job.twins) / tree.groups) {
+         place += gpu_blocks() / sides / tree.groups) {
         const uint32_t index = all ? place : tree.deferred[place];
         if (index == GPU_NONE) continue;
         const gpu_build build = tree.builds[index];
@@ -38,7 +40,8 @@ GPU_KERNEL_AT(THREADS, 1) void search_scratch(const find_arguments job) {
         gpu_real_sum cells[RUN] = {};
         gpu_add_scratch(scratch, part, cells);
         if (!job.twins) gpu_clear_scratch<RUN>(scratch, part);
-        gpu_search(tree, part, build, job.keeps, side, job.twins ? side : 1, cells);
+        gpu_search(tree, part, build, job.keeps, side, job.twins ? side : (uint32_t)GPU_SIBLING,
+                   cells);
         if (job.twins && reads_last(&tree.readers[place * tree.groups + group]))
             gpu_clear_scratch<RUN>(scratch, part);
     }
@@ -50,7 +53,7 @@ static gb_status find_dense(gb_grower *grower, const gb_step *step, gb_error *er
         gpu_defers_all(&tree, grower->unchosen) ? grower->unchosen : tree.stripes;
     const bool twins = !grower->at_root && (uint64_t)places * tree.groups <= grower->processors;
     const uint32_t blocks = GB_MIN(places, gpu_blocks_for(MOST_BLOCKS, tree.groups)) * tree.groups;
-    const vendor_shape shape = {blocks << twins, THREADS,
+    const vendor_shape shape = {twins ? 2 * blocks : blocks, THREADS,
                                 sizeof(gpu_search_shared) + sizeof(uint32_t), true};
     return gpu_launch(grower->queue, search_scratch, shape,
                       find_arguments{tree, !step->last, twins}, error);

@@ -119,10 +119,9 @@ static gb_status allocate_arrays(gb_grower *self, gb_error *error) {
     const size_t rows = tree->table.rows, nodes = self->most_nodes, open = self->most_open;
     const size_t node_bytes = self->narrow ? sizeof(uint16_t) : sizeof(uint32_t);
     const size_t stripe_bytes = tree->stripes * sizeof(uint32_t);
-    const size_t node_bytes_sent = sizeof(gb_growth_node) + tree->level_room * sizeof(uint32_t);
-    self->parcel_bytes =
-        GB_MIN(GB_ROUND_UP(sizeof(gpu_parcel) + nodes * node_bytes_sent, sizeof(gpu_parcel)),
-               GPU_MOST_PARCEL_BYTES);
+    /* A tree that grows by levels does not search its last. */
+    const uint32_t searched = self->chooses_nodes ? self->most_open : self->most_open / 2;
+    self->parcel_bytes = GB_MIN(gpu_parcel_bytes(self, nodes), GPU_MOST_PARCEL_BYTES);
 
     self->copy = gb_plugin_host->allocate(nodes, sizeof *self->copy);
     if (!self->copy) return GB_OUT_OF_MEMORY(error);
@@ -139,7 +138,7 @@ static gb_status allocate_arrays(gb_grower *self, gb_error *error) {
     GB_TRY(gpu_allocate(queue, stripe_bytes, &tree->deferred, error));
     GB_TRY(gpu_allocate_zeros(queue, stripe_bytes * tree->table.tiles, &tree->spilled, error));
     GB_TRY(gpu_allocate_zeros(queue, stripe_bytes * tree->groups, &tree->readers, error));
-    GB_TRY(gpu_reserve(self, USUAL_OPEN, 0, error));
+    GB_TRY(gpu_reserve(self, USUAL_OPEN, gpu_scratch_for(self, searched), error));
     return allocate_pool(queue, tree, error);
 }
 

@@ -69,6 +69,18 @@ struct gb_grower {
 gb_status gpu_enlarge(gpu_queue queue, void *array, size_t *count, size_t needed, size_t item_bytes,
                       gb_error *error);
 
+/* The histograms in scratch that a step with so many open nodes may need; see build.cu. */
+static inline uint32_t gpu_scratch_for(const gb_grower *self, uint32_t open) {
+    const uint32_t stripes = self->tree.stripes;
+    return gpu_defers_all(&self->tree, open) ? GB_MIN(self->most_open, stripes) : 2 * stripes;
+}
+
+/* Of a parcel with so many nodes. */
+static inline size_t gpu_parcel_bytes(const gb_grower *self, size_t nodes) {
+    const size_t each = sizeof(gb_growth_node) + self->tree.level_room * sizeof(uint32_t);
+    return GB_ROUND_UP(sizeof(gpu_parcel) + nodes * each, sizeof(gpu_parcel));
+}
+
 /* Makes room for a step with `open` nodes, and for at least that many histograms in scratch. */
 gb_status gpu_reserve(gb_grower *self, uint32_t open, uint32_t scratch, gb_error *error);
 

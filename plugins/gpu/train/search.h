@@ -230,7 +230,9 @@ GPU_INLINE void gpu_subtract(const gpu_tree &tree, const gpu_part &part, const g
         cells[step] = less(load_cell(parent, part, step), cells[step]);
 }
 
-/* Searches a build (side 0), its sibling (side 1) or both, and stores their histograms if `keeps`.
+enum { GPU_BUILT, GPU_SIBLING };
+
+/* Searches a build, its sibling or both, and stores their histograms if `keeps`.
  * `cells` are the build's own, and zero past the feature's last bin. */
 template <uint32_t RUN>
 GPU_INLINE void gpu_search(const gpu_tree &tree, const gpu_part &part, const gpu_build &build,

@@ -19,7 +19,7 @@ GB_INLINE void run_kind(gb_view view, gb_pass pass, gb_pass_kind kind, uint32_t 
 }
 
 /* The passes that cost least for each item get loops of their own. */
-void pass_run(const gb_view *view, gb_pass pass, uint32_t first, uint32_t end) {
+void pass_run_items(const gb_view *view, gb_pass pass, uint32_t first, uint32_t end) {
     switch (pass.kind) {
     case GB_PASS_GATHER: run_kind(*view, pass, GB_PASS_GATHER, first, end); break;
     case GB_PASS_SORT_RUNS: run_kind(*view, pass, GB_PASS_SORT_RUNS, first, end); break;
@@ -32,7 +32,8 @@ static void run_items(void *context, int64_t index, int32_t worker) {
     (void)worker;
     const running *const self = context;
     const uint32_t first = (uint32_t)index * self->task_items;
-    pass_run(self->view, self->pass, first, GB_MIN(first + self->task_items, self->pass.items));
+    pass_run_items(self->view, self->pass, first,
+                   GB_MIN(first + self->task_items, self->pass.items));
 }
 
 void passes_run(const gb_view *view, const gb_passes *passes, int32_t threads) {

@@ -97,7 +97,7 @@ static void rank_groups(void *context, int64_t index, int32_t worker) {
         else if (pass->kind == GB_PASS_PULL && part.loss.drawn_pairs == 0)
             pull_groups(part, self->objective, &self->pulls[worker]);
         else
-            pass_run(&part, *pass, 0, pass->items);
+            pass_run_items(&part, *pass, 0, pass->items);
     for (const uint32_t *row = part.order; row < part.order + part.rows; row++)
         self->gradients[*row] =
             gb_gradient_weigh(gb_derive_ranking(&part, *row), gb_view_weight(&part, *row));

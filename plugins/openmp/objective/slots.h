@@ -6,12 +6,12 @@
 #include "isa.h"
 
 #define passes_run PER_ISA(passes_run)
-#define pass_run PER_ISA(pass_run)
+#define pass_run_items PER_ISA(pass_run_items)
 #define ranking_run PER_ISA(ranking_run)
 #define objective_measure PER_ISA(objective_measure)
 
 /* Some of one pass's items, on this thread. */
-void pass_run(const gb_view *view, gb_pass pass, uint32_t first, uint32_t end);
+void pass_run_items(const gb_view *view, gb_pass pass, uint32_t first, uint32_t end);
 void passes_run(const gb_view *view, const gb_passes *passes, int32_t threads);
 
 /* A ranking objective's passes and derivatives, a few groups at a time. False if memory ran out. */

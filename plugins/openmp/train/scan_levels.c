@@ -62,16 +62,26 @@ static void deal(const ranking *work, uint32_t count) {
             work->found[i];
 }
 
-/* Lists the `room` levels nearest one end of the ranking, in order. */
-GB_INLINE void shortlist(gb_level *list, uint32_t room, const gb_level *dealt, uint32_t count,
-                         gb_end end) {
-    for (uint32_t i = 0; i < count; i++) {
-        const gb_level level = dealt[end == GB_LOWEST ? i : count - 1 - i];
-        if (i >= room && !gb_level_precedes(level, list[room - 1], end)) continue;
-        uint32_t place = GB_MIN(i, room - 1);
-        for (; place > 0 && gb_level_precedes(level, list[place - 1], end); place--)
-            list[place] = list[place - 1];
-        list[place] = level;
+/* Offers the `seen`th level to a list of the `room` that are nearest one end. */
+GB_INLINE void nominate(gb_level *list, uint32_t room, uint32_t seen, gb_level level, gb_end end) {
+    if (seen >= room && !gb_level_precedes(level, list[room - 1], end)) return;
+    uint32_t place = GB_MIN(seen, room - 1);
+    for (; place > 0 && gb_level_precedes(level, list[place - 1], end); place--)
+        list[place] = list[place - 1];
+    list[place] = level;
+}
+
+/* Ties go to the lower bin at both ends, so equal levels are taken forwards even from the top. */
+static void shortlist(const ranking *work, gb_level *const *lists, uint32_t room, uint32_t count) {
+    const gb_level *const dealt = work->dealt;
+    for (uint32_t i = 0; i < count; i++)
+        nominate(lists[GB_LOWEST], room, i, dealt[i], GB_LOWEST);
+    for (uint32_t first = count, seen = 0; first > 0;) {
+        const uint32_t end = first--;
+        while (first > 0 && dealt[first - 1].pull == dealt[first].pull)
+            first--;
+        for (uint32_t i = first; i < end; i++)
+            nominate(lists[GB_HIGHEST], room, seen++, dealt[i], GB_HIGHEST);
     }
 }
 
@@ -88,8 +98,7 @@ static void scan_runs(const seeker *self, const category_cells *cells) {
     const uint32_t common = find_common(self, cells, work.found);
     gb_level *const lists[2] = {work.ends, work.ends + room};
     deal(&work, common);
-    shortlist(lists[GB_LOWEST], room, work.dealt, common, GB_LOWEST);
-    shortlist(lists[GB_HIGHEST], room, work.dealt, common, GB_HIGHEST);
+    shortlist(&work, lists, room, common);
 
     bool taken = false;
     for (gb_end end = GB_LOWEST; end <= GB_HIGHEST; end++) {
