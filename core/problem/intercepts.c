@@ -72,9 +72,10 @@ static double value_of(gb_objective objective, double label) {
 }
 
 /* What is left to do once the mean value has been through the link's inverse. The hinge loss is
- * least at the commoner class's corner. */
+ * least at the commoner class's corner, but half the rows would have no gradient there, and trees
+ * learn far sooner from the mean sign. */
 static double margin_of(gb_objective objective, double mean) {
-    if (objective == GB_OBJECTIVE_HINGE) return mean > 0.5 ? 1 : -1;
+    if (objective == GB_OBJECTIVE_HINGE) return 2 * mean - 1;
     return objective == GB_OBJECTIVE_SQUARED_LOG_ERROR ? gb_exp(mean) - 1 : mean;
 }
 
