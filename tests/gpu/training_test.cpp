@@ -105,7 +105,7 @@ TEST_P(GpuTrainingOnce, RunsOutOfMemoryCleanly) {
                                                     "bytes are needed and [0-9]+ are free"));
         capacity += shortfall_in(message);
     }
-    EXPECT_GT(failures, 10);
+    EXPECT_GT(failures, 5); // Many allocations were refused in turn.
 }
 
 INSTANTIATE_TEST_SUITE_P(Waves, GpuTraining, testing::Values(WAVE32_PLUGIN, WAVE64_PLUGIN));

@@ -159,7 +159,8 @@ GPU_INLINE void rank_row(const prediction &job, const Value *heaps, int64_t row,
         }
         GPU_UNROLL
         for (uint32_t index = 0; index < RANKED_TOGETHER; index++) {
-            const bool missing = own[index] != own[index] || own[index] == marker;
+            const Value value = own[index];
+            const bool missing = value != value || value == marker;
             *(uint16_t *)(tile + rank_offset(index)) =
                 missing ? 0xff00 : (places[index] - (1U << group.levels)) * 0x101;
         }

@@ -7,29 +7,36 @@ constexpr uint32_t MOST_APPENDED_AT_ONCE = 256, APPENDING_THREADS = 512, APPENDE
 
 struct choose_arguments {
     gpu_tree tree;
-    bool settles, appends;
+    bool settles, alone, appends;
     const gpu_order *orders; /* NULL to divide every open node that has a split. */
 };
 
-/* A wave takes a node. */
+/* With so few candidates, none of them categorical, a thread takes a node. One block is then enough
+ * for most steps, and has no other to wait for. */
+static bool settles_alone(const gpu_tree &tree) {
+    return tree.slots == 0 && tree.groups <= 8;
+}
+
+/* A node has LANES threads: one, or a wave. */
+template <uint32_t LANES>
 GPU_INLINE void settle_splits(const gpu_tree &tree, const gpu_state &state) {
-    const uint32_t waves = THREADS / GPU_WAVE;
-    for (uint32_t rank = gpu_block() * waves + gpu_wave(); rank < state.count - state.first_open;
-         rank += gpu_blocks() * waves) {
+    const uint32_t teams = THREADS / LANES, lane = gpu_thread() % LANES;
+    for (uint32_t rank = gpu_block() * teams + gpu_thread() / LANES;
+         rank < state.count - state.first_open; rank += gpu_blocks() * teams) {
         gb_growth_node *const node = &tree.nodes[state.first_open + rank];
         const gb_sum total = node->sum;
         const gb_criteria criteria = gb_criteria_at(&state.criteria, node);
         gb_split own = gb_split_none();
         uint32_t own_index = 0;
-        for (uint32_t index = gpu_lane(); index < tree.groups + tree.slots; index += GPU_WAVE) {
+        for (uint32_t index = lane; index < tree.groups + tree.slots; index += LANES) {
             const gb_split candidate = gpu_candidates(&tree, rank)[index];
             if (!gb_split_precedes(&candidate, &own)) continue;
             own = candidate;
             own_index = index;
         }
-        const gb_split best = gpu_wave_best(own);
-        if (gpu_lane() == 0) node->split = gb_split_settle(&criteria, total, best);
-        if (!(best.flags & GB_NODE_CATEGORICAL)) continue;
+        const gb_split best = LANES == 1 ? own : gpu_wave_best(own);
+        if (lane == 0) node->split = gb_split_settle(&criteria, total, best);
+        if (LANES == 1 || !(best.flags & GB_NODE_CATEGORICAL)) continue;
 
         const uint32_t winner = gpu_lowest_lane(gpu_ballot(own.feature == best.feature));
         const uint32_t *const levels =
@@ -100,7 +107,8 @@ GPU_INLINE void open_children(gpu_state *target, const gpu_state &state, const g
 GPU_KERNEL(THREADS) void choose_splits(const choose_arguments job) {
     gpu_await();
     const gpu_state state = *job.tree.state;
-    if (job.settles) settle_splits(job.tree, state);
+    if (job.settles && job.alone) settle_splits<1>(job.tree, state);
+    if (job.settles && !job.alone) settle_splits<GPU_WAVE>(job.tree, state);
     if (!job.appends || !gpu_is_last_block(job.tree.state)) return;
     gpu_tally total = {0, 0};
     append_children(job.tree, state, job.orders, first_parent_of(state, job.orders), state.count,
@@ -132,8 +140,9 @@ GPU_KERNEL(APPENDING_THREADS) void append_many(const choose_arguments job) {
 gb_status gpu_choose(gb_grower *grower, bool appends, const gpu_order *orders, gb_error *error) {
     const uint32_t open = grower->unchosen;
     const bool many = appends && !orders && open > MOST_APPENDED_AT_ONCE;
-    const choose_arguments arguments = {grower->tree, open > 0, appends && !many, orders};
-    const uint32_t blocks = gpu_blocks_for(open, THREADS / GPU_LEAST_WAVE);
+    const bool alone = !many && open > THREADS / GPU_LEAST_WAVE && settles_alone(grower->tree);
+    const choose_arguments arguments = {grower->tree, open > 0, alone, appends && !many, orders};
+    const uint32_t blocks = gpu_blocks_for(open, alone ? THREADS : THREADS / GPU_LEAST_WAVE);
     const uint32_t shared_bytes = GPU_MOST_WAVES * sizeof(gpu_tally);
     grower->unchosen = 0;
     GB_TRY(gpu_launch(grower->queue, choose_splits,

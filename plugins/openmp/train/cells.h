@@ -59,7 +59,7 @@ static inline gb_sum cell_sum(tile_cells tile, size_t bin, int lane) {
 /* Of a cell from cell_at. */
 static inline gb_sum sum_at(tile_cells tile, size_t cell) {
     if (!tile.wide) return gb_sum_unpack(((const narrow_cell *)tile.bins)[cell]);
-    return cell_sum(tile, cell / TILE_LANES, cell % TILE_LANES);
+    return cell_sum(tile, cell / TILE_LANES, (int)(cell % TILE_LANES));
 }
 
 static inline size_t tile_bytes(tile_cells tile) {

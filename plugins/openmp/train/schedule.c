@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 enum {
-    TASKS_A_THREAD = 2,    /* At least, so that the last to finish does not keep the rest long. */
     SMALLEST_PIECE = 4096, /* Rows. Fewer would not repay adding their cells to the others'. */
     FEWEST_TO_KEEP = 256,  /* Rows. With fewer, summing both children beats keeping a histogram. */
 };
@@ -64,7 +63,7 @@ static int larger_first(const void *a, const void *b) {
 
 /* A panel in pieces has more than `most` rows, so rounding up at most doubles their number. */
 uint32_t schedule_most_pieces(int32_t threads) {
-    return threads > 1 ? 2 * TASKS_A_THREAD * (uint32_t)threads : 0;
+    return threads > 1 ? 2 * (uint32_t)threads : 0;
 }
 
 static void cut_pieces(gb_grower *self) {
@@ -72,7 +71,7 @@ static void cut_pieces(gb_grower *self) {
     uint64_t work = 0;
     for (uint32_t i = 0; i < self->family_count; i++)
         work += (uint64_t)self->families[i].rows * panels;
-    const uint64_t share = GB_DIVIDE_UP(work, TASKS_A_THREAD * (uint64_t)self->job.threads);
+    const uint64_t share = GB_DIVIDE_UP(work, (uint64_t)self->job.threads);
     const uint64_t most = GB_MAX(share, GB_MAX(SMALLEST_PIECE, self->panel_room));
 
     qsort(self->families, self->family_count, sizeof *self->families, larger_first);
