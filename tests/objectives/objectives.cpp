@@ -136,13 +136,13 @@ TEST(Intercepts, AreNotDraggedOutOfReachByAFewHugeLabels) {
     EXPECT_NEAR(intercept(1e9), 0, 1);
 }
 
-TEST(Intercepts, OfHingeAreAtTheCommonerClass) {
+TEST(Intercepts, OfHingeAreTheMeanSign) {
     Examples rows;
     static_cast<Table &>(rows) = {3, 1, {0, 0, 0}, {0, 1, 0}};
     const Settings hinge = {{"objective", "binary:hinge"}};
-    EXPECT_THAT(intercepts_of(fit(rows, hinge)), ElementsAre(-1));
+    EXPECT_THAT(intercepts_of(fit(rows, hinge)), ElementsAre(testing::DoubleNear(-1.0 / 3, 1e-12)));
     EXPECT_THAT(intercepts_of(fit(rows, hinge + Settings{{"scale_pos_weight", "3"}})),
-                ElementsAre(1));
+                ElementsAre(testing::DoubleNear(0.2, 1e-12)));
 }
 
 TEST(Offsets, AreAddedBeforeTheLink) {
