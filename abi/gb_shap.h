@@ -92,9 +92,10 @@ GB_INLINE gb_lanes gb_shap_ratio_dissenting(gb_lanes point) {
 
 /* What a split adds to the interaction index of its feature and another, given its credit at each
  * point of a pass, surprise included, and the ratios of the nearest edge above on that other. */
-GB_INLINE gb_lanes gb_shap_joint_credit(const gb_lanes *credits, const gb_lanes *ratios) {
+GB_INLINE gb_lanes gb_shap_joint_credit(const gb_lanes *credits, const gb_lanes *ratios,
+                                        int points) {
     gb_lanes sum = credits[0] * ratios[0];
-    for (int point = 1; point < GB_SHAP_POINTS; point++)
+    for (int point = 1; point < points; point++)
         sum = GB_LANES_FMA(credits[point], ratios[point], sum);
     return sum;
 }

@@ -129,7 +129,7 @@ GPU_INLINE void pay(const pair_tourist *self, const interaction_job &job, uint32
         const gb_partner partner = gpu_load_pair(&job.plan.partners[at]);
         const point_values ratios = frame_at(self, partner.edge / 2)->ratios[gpu_thread()];
         total_add(&self->totals[partner.cell * rows],
-                  gb_shap_joint_credit(credits.at, ratios.at) / 2);
+                  gb_shap_joint_credit(credits.at, ratios.at, GB_SHAP_POINTS) / 2);
     }
 }
 

@@ -59,9 +59,9 @@ GB_INLINE floats surprise_of(const step *at, ints light, ints dissent) {
     return floats_by_sign(dissent, (floats){0}, floats_by_sign(light, 1 - at->share, -at->share));
 }
 
-/* `side` and `vectors` are constants here, as are `leaves` and `vectors` below. */
+/* `side`, `leaves`, `vectors` and `count`, of the points, are constants here and below. */
 GB_INLINE void enter(const tour *self, const gb_shap_split *split, const step *at,
-                     const gb_shap_pass *pass, uint32_t side, uint32_t vectors) {
+                     const gb_shap_pass *pass, uint32_t side, uint32_t vectors, int count) {
     const floats points = floats_repeat(pass->points);
     const float share = side == GB_LIGHT ? split->share : 1 - split->share;
     floats agreeing[POINTS], dissenting[POINTS];
@@ -76,7 +76,7 @@ GB_INLINE void enter(const tour *self, const gb_shap_split *split, const step *a
         const ints away = dissent | (side == GB_LIGHT ? ~light : light);
         const floats surprise = surprise_of(at, light, dissent);
 #pragma GCC unroll 4
-        for (int point = 0; point < POINTS; point++) {
+        for (int point = 0; point < count; point++) {
             const gb_shap_pair reach = gb_shap_descend(
                 own->carried[vector][point], gb_shap_chance(at->share, surprise, at->known[point]));
             below->carried[vector][point] = side == GB_LIGHT ? reach.light : reach.heavy;
@@ -87,7 +87,7 @@ GB_INLINE void enter(const tour *self, const gb_shap_split *split, const step *a
 
 /* Writes the split's credit at each point. `leaves` is its GB_SHAP_TWIG flags. */
 GB_INLINE void leave(const tour *self, const gb_shap_split *split, const step *at, int leaves,
-                     uint32_t vectors, floats (*restrict credits)[POINTS]) {
+                     uint32_t vectors, int count, floats (*restrict credits)[POINTS]) {
     edge *restrict const own = &self->edges[split->source];
     const edge *restrict const below = &self->edges[2 * split->rung];
     const gb_shap_pair fixed = {floats_splat(split->children[GB_LIGHT].leaf),
@@ -97,7 +97,7 @@ GB_INLINE void leave(const tour *self, const gb_shap_split *split, const step *a
         const floats surprise = surprise_of(at, sign_from_bit((ints)at->lights, 8 * (int)vector),
                                             dissent_at(self, split, vector));
 #pragma GCC unroll 4
-        for (int point = 0; point < POINTS; point++) {
+        for (int point = 0; point < count; point++) {
             const gb_shap_pair values = {
                 leaves & GB_SHAP_LIGHT_LEAF ? fixed.light : below[GB_LIGHT].carried[vector][point],
                 leaves & GB_SHAP_HEAVY_LEAF ? fixed.heavy : below[GB_HEAVY].carried[vector][point]};
@@ -118,13 +118,17 @@ static void settle(const tour *self, size_t cell) {
     self->unsettled[cell] = 0;
 }
 
-GB_INLINE void pay(const tour *self, uint32_t index, uint32_t vectors, floats (*credits)[POINTS]) {
+GB_INLINE void pay(const tour *self, uint32_t index, uint32_t vectors, int count,
+                   floats (*credits)[POINTS]) {
     const tour at = *self; /* A copy, which the stores below cannot change. */
     const size_t slot = at.splits[index].slot;
 #pragma GCC unroll 4
     for (uint32_t vector = 0; vector < vectors; vector++) {
         const floats *const each = credits[vector];
-        at.credits[slot * vectors + vector] += (each[0] + each[1]) + (each[2] + each[3]);
+        floats total = each[0];
+        for (int point = 1; point < count; point++)
+            total += each[point];
+        at.credits[slot * vectors + vector] += total;
     }
     if (++at.unsettled[slot] == GB_CREDITS_PER_SETTLEMENT) settle(self, slot);
 
@@ -135,13 +139,13 @@ GB_INLINE void pay(const tour *self, uint32_t index, uint32_t vectors, floats (*
 #pragma GCC unroll 4
         for (uint32_t vector = 0; vector < vectors; vector++)
             at.credits[cell * vectors + vector] +=
-                gb_shap_joint_credit(credits[vector], above->ratios[vector]);
+                gb_shap_joint_credit(credits[vector], above->ratios[vector], count);
         if (++at.unsettled[cell] == GB_CREDITS_PER_SETTLEMENT) settle(self, cell);
     }
 }
 
 GB_INLINE void make_visit(const tour *self, gb_shap_visit visit, const gb_shap_pass *pass,
-                          uint32_t vectors) {
+                          uint32_t vectors, int count) {
     const gb_shap_split split = self->splits[visit.split];
     const bool leaving = visit.action & GB_VISIT_LEAVE;
     if (split.flags & GB_SHAP_ROOT && (!leaving || split.rung == 0))
@@ -149,18 +153,24 @@ GB_INLINE void make_visit(const tour *self, gb_shap_visit visit, const gb_shap_p
             spread(floats_repeat(pass->weights), self->edges[split.source].carried[vector]);
     const step at = step_at(self, &split, pass);
     if (!leaving) {
-        if (!(split.flags & GB_SHAP_LIGHT_LEAF)) enter(self, &split, &at, pass, GB_LIGHT, vectors);
-        if (!(split.flags & GB_SHAP_HEAVY_LEAF)) enter(self, &split, &at, pass, GB_HEAVY, vectors);
+        if (!(split.flags & GB_SHAP_LIGHT_LEAF))
+            enter(self, &split, &at, pass, GB_LIGHT, vectors, count);
+        if (!(split.flags & GB_SHAP_HEAVY_LEAF))
+            enter(self, &split, &at, pass, GB_HEAVY, vectors, count);
         return;
     }
     floats credits[VECTORS][POINTS];
     switch (split.flags & GB_SHAP_TWIG) {
-    case 0: leave(self, &split, &at, 0, vectors, credits); break;
-    case GB_SHAP_LIGHT_LEAF: leave(self, &split, &at, GB_SHAP_LIGHT_LEAF, vectors, credits); break;
-    case GB_SHAP_HEAVY_LEAF: leave(self, &split, &at, GB_SHAP_HEAVY_LEAF, vectors, credits); break;
-    default: leave(self, &split, &at, GB_SHAP_TWIG, vectors, credits);
+    case 0: leave(self, &split, &at, 0, vectors, count, credits); break;
+    case GB_SHAP_LIGHT_LEAF:
+        leave(self, &split, &at, GB_SHAP_LIGHT_LEAF, vectors, count, credits);
+        break;
+    case GB_SHAP_HEAVY_LEAF:
+        leave(self, &split, &at, GB_SHAP_HEAVY_LEAF, vectors, count, credits);
+        break;
+    default: leave(self, &split, &at, GB_SHAP_TWIG, vectors, count, credits);
     }
-    pay(self, visit.split, vectors, credits);
+    pay(self, visit.split, vectors, count, credits);
 }
 
 static void tour_trees(const tour *self, const gb_shap_plan *plan, gb_ranks ranks) {
@@ -169,9 +179,11 @@ static void tour_trees(const tour *self, const gb_shap_plan *plan, gb_ranks rank
          visit < end; visit++) {
         const gb_shap_pass *const pass = &plan->passes[visit->action >> GB_VISIT_PASS_SHIFT];
         if (self->vectors == 1)
-            make_visit(self, *visit, pass, 1);
+            make_visit(self, *visit, pass, 1, POINTS);
+        else if (pass->count < POINTS)
+            make_visit(self, *visit, pass, VECTORS, POINTS - 1);
         else
-            make_visit(self, *visit, pass, VECTORS);
+            make_visit(self, *visit, pass, VECTORS, POINTS);
     }
     for (size_t cell = 0; cell < self->plan->cell_count; cell++)
         settle(self, cell);
