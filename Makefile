@@ -20,7 +20,7 @@ BUILD_PACKAGES := g++ cmake ninja-build python3-dev python3-venv libdlpack-dev l
 HIP_PACKAGES := clang-19 clang-tools-19 lld-19 llvm-19
 # g++ brings the sanitizers' runtimes, and gcov.
 TEST_PACKAGES := ccache chromium clang-format clang-tidy libamdhip64-dev libgmock-dev libgtest-dev \
-                 locales pkgconf libmpich-dev mpich
+                 libomp-dev locales pkgconf libmpich-dev mpich
 
 # The host's own CUDA compiler, or else one from NVIDIA's Python packages.
 LOCAL_NVCC := $(abspath $(VENV))/cuda/nvidia/cu13/bin/nvcc

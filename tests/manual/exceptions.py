@@ -15,6 +15,8 @@ NOT_RUN = {
     "build/bin/gb check hip": _GPU,
     "gb check cuda:1": _GPU,
     "compute-sanitizer": _GPU,
+    "build/tests/faults/test_faults": _GPU,
+    "GB_TEST_CELLS=": "needs 17 GB of memory",
     "rows = cupy.asarray(X)": _GPU,
 }
 

@@ -160,6 +160,7 @@ GPU_INLINE void rank_row(const prediction &job, const Value *heaps, int64_t row,
         GPU_UNROLL
         for (uint32_t index = 0; index < RANKED_TOGETHER; index++) {
             const Value value = own[index];
+            // NOLINTNEXTLINE(misc-redundant-expression): the test for NaN.
             const bool missing = value != value || value == marker;
             *(uint16_t *)(tile + rank_offset(index)) =
                 missing ? 0xff00 : (places[index] - (1U << group.levels)) * 0x101;
