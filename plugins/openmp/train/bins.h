@@ -75,6 +75,11 @@ static inline size_t cell_at(uint32_t fold, uint32_t lane, uint32_t bin) {
     return (size_t)((bin - 1) % fold + 1) * TILE_LANES + (bin - 1) / fold;
 }
 
+/* The reverse: the feature's bin that `lane` has as the tile's `tile_bin`. */
+static inline uint32_t bin_at(uint32_t fold, uint32_t lane, uint32_t tile_bin) {
+    return lane * fold + tile_bin;
+}
+
 static inline const uint8_t *dense_column(const gb_bins *bins, uint32_t feature) {
     return bins->by_column + bins->place_of[feature] * bins->stride * bins->bin_bytes;
 }

@@ -160,6 +160,6 @@ void scan_folded(const seeker *self, tile_cells cells, uint32_t feature, uint8_t
         const uint32_t bin = (uint32_t)found.bins[best];
         gb_split_consider(self->best, &self->criteria, self->total,
                           gb_sum_add(before[best], sum_below(cells, bin, best)), missing,
-                          (int32_t)feature, traits, best * (cells.count - 1) + bin);
+                          (int32_t)feature, traits, bin_at(cells.count - 1, best, bin));
     }
 }

@@ -35,7 +35,7 @@ static uint32_t find_common(const seeker *self, const category_cells *cells, gb_
     uint32_t count = 0;
     for (uint32_t bin = 0; bin < end; bin++)
         for (uint32_t lane = own.lane; lane < end_lane; lane++) {
-            found[count].bin = lane * own.fold + bin;
+            found[count].bin = bin_at(own.fold, lane, bin);
             count +=
                 gb_level_is_common(&criteria, sum_at(own.tile, (size_t)bin * TILE_LANES + lane));
         }

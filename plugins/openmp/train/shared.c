@@ -12,8 +12,9 @@ static run run_of(const gb_bins *bins, uint32_t tile, uint32_t lane) {
     const size_t first = gb_first_cell(bins->job.cuts, feature),
                  count = gb_bin_count(bins->job.cuts, feature);
     if (fold == 0) return (run){first, 0, count};
-    const size_t passed = lane * fold + (lane > 0);
-    return (run){first + passed, lane > 0, GB_MIN((size_t)(lane + 1) * fold + 1, count) - passed};
+    const size_t passed = bin_at(fold, lane, lane > 0);
+    return (run){first + passed, lane > 0,
+                 GB_MIN((size_t)bin_at(fold, lane, fold) + 1, count) - passed};
 }
 
 void shared_put(const gb_histogram *histogram, const gb_bins *bins, uint32_t tile,
